@@ -1,0 +1,275 @@
+//! What can be measured in a window. The trainer runs this same code.
+//!
+//! Nothing is divided: a feature that is an average is left multiplied by the window's length,
+//! and the trees' thresholds are in the same unit.
+
+use crate::input::FIXED_MAX;
+use crate::{Input, maths};
+
+/// The band-pass filters: the centre in cycles per 64 samples, then the gain and the feedback in
+/// units of `2^-14`. Each is a biquad with unit gain at its centre, about an octave wide.
+pub const BANDS: [(u8, i16, i16); 6] = [
+    (1, 549, 31518),
+    (2, 1057, 30065),
+    (4, 1953, 26666),
+    (8, 3277, 18536),
+    (16, 4280, 0),
+    (24, 3277, -18536),
+];
+
+/// A summary of one signal over a window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Statistic {
+    /// The mean, times the window's length.
+    Mean,
+    /// The standard deviation, times the length.
+    Deviation,
+    /// The root mean square, times the length.
+    Rms,
+    /// The least sample.
+    Minimum,
+    /// The greatest sample.
+    Maximum,
+    /// The greatest less the least.
+    Range,
+    /// How often the signal crosses its mean.
+    Crossings,
+    /// The sum of the absolute steps between neighbours.
+    Step,
+    /// The root mean square after one of the [`BANDS`], times the length.
+    Band(u8),
+}
+
+impl Statistic {
+    /// Every statistic, in the order of its number in the file.
+    pub const ALL: [Self; 14] = [
+        Self::Mean,
+        Self::Deviation,
+        Self::Rms,
+        Self::Minimum,
+        Self::Maximum,
+        Self::Range,
+        Self::Crossings,
+        Self::Step,
+        Self::Band(0),
+        Self::Band(1),
+        Self::Band(2),
+        Self::Band(3),
+        Self::Band(4),
+        Self::Band(5),
+    ];
+}
+
+/// One input of a windowed model's trees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Feature {
+    /// What is measured.
+    pub statistic: Statistic,
+    /// The power of two that makes a sample fixed point.
+    pub exponent: i8,
+    /// One channel, or the two or three whose magnitude is the signal, then [`Feature::NONE`].
+    pub channels: [u8; 3],
+}
+
+/// The samples of a window, oldest first, in the two pieces that a ring buffer has.
+#[derive(Clone, Copy, Debug)]
+pub struct Samples<'a, I> {
+    /// The older samples, one after another.
+    pub older: &'a [I],
+    /// The rest.
+    pub newer: &'a [I],
+    /// Values in a sample.
+    pub channels: usize,
+}
+
+/// Yields a feature's signal in fixed point.
+struct Signal<'a, I> {
+    samples: Samples<'a, I>,
+    feature: &'a Feature,
+}
+
+impl<I: Input> Iterator for Signal<'_, I> {
+    type Item = i32;
+
+    #[inline(never)]
+    fn next(&mut self) -> Option<i32> {
+        let samples = &mut self.samples;
+        let piece = if samples.older.is_empty() { &mut samples.newer } else { &mut samples.older };
+        let (sample, rest) = piece.split_at_checked(samples.channels.max(1))?;
+        *piece = rest;
+        let mut square = 0;
+        for &channel in &self.feature.channels {
+            let Some(value) = sample.get(usize::from(channel)) else { break };
+            let value = value.fixed(self.feature.exponent).unwrap_or(0);
+            if self.feature.channels[1] == Feature::NONE {
+                return Some(value);
+            }
+            square += squared(value);
+        }
+        Some(maths::root(square).min(FIXED_MAX as u32) as i32)
+    }
+}
+
+fn squared(value: i32) -> u64 {
+    (i64::from(value) * i64::from(value)) as u64
+}
+
+/// A signal's length, sum and sum of squares.
+#[derive(Default)]
+struct Moments {
+    count: i32,
+    sum: i32,
+    squares: u64,
+}
+
+impl Moments {
+    fn add(&mut self, value: i32) {
+        self.count += 1;
+        self.sum = self.sum.wrapping_add(value);
+        self.squares = self.squares.wrapping_add(squared(value));
+    }
+
+    /// The length times the root mean square about zero, or about the mean.
+    fn spread(&self, about_mean: bool) -> i32 {
+        let centre = if about_mean { squared(self.sum) } else { 0 };
+        maths::root(self.squares.wrapping_mul(self.count as u64).wrapping_sub(centre)) as i32
+    }
+}
+
+impl Feature {
+    /// Fills the unused places of [`channels`](Self::channels).
+    pub const NONE: u8 = u8::MAX;
+
+    /// Decodes a record: the statistic's number, the exponent and the channels.
+    pub(crate) fn from_record(&[statistic, exponent, a, b, c]: &[u8; 5]) -> Option<Self> {
+        let statistic = *Statistic::ALL.get(usize::from(statistic))?;
+        Some(Self { statistic, exponent: exponent as i8, channels: [a, b, c] })
+    }
+
+    /// The feature's value. Where `self` is a constant, only its statistic is linked.
+    #[inline(always)]
+    pub fn measure<I: Input>(&self, samples: &Samples<'_, I>) -> i32 {
+        match self.statistic {
+            Statistic::Mean => self.moments(samples).sum,
+            Statistic::Deviation => self.moments(samples).spread(true),
+            Statistic::Rms => self.moments(samples).spread(false),
+            Statistic::Minimum => self.extremes(samples).0,
+            Statistic::Maximum => self.extremes(samples).1,
+            Statistic::Range => {
+                let (least, greatest) = self.extremes(samples);
+                greatest - least
+            }
+            Statistic::Crossings => self.crossings(samples),
+            Statistic::Step => self.steps(samples),
+            Statistic::Band(band) => self.band(samples, band),
+        }
+    }
+
+    fn signal<'a, I: Input>(&'a self, samples: &Samples<'a, I>) -> Signal<'a, I> {
+        Signal { samples: *samples, feature: self }
+    }
+
+    fn moments<I: Input>(&self, samples: &Samples<'_, I>) -> Moments {
+        let mut moments = Moments::default();
+        self.signal(samples).for_each(|value| moments.add(value));
+        moments
+    }
+
+    fn extremes<I: Input>(&self, samples: &Samples<'_, I>) -> (i32, i32) {
+        let widen =
+            |(least, greatest): (i32, i32), value: i32| (least.min(value), greatest.max(value));
+        self.signal(samples).fold((FIXED_MAX, -FIXED_MAX), widen)
+    }
+
+    fn crossings<I: Input>(&self, samples: &Samples<'_, I>) -> i32 {
+        let Moments { count, sum, .. } = self.moments(samples);
+        let mut crossings = -1;
+        let mut side = None;
+        for value in self.signal(samples) {
+            let above = Some(value.wrapping_mul(count) > sum);
+            crossings += i32::from(above != side);
+            side = above;
+        }
+        crossings
+    }
+
+    fn steps<I: Input>(&self, samples: &Samples<'_, I>) -> i32 {
+        let mut signal = self.signal(samples);
+        let mut last = signal.next().unwrap_or(0);
+        signal.fold(0, |sum: i32, value| {
+            sum.wrapping_add((value - core::mem::replace(&mut last, value)).abs())
+        })
+    }
+
+    fn band<I: Input>(&self, samples: &Samples<'_, I>, band: u8) -> i32 {
+        let Some(&(_, gain, feedback)) = BANDS.get(usize::from(band)) else { return 0 };
+        let mut moments = Moments::default();
+        let (mut x1, mut x2, mut y1, mut y2) = (0, 0, 0, 0);
+        for x in self.signal(samples) {
+            if moments.count == 0 {
+                // Starting at the first sample keeps a constant offset out of the band.
+                (x1, x2) = (x, x);
+            }
+            let push =
+                i64::from(gain) * i64::from(x - x2 + 2 * y2) + i64::from(feedback) * i64::from(y1);
+            let y = ((push >> 14) as i32 - y2).clamp(-FIXED_MAX, FIXED_MAX);
+            (x1, x2, y1, y2) = (x, x1, y, y1);
+            moments.add(y);
+        }
+        moments.spread(false)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    extern crate std;
+    use std::vec::Vec;
+
+    use super::*;
+
+    fn measure(statistic: Statistic, values: &[i32]) -> i32 {
+        let (older, newer) = values.split_at(values.len() / 3);
+        let feature =
+            Feature { statistic, exponent: 0, channels: [0, Feature::NONE, Feature::NONE] };
+        feature.measure(&Samples { older, newer, channels: 1 })
+    }
+
+    #[test]
+    fn statistics_of_a_known_signal() {
+        let values = [2, 4, 4, 9, 5, 5, 7, 4];
+        let measured: Vec<i32> = Statistic::ALL[..8].iter().map(|&s| measure(s, &values)).collect();
+        assert_eq!(measured, [5 * 8, 2 * 8, 43, 2, 9, 7, 4, 16]);
+    }
+
+    #[test]
+    fn magnitude_ignores_orientation() {
+        let feature =
+            Feature { statistic: Statistic::Mean, exponent: 1, channels: [0, 2, Feature::NONE] };
+        let samples = Samples { older: &[3.0, 9.0, 4.0], newer: &[0.0, 9.0, -5.0], channels: 3 };
+        assert_eq!(feature.measure(&samples), 20);
+    }
+
+    #[test]
+    fn each_band_passes_its_own_frequency_best() {
+        for (band, (cycles, ..)) in (0..).zip(BANDS) {
+            let step = core::f64::consts::TAU * f64::from(cycles) / 64.0;
+            let wave: Vec<i32> =
+                (0..1024).map(|n| 50_000 + (1e4 * (step * f64::from(n)).sin()) as i32).collect();
+            assert_eq!((0..6).max_by_key(|&b| measure(Statistic::Band(b), &wave)), Some(band));
+            let gain = f64::from(measure(Statistic::Band(band), &wave))
+                / f64::from(measure(Statistic::Deviation, &wave));
+            assert!((gain - 1.0).abs() < 0.05, "band {band} has gain {gain}");
+        }
+    }
+
+    #[test]
+    fn the_longest_and_loudest_window_does_not_overflow() {
+        let square: Vec<i32> =
+            (0..4096).map(|n| if n % 2 == 0 { i32::MAX } else { i32::MIN }).collect();
+        assert_eq!(measure(Statistic::Deviation, &square), FIXED_MAX * 4096);
+        assert_eq!(measure(Statistic::Step, &square), 2 * FIXED_MAX * 4095);
+        assert_eq!(measure(Statistic::Crossings, &square), 4095);
+    }
+}
