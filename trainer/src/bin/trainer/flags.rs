@@ -1,0 +1,333 @@
+//! The groups of flags that commands share, and the library's options that they stand for.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use trainer::{
+    Algorithm, BuildOptions, Criterion, DataOptions, Decimal, Delimiter, Depth, ExportOptions,
+    InputType, LearnOptions, Prune, ReadOptions, SplitBy, Task, Validation, WindowOptions,
+};
+
+/// Parses one of some words into its value.
+fn choice<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [(&'static str, T); N],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.map(|choice| choice.0))
+        .map(move |word| choices.iter().find(|choice| choice.0 == word).unwrap_or(&choices[0]).1)
+}
+
+fn delimiter(text: &str) -> Result<Delimiter, &'static str> {
+    Ok(match text.to_ascii_lowercase().as_bytes() {
+        b"space" | b"spaces" | b"whitespace" | b" " => Delimiter::Spaces,
+        b"tab" | b"\\t" => Delimiter::Byte(b'\t'),
+        b"comma" => Delimiter::Byte(b','),
+        b"semicolon" => Delimiter::Byte(b';'),
+        b"pipe" => Delimiter::Byte(b'|'),
+        [byte] if *byte != b'"' => Delimiter::Byte(text.as_bytes()[0]),
+        _ => return Err("give one ASCII character, or comma, semicolon, tab, pipe or space"),
+    })
+}
+
+fn decimal(text: &str) -> Result<Decimal, &'static str> {
+    match text {
+        "point" | "dot" | "." => Ok(Decimal::Point),
+        "comma" | "," => Ok(Decimal::Comma),
+        _ => Err("give point or comma"),
+    }
+}
+
+fn depth(text: &str) -> Result<Depth, &'static str> {
+    if text == "auto" {
+        Ok(Depth::Auto)
+    } else {
+        text.parse().map(Depth::Most).map_err(|_| "give a whole number, or auto")
+    }
+}
+
+/// Flash comes in powers of two, so `k` and `KB` mean 1,024 bytes, as `KiB` does.
+pub fn size(text: &str) -> Result<usize, &'static str> {
+    let text = text.trim().to_ascii_lowercase();
+    let (number, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let unit = match unit.trim() {
+        "" | "b" | "byte" | "bytes" => Some(1.0),
+        "k" | "kb" | "kib" => Some(1024.0),
+        "m" | "mb" | "mib" => Some(1024.0 * 1024.0),
+        _ => None,
+    };
+    number
+        .parse::<f64>()
+        .ok()
+        .zip(unit)
+        .map(|(number, unit)| (number * unit) as usize)
+        .ok_or("give a size such as 512, 512B, 2k or 1.5KiB")
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading files")]
+pub struct Reading {
+    /// What separates cells: a character, or comma, semicolon, tab, pipe or space
+    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    delimiter: Option<Delimiter>,
+    /// The decimal mark: point or comma
+    #[arg(long, value_name = "MARK", value_parser = decimal)]
+    decimal: Option<Decimal>,
+    /// The first row names the columns
+    #[arg(long, conflicts_with = "no_header")]
+    header: bool,
+    /// The first row is data
+    #[arg(long)]
+    no_header: bool,
+    /// Drop this many lines from the top
+    #[arg(long, value_name = "LINES")]
+    skip: Option<usize>,
+    /// The spellings of a missing value, in place of ?, NA, null and the like
+    #[arg(long, value_name = "WORDS", value_delimiter = ',', allow_hyphen_values = true)]
+    missing: Option<Vec<String>>,
+    /// The text's encoding, such as gbk or windows-1252 [default: UTF-8]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// A spreadsheet's sheet, by name or number
+    #[arg(long, value_name = "SHEET")]
+    sheet: Option<String>,
+    /// Names for the columns
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
+    pub names: Option<Vec<String>>,
+    /// Take each file's name as the class of its rows
+    #[arg(long)]
+    label_from_filename: bool,
+    #[command(flatten)]
+    pub roles: Roles,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Columns (by name, or by number from 1)")]
+pub struct Roles {
+    /// What to predict [default: one named class, label or target, else the last]
+    #[arg(long, value_name = "COLUMN", conflicts_with = "label_from_filename")]
+    pub target: Option<String>,
+    /// The inputs [default: all but identifiers, dates and free text]
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    features: Vec<String>,
+    /// Columns to leave out
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// The subject or recording; each stays on one side of every validation split
+    #[arg(long, value_name = "COLUMN")]
+    group: Option<String>,
+}
+
+impl Reading {
+    pub fn options(&self) -> DataOptions {
+        let Roles { target, features, ignore, group } = &self.roles;
+        let read = ReadOptions {
+            delimiter: self.delimiter,
+            decimal: self.decimal,
+            header: (self.header || self.no_header).then_some(self.header),
+            skip: self.skip,
+            missing: self.missing.clone(),
+            encoding: self.encoding.clone(),
+            sheet: self.sheet.clone(),
+            names: self.names.clone(),
+            label_from_filename: self.label_from_filename,
+        };
+        DataOptions {
+            read,
+            target: target.clone(),
+            features: features.clone(),
+            ignore: ignore.clone(),
+            group: group.clone(),
+            ..DataOptions::default()
+        }
+    }
+}
+
+/// A table to learn from.
+#[derive(Args)]
+pub struct Training {
+    /// CSV, ARFF or spreadsheet files; - is standard input
+    #[arg(required = true, value_name = "DATA", help_heading = "Arguments")]
+    pub data: Vec<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+    /// Columns whose numbers are categories
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    categorical: Vec<String>,
+    /// [default: text, or at most 20 whole numbers, is classified]
+    #[arg(long, value_parser = choice([("classify", Task::Classify), ("regress", Task::Regress)]))]
+    task: Option<Task>,
+    /// The type that firmware passes in
+    #[arg(long, value_name = "TYPE", default_value = "f32", value_parser = choice([InputType::F32, InputType::U8, InputType::I16, InputType::I32].map(|input| (input.name(), input))))]
+    input: InputType,
+    /// Learn from windows of this many samples
+    #[arg(long, value_name = "SAMPLES", help_heading = "Windows")]
+    window: Option<usize>,
+    /// Samples from one window to the next [default: half a window]
+    #[arg(long, value_name = "SAMPLES", requires = "window", help_heading = "Windows")]
+    hop: Option<usize>,
+    /// Add the magnitude of two or three channels; may be repeated
+    #[arg(long, value_name = "X,Y,Z", requires = "window", help_heading = "Windows")]
+    magnitude: Vec<String>,
+    /// Answer with the commonest of the last N predictions
+    #[arg(long, value_name = "N", requires = "window", help_heading = "Windows")]
+    vote: Option<u8>,
+}
+
+impl Training {
+    pub fn options(&self, split: Option<SplitBy>) -> DataOptions {
+        let magnitudes = self
+            .magnitude
+            .iter()
+            .map(|list| list.split(',').map(str::to_owned).collect())
+            .collect();
+        let window = self.window.map(|length| WindowOptions {
+            length,
+            hop: self.hop,
+            magnitudes,
+            vote: self.vote,
+        });
+        DataOptions {
+            categorical: self.categorical.clone(),
+            task: self.task,
+            input: self.input,
+            split,
+            window,
+            ..self.reading.options()
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Learning")]
+pub struct Learning {
+    /// [default: cart, or with a budget the best]
+    #[arg(long, value_name = "NAME", value_parser = choice(Algorithm::ALL.map(|algorithm| (algorithm.name(), algorithm))))]
+    algorithm: Option<Algorithm>,
+    /// Find the most accurate model within this size, such as 512 or 2KiB
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    budget: Option<usize>,
+    /// Find the most accurate model whose worst prediction takes at most N steps
+    #[arg(long, value_name = "N")]
+    max_steps: Option<usize>,
+    /// [default: gini]
+    #[arg(long, value_name = "NAME", value_parser = choice([("gini", Criterion::Gini), ("entropy", Criterion::Entropy)]))]
+    criterion: Option<Criterion>,
+    /// With balanced, a rare class counts as much as a common one
+    #[arg(long, value_name = "HOW", value_parser = choice([("balanced", true), ("none", false)]))]
+    class_weight: Option<bool>,
+    /// Leave probabilities out
+    #[arg(long)]
+    no_proba: bool,
+    /// Keep probabilities, even where a budget would be better spent on splits
+    #[arg(long, conflicts_with = "no_proba")]
+    proba: bool,
+    /// Seeds every shuffle and sample
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    /// [default: cost-complexity for cart, pessimistic for c45, none for id3]
+    #[arg(long, value_name = "HOW", help_heading = "Tree size", value_parser = choice([("cost-complexity", Prune::CostComplexity), ("pessimistic", Prune::Pessimistic), ("reduced-error", Prune::ReducedError), ("none", Prune::None)]))]
+    prune: Option<Prune>,
+    /// The most splits on a path; auto chooses by cross-validation
+    #[arg(long, value_name = "N|auto", value_parser = depth, help_heading = "Tree size")]
+    max_depth: Option<Depth>,
+    /// The most leaves in a tree, which then grows best split first
+    #[arg(long, value_name = "N", help_heading = "Tree size")]
+    max_leaves: Option<usize>,
+    /// The fewest rows in a node that is split [default: 2]
+    #[arg(long, value_name = "N", help_heading = "Tree size")]
+    min_samples_split: Option<usize>,
+    /// The fewest rows in a leaf [default: 1; 2 for c45; up to 20 for boost]
+    #[arg(long, value_name = "N", help_heading = "Tree size")]
+    min_samples_leaf: Option<usize>,
+    /// A node with less impurity is a leaf
+    #[arg(long, value_name = "X", default_value_t = 0.0, help_heading = "Tree size")]
+    min_impurity: f64,
+    /// The least fall in a node's own impurity for it to be split
+    #[arg(long, value_name = "X", default_value_t = 0.0, help_heading = "Tree size")]
+    min_gain: f64,
+
+    /// Trees in a forest, or rounds of boosting [default: a size for a microcontroller]
+    #[arg(long, value_name = "N", help_heading = "Ensembles")]
+    trees: Option<usize>,
+    /// Inputs that each split of a forest chooses among [default: the square root; half for regression]
+    #[arg(long, value_name = "N", help_heading = "Ensembles")]
+    max_features: Option<usize>,
+    /// The share of each boosted tree's step that is taken [default: 10 / rounds, from 0.05 to 0.5]
+    #[arg(long, value_name = "X", help_heading = "Ensembles")]
+    learning_rate: Option<f64>,
+    /// Stop boosting before --trees rounds when held-out rows no longer gain, as it does without --trees
+    #[arg(long, help_heading = "Ensembles")]
+    early_stop: bool,
+
+    /// Folds for the score; 0 for no estimate [default: 5, or one hold-out on a large table]
+    #[arg(long, value_name = "K", group = "validation", help_heading = "Scoring")]
+    folds: Option<usize>,
+    /// Score on this share of the rows, and train on the rest
+    #[arg(long, value_name = "SHARE", group = "validation", help_heading = "Scoring")]
+    test_size: Option<f64>,
+    /// Score on this file; may be repeated
+    #[arg(long, value_name = "FILE", group = "validation", help_heading = "Scoring")]
+    pub test: Vec<PathBuf>,
+    /// How rows are held out [default: as the columns suggest]
+    #[arg(long, value_name = "HOW", help_heading = "Scoring", value_parser = choice([("random", SplitBy::Random), ("time", SplitBy::Time)]))]
+    pub split: Option<SplitBy>,
+}
+
+impl Learning {
+    pub fn options(&self, training: &Training, form: trainer::Form) -> BuildOptions {
+        let learn = LearnOptions {
+            algorithm: self.algorithm,
+            criterion: self.criterion,
+            max_depth: self.max_depth,
+            max_leaves: self.max_leaves,
+            min_samples_split: self.min_samples_split,
+            min_samples_leaf: self.min_samples_leaf,
+            min_impurity: self.min_impurity,
+            min_gain: self.min_gain,
+            balanced: self.class_weight == Some(true),
+            prune: self.prune,
+            trees: self.trees,
+            max_features: self.max_features,
+            learning_rate: self.learning_rate,
+            early_stop: self.early_stop,
+            seed: self.seed,
+        };
+        let validation = match (self.folds, self.test_size, &self.test[..]) {
+            (Some(folds), ..) => Validation::Folds(folds),
+            (_, Some(share), _) => Validation::TestSize(share),
+            (.., []) => Validation::Auto,
+            _ => Validation::Test(self.test.clone(), training.reading.options().read),
+        };
+        let probabilities = (self.proba || self.no_proba).then_some(self.proba);
+        BuildOptions {
+            learn,
+            validation,
+            budget: self.budget,
+            max_steps: self.max_steps,
+            form,
+            probabilities,
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Writing {
+    /// Write branches instead of a table: faster and larger, and in Rust it needs no crate
+    #[arg(long)]
+    pub inline: bool,
+    /// Leave the names out of a .bin file
+    #[arg(long)]
+    strip: bool,
+    /// The prefix of every identifier in a C header [default: model]
+    #[arg(long, value_name = "PREFIX")]
+    name: Option<String>,
+}
+
+impl Writing {
+    pub fn options(&self) -> ExportOptions {
+        ExportOptions { inline: self.inline, strip: self.strip, name: self.name.clone() }
+    }
+}

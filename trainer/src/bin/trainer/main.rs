@@ -1,0 +1,94 @@
+//! The `trainer` program: parses a command, calls the library, and presents what it gives.
+
+mod build;
+mod compare;
+mod console;
+mod convert;
+mod flags;
+mod inspect;
+mod predict;
+mod profile;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  trainer build data.csv -o model.bin                 learn a small tree, and score it
+  trainer build data.csv --budget 2KiB -o model.rs    the best model that fits, as Rust
+  trainer predict model.bin new.csv                   a prediction for each row
+  trainer plot model.bin --data data.csv -o tree.svg  draw it
+  trainer export model.bin -o model.h                 a C header";
+
+/// Puts a command's examples before its flags.
+const LAYOUT: &str = "{about}\n\n{before-help}{usage-heading} {usage}\n\n{all-args}";
+
+/// Learns decision trees from a table, and compiles them for microcontrollers.
+#[derive(Parser)]
+#[command(name = "trainer", version, before_help = EXAMPLES, help_template = LAYOUT, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Threads to use; the result is the same with any number [default: all]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Machine")]
+    threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Build(build::Build),
+    Predict(predict::Predict),
+    Eval(predict::Eval),
+    Show(inspect::Show),
+    Plot(inspect::Plot),
+    Export(convert::Export),
+    Import(convert::Import),
+    Profile(profile::Profile),
+    Compare(compare::Compare),
+    /// Print completions for a shell
+    #[command(help_template = LAYOUT, before_help = "Example:\n  trainer completions bash > ~/.local/share/bash-completion/completions/trainer")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+fn run(cli: Cli) -> anyhow::Result<()> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(cli.threads.unwrap_or(0).into())
+        .use_current_thread()
+        .build_global()?;
+    match cli.command {
+        Command::Build(command) => command.run(),
+        Command::Predict(command) => command.run(),
+        Command::Eval(command) => command.run(),
+        Command::Show(command) => command.run(),
+        Command::Plot(command) => command.run(),
+        Command::Export(command) => command.run(),
+        Command::Import(command) => command.run(),
+        Command::Profile(command) => command.run(),
+        Command::Compare(command) => command.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "trainer", &mut script);
+            console::print(&String::from_utf8(script)?)
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
+    if error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+    {
+        return ExitCode::SUCCESS;
+    }
+    console::remark(&format!("error: {error}"));
+    ExitCode::from(if matches!(error.downcast_ref(), Some(trainer::Error::Usage(_))) {
+        2
+    } else {
+        1
+    })
+}

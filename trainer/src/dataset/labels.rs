@@ -1,0 +1,172 @@
+//! Turns a column's cells into the codes of classes or categories.
+
+use std::cmp::Ordering;
+
+use indexmap::IndexMap;
+
+use super::MISSING;
+use crate::table::label::{self, Lookup, folded};
+use crate::table::{Cell, Column};
+use crate::text::{listed, quoted};
+
+/// Which words stand for a missing value.
+#[derive(Default)]
+pub(super) struct Missing {
+    /// From `--missing`, folded.
+    given: Option<Vec<String>>,
+    /// Words such as `None` that this table also has among numbers, where they can mean nothing else.
+    pub proven: Vec<String>,
+}
+
+impl Missing {
+    pub fn new(given: Option<&Vec<String>>) -> Self {
+        Self {
+            given: given.map(|words| words.iter().map(|word| folded(word)).collect()),
+            proven: Vec::new(),
+        }
+    }
+
+    pub fn among_numbers(&self, word: &str) -> bool {
+        label::is_missing_number(word) || self.given.is_some() && self.among_words(word)
+    }
+
+    pub fn among_words(&self, word: &str) -> bool {
+        match &self.given {
+            Some(given) => word.is_empty() || given.contains(&folded(word)),
+            None => {
+                label::is_missing(word)
+                    || self.proven.iter().any(|proven| proven.eq_ignore_ascii_case(word))
+            }
+        }
+    }
+}
+
+/// A column's different spellings, and which one each row has.
+pub(super) struct Spellings {
+    /// With how often each occurs.
+    counts: IndexMap<String, usize>,
+    rows: Vec<u32>,
+}
+
+/// Numbers first and in numeric order, then words alphabetically.
+fn in_order(a: &str, b: &str) -> Ordering {
+    let number = |text: &str| text.parse::<f64>().ok().filter(|number| !number.is_nan());
+    match (number(a), number(b)) {
+        (Some(a), Some(b)) => a.total_cmp(&b),
+        (None, None) => folded(a).cmp(&folded(b)).then(a.cmp(b)),
+        (a, b) => b.is_some().cmp(&a.is_some()),
+    }
+}
+
+impl Spellings {
+    pub fn of(column: &Column) -> Self {
+        let mut counts = IndexMap::<String, usize>::new();
+        let mut seen = foldhash::HashMap::<(bool, u64), usize>::default();
+        let rows = column.iter().map(|cell| {
+            let identity = match cell {
+                Cell::Number(number) => (true, number.to_bits()),
+                Cell::Word(word) => (false, word as u64),
+            };
+            let index = *seen.entry(identity).or_insert_with(|| {
+                let entry = counts.entry(label::normal(&column.spelling(cell)));
+                let index = entry.index();
+                entry.or_default();
+                index
+            });
+            counts[index] += 1;
+            index as u32
+        });
+        Self { rows: rows.collect(), counts }
+    }
+
+    /// The spellings that are not missing, gathered by what they fold to, commonest first.
+    fn families(&self, missing: &Missing) -> IndexMap<String, Vec<(&str, usize)>> {
+        let mut families = IndexMap::<String, Vec<_>>::new();
+        for (spelling, &count) in
+            self.counts.iter().filter(|(spelling, _)| !missing.among_words(spelling))
+        {
+            families.entry(folded(spelling)).or_default().push((spelling.as_str(), count));
+        }
+        for family in families.values_mut() {
+            family.sort_by(|a, b| b.1.cmp(&a.1).then(a.0.cmp(b.0)));
+        }
+        families
+    }
+
+    /// Whether whole words are typed in several ways, which shows that letter case means nothing.
+    pub fn is_careless(&self, missing: &Missing) -> bool {
+        self.families(missing)
+            .iter()
+            .any(|(word, family)| family.len() > 1 && word.chars().count() > 2)
+    }
+
+    /// The labels in order, and a remark if some had several spellings.
+    ///
+    /// Spellings are one label, unless they are a letter or two and each is in real use.
+    pub fn labels(&self, missing: &Missing, careless: bool) -> (Vec<String>, Option<String>) {
+        let families = self.families(missing);
+        let mixed: Vec<_> = families.iter().filter(|(_, family)| family.len() > 1).collect();
+        let answers = [["y", "n"], ["t", "f"], ["m", "f"], ["no", "ok"]].iter().any(|pair| {
+            families.len() > 1 && families.keys().all(|key| pair.contains(&key.as_str()))
+        });
+        let in_use = mixed.iter().filter(|(_, family)| family[1].1 * 4 >= family[0].1).count();
+        let apart = !careless
+            && !answers
+            && in_use * 2 > mixed.len()
+            && mixed.iter().all(|(key, _)| key.chars().count() <= 2);
+        let kept =
+            families.values().flat_map(|family| &family[..if apart { family.len() } else { 1 }]);
+        let mut labels: Vec<String> = kept.map(|&(spelling, _)| spelling.to_owned()).collect();
+        labels.sort_by(|a, b| in_order(a, b));
+        let remark = mixed.first().map(|(_, family)| {
+            let spellings = listed(family.iter().map(|(spelling, _)| quoted(spelling)), 3);
+            format!(
+                "spellings such as {spellings} are {}",
+                if apart { "kept apart, since each is in regular use" } else { "taken as one" }
+            )
+        });
+        (labels, remark)
+    }
+
+    /// Each row's place among `labels`, and the spellings that are neither there nor missing.
+    pub fn codes(&self, labels: &[String], missing: &Missing) -> (Vec<i32>, Vec<(&str, usize)>) {
+        let lookup = Lookup::new(labels);
+        let mut unknown = Vec::new();
+        let codes: Vec<i32> = self
+            .counts
+            .iter()
+            .map(|(spelling, &count)| {
+                let code = lookup.find(spelling);
+                if code.is_none() && !missing.among_words(spelling) {
+                    unknown.push((spelling.as_str(), count));
+                }
+                code.map_or(MISSING, |code| code as i32)
+            })
+            .collect();
+        (self.rows.iter().map(|&spelling| codes[spelling as usize]).collect(), unknown)
+    }
+
+    /// The spellings that count as missing though they could be a label, with their counts.
+    pub fn lost(&self, missing: &Missing) -> impl Iterator<Item = (&str, usize)> {
+        let wordlike = |spelling: &str| {
+            missing.given.is_none()
+                && spelling.contains(char::is_alphabetic)
+                && missing.among_words(spelling)
+        };
+        self.counts
+            .iter()
+            .map(|(spelling, &count)| (spelling.as_str(), count))
+            .filter(move |(spelling, _)| wordlike(spelling))
+    }
+
+    /// A number for each row that is the same for equal cells, blank ones too.
+    pub fn groups(&self) -> Vec<u32> {
+        let mut numbers = indexmap::IndexSet::new();
+        let groups: Vec<u32> = self
+            .counts
+            .keys()
+            .map(|spelling| numbers.insert_full(folded(spelling)).0 as u32)
+            .collect();
+        self.rows.iter().map(|&spelling| groups[spelling as usize]).collect()
+    }
+}

@@ -1,0 +1,90 @@
+//! How much each input matters to a model, found by running rows through it.
+
+use std::collections::BTreeMap;
+
+use crate::compiled::Runner;
+use crate::dataset::Dataset;
+use crate::tree::Node;
+
+/// Rows times trees that are looked at; beyond it, rows are taken at even steps.
+const WORK: usize = 300_000;
+
+/// An input's share of the impurity that the model's splits remove.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Importance {
+    /// The input.
+    pub name: String,
+    /// From 0 to 1.
+    pub share: f64,
+}
+
+/// The targets of the rows that reach a node.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reach {
+    pub rows: usize,
+    /// Each class's rows; in regression, the sum of the values' distances from some origin.
+    pub sums: BTreeMap<usize, f64>,
+}
+
+impl Reach {
+    pub fn add(&mut self, data: &Dataset, row: usize, origin: f64) {
+        self.rows += 1;
+        if data.is_labelled(row) {
+            let amount =
+                if data.classes() == 0 { data.target.value(row as u32) - origin } else { 1.0 };
+            *self.sums.entry(data.target.class(row as u32)).or_default() += amount;
+        }
+    }
+
+    fn purity(&self) -> f64 {
+        self.sums.values().map(|sum| sum * sum).sum::<f64>() / self.rows.max(1) as f64
+    }
+}
+
+impl Runner<'_> {
+    /// What reaches each node of each tree, of every `step`th row.
+    fn reach(&self, step: usize) -> Vec<Vec<Reach>> {
+        let (trees, target) = (&self.compiled.program.trees, &self.data.target);
+        let mut reach: Vec<Vec<Reach>> =
+            trees.iter().map(|tree| vec![Reach::default(); tree.nodes.len()]).collect();
+        for row in (0..self.data.rows()).step_by(step) {
+            for (nodes, path) in reach.iter_mut().zip(self.paths(row)) {
+                path.into_iter().for_each(|node| nodes[node].add(self.data, row, target.value(0)));
+            }
+        }
+        reach
+    }
+
+    /// The inputs that matter, the most important first. A sum's terms share its gain evenly.
+    pub fn importance(&self) -> Vec<Importance> {
+        let program = &self.compiled.program;
+        let step = (self.data.rows() * (program.trees.len() + 4))
+            .div_ceil(WORK)
+            .clamp(1, self.data.rows().div_ceil(50));
+        let mut gains = vec![0.0; program.schema.inputs()];
+        for (tree, reach) in program.trees.iter().zip(self.reach(step)) {
+            for (node, own) in tree.nodes.iter().zip(&reach) {
+                if let Node::Branch(split, children) = node {
+                    // A shared child also holds other parents' rows, so its purity is scaled down.
+                    let rows: usize = children.iter().map(|&child| reach[child].rows).sum();
+                    let below = children.iter().map(|&child| reach[child].purity()).sum::<f64>()
+                        * own.rows as f64
+                        / rows.max(1) as f64;
+                    let share =
+                        (below - own.purity()).max(0.0) / split.test.inputs().count() as f64;
+                    split.test.inputs().for_each(|input| gains[input] += share);
+                }
+            }
+        }
+        let total: f64 = gains.iter().sum();
+        let useful = gains.iter().enumerate().filter(|(_, gain)| **gain > 0.0);
+        let mut inputs: Vec<Importance> = useful
+            .map(|(input, gain)| Importance {
+                name: program.schema.input_name(input),
+                share: gain / total,
+            })
+            .collect();
+        inputs.sort_by(|a, b| b.share.total_cmp(&a.share));
+        inputs
+    }
+}

@@ -1,0 +1,89 @@
+//! All that differs between Rust and C outside their templates.
+
+use infer::InputType;
+
+use crate::schema::float_of;
+use crate::text::{printable, shortened};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Syntax<'a> {
+    Rust,
+    C { prefix: &'a str },
+}
+
+impl Syntax<'_> {
+    pub fn type_of(self, input: InputType) -> &'static str {
+        match (self, input) {
+            (Self::Rust, _) => input.name(),
+            (_, InputType::F32) => "float",
+            (_, InputType::U8) => "uint8_t",
+            (_, InputType::I16) => "int16_t",
+            (_, InputType::I32) => "int32_t",
+        }
+    }
+
+    /// A string literal that is safe inside a comment too.
+    pub fn string(self, text: &str) -> String {
+        if self == Self::Rust {
+            let escaped = |c: char| match c {
+                '"' | '\\' => format!("\\{c}"),
+                _ if c.is_ascii_graphic() || c == ' ' || c.is_alphanumeric() => c.to_string(),
+                _ => c.escape_unicode().to_string(),
+            };
+            return format!("\"{}\"", text.chars().map(escaped).collect::<String>());
+        }
+        // `?` could start a trigraph, and C99 promises literals of only 4,095 bytes.
+        let escaped = |byte: u8| match byte {
+            b' '..=b'~' if !b"\"\\?*".contains(&byte) => char::from(byte).to_string(),
+            _ => format!("\\{byte:03o}"),
+        };
+        format!("\"{}\"", shortened(text, 1000).bytes().map(escaped).collect::<String>())
+    }
+
+    pub fn comment(self, text: &str) -> String {
+        match self {
+            Self::Rust => format!("// {}", printable(text)),
+            Self::C { .. } => format!(
+                "/* {} */",
+                printable(text).replace(|c: char| "*?\\".contains(c) || !c.is_ascii(), "_")
+            ),
+        }
+    }
+
+    pub fn call(self, function: &str, arguments: &str) -> String {
+        match self {
+            Self::Rust => format!("{function}({arguments})"),
+            Self::C { prefix } => format!("{prefix}_{function}_({arguments})"),
+        }
+    }
+
+    pub fn input(self, input: usize) -> String {
+        if self == Self::Rust { format!("x.at({input})") } else { format!("x[{input}]") }
+    }
+
+    pub fn integer(self, number: i32) -> String {
+        match (self, number) {
+            (Self::C { .. }, i32::MIN) => "INT32_MIN".to_owned(),
+            _ => number.to_string(),
+        }
+    }
+
+    /// Rust reads a float literal exactly. C does not promise to, so it gets the bits.
+    pub fn float(self, key: i32) -> String {
+        match (self, float_of(key)) {
+            (Self::C { .. }, float) => format!("UINT32_C({:#010x})", float.to_bits()),
+            (_, f32::INFINITY) => "f32::INFINITY".to_owned(),
+            (_, f32::NEG_INFINITY) => "f32::NEG_INFINITY".to_owned(),
+            (_, float) => format!("{float:?}"),
+        }
+    }
+
+    /// The line that opens a branch.
+    pub fn open(self, condition: &str) -> String {
+        if self == Self::Rust {
+            format!("if {condition} {{")
+        } else {
+            format!("if ({condition}) {{")
+        }
+    }
+}

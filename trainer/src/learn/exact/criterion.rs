@@ -1,0 +1,225 @@
+//! What a node's targets add up to, and how pure that is.
+
+use std::marker::PhantomData;
+
+use super::sorted::Entry;
+use super::sweep::{self, Best, Entropy, Gini, Scan, TwoSums};
+use crate::dataset::Dataset;
+use crate::learn::Criterion;
+use crate::learn::grow::Summary;
+
+/// A kind of target.
+pub(super) trait Scorer: Sync {
+    /// A row's target, relative to its node.
+    type Sample: Copy + Default + Send + Sync;
+
+    /// Fills in the samples of a node's rows, and gives its summary and its tally.
+    fn settle(&self, rows: &[u32], samples: &mut [Self::Sample]) -> (Summary, Vec<f64>);
+
+    fn add(sample: Self::Sample, tally: &mut [f64]);
+
+    fn weight(tally: &[f64]) -> f64;
+
+    /// A split gains the purity of its sides, less that of the whole.
+    fn purity(&self, tally: &[f64]) -> f64;
+
+    /// The places in a tally that categories may be ordered by.
+    fn order_by(tally: &[f64]) -> std::ops::Range<usize> {
+        usize::from(tally.len() == 2)..tally.len()
+    }
+
+    /// Runs `scan` with the fastest sweep for a node with this tally.
+    fn scan<E: Entry>(
+        &self,
+        scan: &Scan<E, Self::Sample>,
+        tally: &[f64],
+        spare: &mut Vec<f64>,
+    ) -> Option<Best>;
+}
+
+/// A row's class, numbered among those in its node, and its weight.
+pub(super) trait Labelled: Copy + Default + Send + Sync {
+    fn new(class: u16, weights: &[f32], row: u32) -> Self;
+    fn class(self) -> usize;
+    fn weight(self) -> f64;
+}
+
+impl Labelled for u16 {
+    fn new(class: u16, _: &[f32], _: u32) -> Self {
+        class
+    }
+
+    fn class(self) -> usize {
+        self.into()
+    }
+
+    fn weight(self) -> f64 {
+        1.0
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Weighted(u16, f32);
+
+impl Labelled for Weighted {
+    fn new(class: u16, weights: &[f32], row: u32) -> Self {
+        Self(class, weights[row as usize])
+    }
+
+    fn class(self) -> usize {
+        self.0.into()
+    }
+
+    fn weight(self) -> f64 {
+        self.1.into()
+    }
+}
+
+/// `x * log2(x)`, the same on every machine.
+pub(crate) fn x_log_x(x: f64) -> f64 {
+    if x > 0.0 { x * libm::log2(x) } else { 0.0 }
+}
+
+/// Classes. A tally is the weight of each.
+pub(super) struct Classes<'a, S> {
+    data: &'a Dataset,
+    weights: &'a [f32],
+    criterion: Criterion,
+    /// [`x_log_x`] of the first whole numbers.
+    logs: Vec<f64>,
+    sample: PhantomData<S>,
+}
+
+impl<'a, S> Classes<'a, S> {
+    pub fn new(data: &'a Dataset, weights: &'a [f32], criterion: Criterion, rows: usize) -> Self {
+        let logs = (0..if criterion == Criterion::Entropy { rows + 1 } else { 0 })
+            .map(|x| x_log_x(x as f64))
+            .collect();
+        Self { data, weights, criterion, logs, sample: PhantomData }
+    }
+}
+
+impl<S: Labelled> Scorer for Classes<'_, S> {
+    type Sample = S;
+
+    fn settle(&self, rows: &[u32], samples: &mut [S]) -> (Summary, Vec<f64>) {
+        let mut numbers = vec![u16::MAX; self.data.classes()];
+        let mut scores: Vec<(u16, f64)> = Vec::new();
+        for (&row, sample) in rows.iter().zip(samples) {
+            let class = self.data.target.class(row);
+            if numbers[class] == u16::MAX {
+                numbers[class] = scores.len() as u16;
+                scores.push((class as u16, 0.0));
+            }
+            *sample = S::new(numbers[class], self.weights, row);
+            scores[sample.class()].1 += sample.weight();
+        }
+        let tally: Vec<f64> = scores.iter().map(|score| score.1).collect();
+        let weight = Self::weight(&tally);
+        let impurity = match self.criterion {
+            _ if tally.len() == 1 => 0.0,
+            Criterion::Gini => 1.0 - self.purity(&tally) / weight,
+            Criterion::Entropy => -self.purity(&tally) / weight,
+        };
+        scores.iter_mut().for_each(|score| score.1 /= weight);
+        (Summary { rows: rows.len(), weight, impurity, scores }, tally)
+    }
+
+    fn add(sample: S, tally: &mut [f64]) {
+        tally[sample.class()] += sample.weight();
+    }
+
+    fn weight(tally: &[f64]) -> f64 {
+        tally.iter().sum()
+    }
+
+    fn purity(&self, tally: &[f64]) -> f64 {
+        let weight = Self::weight(tally);
+        match self.criterion {
+            Criterion::Gini => tally.iter().map(|part| part * part).sum::<f64>() / weight,
+            Criterion::Entropy => {
+                tally.iter().map(|&part| sweep::log_term(&self.logs, part)).sum::<f64>()
+                    - x_log_x(weight)
+            }
+        }
+    }
+
+    fn scan<E: Entry>(
+        &self,
+        scan: &Scan<E, S>,
+        tally: &[f64],
+        spare: &mut Vec<f64>,
+    ) -> Option<Best> {
+        let sample = |sample: S| (sample.class(), sample.weight());
+        match (self.criterion, tally) {
+            // With two classes, Gini impurity is twice the squared error of "is it the second?".
+            (Criterion::Gini, &[first, second]) => scan
+                .run(TwoSums::new(first + second, second, 2.0), |sample| {
+                    (sample.weight(), f64::from(sample.class() as u32) * sample.weight())
+                }),
+            (Criterion::Gini, _) => scan.run(Gini::new(tally, spare), sample),
+            (Criterion::Entropy, _) => scan.run(Entropy::new(tally, &self.logs, spare), sample),
+        }
+    }
+}
+
+/// Values. A tally is the weight, and the weighted sum of distances from the node's mean.
+pub(super) struct Squared<'a> {
+    pub values: &'a [f64],
+    pub weights: Option<&'a [f32]>,
+}
+
+impl Scorer for Squared<'_> {
+    type Sample = (f64, f64);
+
+    fn settle(&self, rows: &[u32], samples: &mut [(f64, f64)]) -> (Summary, Vec<f64>) {
+        // Distances from the first value are exact where values are equal, however large they are.
+        let first = self.values[rows[0] as usize];
+        let (mut weight, mut sum) = (0.0, 0.0);
+        for (&row, sample) in rows.iter().zip(samples.iter_mut()) {
+            *sample = (
+                self.weights.map_or(1.0, |weights| weights[row as usize].into()),
+                self.values[row as usize] - first,
+            );
+            (weight, sum) = (weight + sample.0, sum + sample.0 * sample.1);
+        }
+        let mean = sum / weight;
+        let (mut squares, mut residue) = (0.0, 0.0);
+        for (weight, value) in samples {
+            let distance = *value - mean;
+            *value = *weight * distance;
+            (squares, residue) = (squares + *value * distance, residue + *value);
+        }
+        (
+            Summary {
+                rows: rows.len(),
+                weight,
+                impurity: squares / weight,
+                scores: vec![(0, first + mean)],
+            },
+            vec![weight, residue],
+        )
+    }
+
+    fn add(sample: (f64, f64), tally: &mut [f64]) {
+        tally[0] += sample.0;
+        tally[1] += sample.1;
+    }
+
+    fn weight(tally: &[f64]) -> f64 {
+        tally[0]
+    }
+
+    fn purity(&self, tally: &[f64]) -> f64 {
+        tally[1] * tally[1] / tally[0]
+    }
+
+    fn scan<E: Entry>(
+        &self,
+        scan: &Scan<E, (f64, f64)>,
+        tally: &[f64],
+        _: &mut Vec<f64>,
+    ) -> Option<Best> {
+        scan.run(TwoSums::new(tally[0], tally[1], 1.0), |sample| sample)
+    }
+}

@@ -1,0 +1,136 @@
+//! Stores a column's cells in four bytes each: a number as a float, and a word as a NaN whose
+//! payload is its place in the column's dictionary.
+
+use indexmap::IndexSet;
+
+use super::{Decimal, number};
+use crate::error::Result;
+use crate::limits;
+
+/// Payloads of a quiet NaN. Words past this many share the last place.
+const WORDS: u32 = 1 << 22;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Cell {
+    Number(f64),
+    /// An index into [`Column::words`].
+    Word(usize),
+}
+
+#[derive(Clone, Debug)]
+enum Cells {
+    Narrow(Vec<f32>),
+    /// For a target, and for whole numbers that a float would round.
+    Wide(Vec<f64>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Column {
+    cells: Cells,
+    pub words: IndexSet<Box<str>, foldhash::fast::RandomState>,
+    pub decimal: Decimal,
+    /// Whether the file itself declares the column categorical.
+    pub nominal: bool,
+}
+
+impl Default for Column {
+    fn default() -> Self {
+        Self {
+            cells: Cells::Narrow(Vec::new()),
+            words: IndexSet::default(),
+            decimal: Decimal::Point,
+            nominal: false,
+        }
+    }
+}
+
+impl Cell {
+    fn narrow(self) -> f32 {
+        match self {
+            Self::Number(number) => number as f32,
+            Self::Word(word) => f32::from_bits(f32::NAN.to_bits() | word as u32),
+        }
+    }
+
+    fn wide(self) -> f64 {
+        match self {
+            Self::Number(number) => number,
+            Self::Word(word) => f64::from_bits(f64::NAN.to_bits() | word as u64),
+        }
+    }
+
+    #[inline]
+    fn of(value: f64, bits: u32) -> Self {
+        if value.is_nan() { Self::Word((bits % WORDS) as usize) } else { Self::Number(value) }
+    }
+}
+
+impl Column {
+    pub fn len(&self) -> usize {
+        match &self.cells {
+            Cells::Narrow(cells) => cells.len(),
+            Cells::Wide(cells) => cells.len(),
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> Cell {
+        match &self.cells {
+            Cells::Narrow(cells) => Cell::of(cells[row].into(), cells[row].to_bits()),
+            Cells::Wide(cells) => Cell::of(cells[row], cells[row].to_bits() as u32),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Cell> + Clone {
+        (0..self.len()).map(|row| self.get(row))
+    }
+
+    /// A cell as text: a word as it was written, a number in its one spelling.
+    pub fn spelling(&self, cell: Cell) -> String {
+        match cell {
+            Cell::Number(number) => super::label::of_number(number),
+            Cell::Word(word) => self.words[word].to_string(),
+        }
+    }
+
+    /// Keeps numbers at full precision from here on.
+    pub(super) fn widen(&mut self) {
+        if let Cells::Narrow(_) = self.cells {
+            self.cells = Cells::Wide(self.iter().map(Cell::wide).collect());
+        }
+    }
+
+    /// Adds a cell. `missing` lists numbers that stand for a missing value.
+    #[inline]
+    pub(super) fn push(&mut self, text: &str, missing: &[f64]) -> Result<()> {
+        let cell = match number::parse(text, self.decimal) {
+            Some(number) if missing.contains(&number) => self.word("")?,
+            Some(number) => {
+                if number.abs() > 16_777_216.0
+                    && number.fract() == 0.0
+                    && f64::from(number as f32) != number
+                {
+                    self.widen();
+                }
+                Cell::Number(number)
+            }
+            None => self.word(text)?,
+        };
+        match &mut self.cells {
+            Cells::Narrow(cells) => cells.push(cell.narrow()),
+            Cells::Wide(cells) => cells.push(cell.wide()),
+        }
+        Ok(())
+    }
+
+    fn word(&mut self, text: &str) -> Result<Cell> {
+        if let Some(known) = self.words.get_index_of(text) {
+            return Ok(Cell::Word(known));
+        }
+        limits::CELL_BYTES.check(text.len())?;
+        if self.words.len() < WORDS as usize {
+            self.words.insert(text.into());
+        }
+        Ok(Cell::Word(self.words.len() - 1))
+    }
+}

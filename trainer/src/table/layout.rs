@@ -1,0 +1,175 @@
+//! Finds where the table lies among a file's first records: titles, header, width.
+
+use super::fields::Record;
+use super::number::is_number;
+use super::{Expected, ReadOptions, header};
+use crate::error::{Result, bad_data};
+use crate::limits;
+use crate::text::{listed, quoted};
+
+/// Records that guesses are made from.
+pub(super) const SAMPLE: usize = 2000;
+
+#[derive(Debug, Default)]
+pub(super) struct Layout {
+    /// Records above the header. Joined logs repeat them.
+    pub titles: Vec<Record>,
+    pub header: Option<Record>,
+    /// Whether rows start with a row name that the header has no name for, as R writes them.
+    pub row_names: bool,
+    /// Cells in a row, without trailing separators.
+    pub width: usize,
+    /// The line on which rows start.
+    pub first_line: usize,
+}
+
+/// The commonest number of cells among records with several; on a tie, the first met.
+pub(super) fn usual_width<'a>(records: impl IntoIterator<Item = &'a Record>) -> usize {
+    let mut counts = indexmap::IndexMap::<usize, usize>::new();
+    for record in records.into_iter().filter(|record| record.len() > 1) {
+        *counts.entry(record.len()).or_default() += 1;
+    }
+    counts.into_iter().rev().max_by_key(|&(_, count)| count).map_or(1, |(width, _)| width)
+}
+
+fn filled(record: &Record) -> usize {
+    record.iter().filter(|cell| !cell.is_empty()).count()
+}
+
+/// The records that are not copies of `first`, which a joined log's later headers would be.
+fn others<'a>(first: &Record, records: &[&'a Record]) -> Vec<&'a Record> {
+    records.iter().copied().filter(|record| !record.same_cells(first)).collect()
+}
+
+impl Layout {
+    pub fn find(sample: &[Record], options: &ReadOptions, expected: &Expected) -> Result<Self> {
+        let records: Vec<&Record> =
+            sample.iter().filter(|record| !record.comment && record.used() > 0).collect();
+        let Some(last) = records.last() else {
+            return Err(bad_data!("the file is empty: it holds no rows"));
+        };
+        // Trailing separators may be on every line, on the rows alone or on the header alone.
+        let usual = usual_width(records.iter().copied());
+        let width = records
+            .iter()
+            .filter(|record| record.len() == usual)
+            .map(|record| record.used())
+            .max()
+            .unwrap_or(last.used());
+        limits::COLUMNS.check(width)?;
+        let fits = |record: &Record| record.len() >= width && record.used() <= width;
+        let is_header = |at: usize, offset| {
+            header::odds(records[at], offset, &others(records[at], &records[at + 1..]), expected)
+                > header::DOUBT
+        };
+
+        let sparse =
+            |record: &Record| filled(record) <= (width / 2).max(1) && record.used() < width;
+        let start = match options.skip {
+            Some(_) => 0,
+            None => records.iter().position(|record| fits(record) && !sparse(record)).unwrap_or(0),
+        };
+        let headed = options.header.unwrap_or_else(|| is_header(start, 0));
+        let mut layout = Self { width, ..Self::default() };
+        let names_short = |at: usize| {
+            records[at].len() + 1 == width && options.header != Some(false) && is_header(at, 1)
+        };
+        let short_at = if fits(records[start]) {
+            start
+                .checked_sub(1)
+                .filter(|_| !headed || options.header.is_some() && !is_header(start, 0))
+        } else {
+            Some(start)
+        };
+
+        let top = if let Some(at) = short_at.filter(|&at| names_short(at) && width > 2) {
+            check_row_names(records[at], &others(records[at], &records[at + 1..]))?;
+            layout.row_names = true;
+            layout.header = Some(records[at].clone());
+            at
+        } else if headed {
+            layout.header = Some(records[start].clone());
+            start
+        } else {
+            // With no header below them, only lines of plain words are titles: others may be rows.
+            let title = |record: &&&Record| {
+                (filled(record) == 1 || record.len() * 2 <= width) && !record.iter().any(is_number)
+            };
+            let top = records[..start].iter().take_while(title).count();
+            if options.header.is_none() {
+                layout.header = commented_header(sample, &records[top..], width, expected);
+                if layout.header.is_none() {
+                    check_certain(&records[top..], expected)?;
+                }
+            }
+            if let Some(stray) = records.get(top).filter(|record| {
+                !fits(record) && top < start
+                    || width == 2
+                        && top > 0
+                        && options.header.is_none()
+                        && expected.names.len() == 2
+            }) {
+                return Err(bad_data!(
+                    "line {} does not fit the rows below it, which have {width} cells; mend it, drop it with --skip {}, or name the --delimiter",
+                    stray.line,
+                    stray.line
+                ));
+            }
+            layout.first_line = records[top].line;
+            top
+        };
+        if layout.first_line == 0 {
+            layout.first_line = records[top].line + 1;
+        }
+        layout.titles = records[..top].iter().map(|&record| record.clone()).collect();
+        Ok(layout)
+    }
+
+    /// Whether a record repeats the header or a title.
+    pub fn repeats(&self, record: &Record) -> bool {
+        self.header.iter().chain(&self.titles).any(|above| above.same_cells(record))
+    }
+}
+
+/// The comment just above the rows, if it has a name for each column, as NumPy writes it.
+fn commented_header(
+    sample: &[Record],
+    rows: &[&Record],
+    width: usize,
+    expected: &Expected,
+) -> Option<Record> {
+    let comment = sample.iter().find(|record| record.line + 1 == rows[0].line && record.comment)?;
+    (comment.used() == width && header::odds(comment, 0, rows, expected) > header::DOUBT)
+        .then(|| comment.clone())
+}
+
+fn check_certain(rows: &[&Record], expected: &Expected) -> Result<()> {
+    if header::odds(rows[0], 0, &others(rows[0], rows), expected) < -header::DOUBT
+        || rows[1..].iter().any(|row| row.same_cells(rows[0]))
+    {
+        return Ok(());
+    }
+    Err(bad_data!(
+        "line {} ({}) could be a header or a row; pass --header or --no-header",
+        rows[0].line,
+        listed(rows[0].iter().map(quoted), 4)
+    ))
+}
+
+/// A header one name short is R's only if the rows' first cells all differ. Otherwise it may be
+/// any name that is missing.
+fn check_row_names(header: &Record, rows: &[&Record]) -> Result<()> {
+    let distinct: foldhash::HashSet<&str> = rows.iter().map(|row| row.get(0)).collect();
+    let joined = rows.windows(2).filter(|pair| pair[1].line > pair[0].line + 1).count();
+    let whole = |name: &&str| !is_number(name) || name.parse::<u64>().is_ok();
+    if distinct.len() * (joined + 1) >= rows.len() && distinct.iter().all(whole) {
+        return Ok(());
+    }
+    Err(bad_data!(
+        "line {} has {} names, but the rows have {} cells; add the missing name, or pass --skip {} with --names",
+        header.line,
+        header.len(),
+        header.len() + 1,
+        header.line
+    ))
+}

@@ -1,0 +1,147 @@
+//! Charts of scores and residuals. They hold none of the user's text.
+
+use std::ops::Range;
+
+use plotters::coord::types::RangedCoordf64;
+use plotters::prelude::*;
+
+use super::Picture;
+use crate::error::{Result, bad_data};
+use crate::evaluate::FrontierPoint;
+use crate::text::{grouped, rounded};
+
+const BLUE: RGBColor = RGBColor(0, 114, 178);
+const INK: RGBColor = RGBColor(31, 41, 51);
+
+type Plot<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
+type Drawn = std::result::Result<(), Box<dyn std::error::Error>>;
+
+struct Axis<'a> {
+    name: &'a str,
+    range: Range<f64>,
+    ticks: usize,
+    spell: &'a dyn Fn(&f64) -> String,
+}
+
+/// The range of some values, with a margin.
+fn around(values: impl Iterator<Item = f64>) -> Range<f64> {
+    let (least, most) = values
+        .filter(|value| value.is_finite())
+        .fold((f64::MAX, f64::MIN), |range, value| (range.0.min(value), range.1.max(value)));
+    let margin = (0.1 * (most - least)).max(0.005 * most.abs()).max(1e-30);
+    if least > most { 0.0..1.0 } else { least - margin..most + margin }
+}
+
+fn chart(x: Axis, y: Axis, draw: impl FnOnce(&mut Plot) -> Drawn) -> Result<String> {
+    let mut svg = String::new();
+    let attempt = || -> Drawn {
+        let area = SVGBackend::with_string(&mut svg, (720, 400)).into_drawing_area();
+        area.fill(&WHITE)?;
+        let mut plot = ChartBuilder::on(&area)
+            .margin(18)
+            .x_label_area_size(46)
+            .y_label_area_size(68)
+            .build_cartesian_2d(x.range, y.range)?;
+        let font = ("sans-serif", 15).into_font().color(&INK);
+        let mut mesh = plot.configure_mesh();
+        mesh.x_desc(x.name)
+            .x_labels(x.ticks)
+            .x_label_formatter(x.spell)
+            .y_desc(y.name)
+            .y_labels(y.ticks)
+            .y_label_formatter(y.spell);
+        mesh.max_light_lines(0)
+            .bold_line_style(RGBColor(228, 231, 235))
+            .label_style(font.clone())
+            .axis_desc_style(font)
+            .draw()?;
+        draw(&mut plot)?;
+        Ok(area.present()?)
+    };
+    attempt().map_err(|error| bad_data!("cannot draw the chart: {error}"))?;
+    Ok(svg)
+}
+
+/// Score against a size, on a doubling scale. Some points have a label.
+pub(super) fn score_chart(
+    size: &str,
+    classifies: bool,
+    points: &[(usize, f64, Option<&str>)],
+) -> Result<String> {
+    let at = |point: &(usize, f64, Option<&str>)| (libm::log2(point.0 as f64), point.1);
+    let sizes = around(points.iter().map(|point| at(point).0));
+    let range = sizes.start.min(sizes.end - 2.0)..sizes.end + 0.3;
+    let spell_size = |power: &f64| {
+        if power.fract() == 0.0 && *power >= 0.0 {
+            grouped(libm::exp2(*power) as usize)
+        } else {
+            String::new()
+        }
+    };
+    let spell_score = |score: &f64| {
+        if classifies { format!("{}%", rounded(100.0 * score)) } else { rounded(*score) }
+    };
+    let x = Axis {
+        name: size,
+        ticks: (range.end - range.start) as usize + 2,
+        range,
+        spell: &spell_size,
+    };
+    let y = Axis {
+        name: if classifies { "accuracy" } else { "R squared" },
+        range: around(points.iter().map(|point| point.1)),
+        ticks: 8,
+        spell: &spell_score,
+    };
+    chart(x, y, |plot| {
+        plot.draw_series(LineSeries::new(points.iter().map(at), BLUE.stroke_width(2)))?;
+        let font = ("sans-serif", 14).into_font().color(&INK);
+        let marked = points.iter().filter_map(|point| Some((at(point), point.2?.to_owned())));
+        plot.draw_series(marked.map(|(at, label)| {
+            EmptyElement::at(at)
+                + Circle::new((0, 0), 4, BLUE.filled())
+                + Text::new(label, (3, 8), font.clone())
+        }))?;
+        Ok(())
+    })
+}
+
+pub(super) fn frontier_svg(points: &[FrontierPoint], classifies: bool) -> Result<String> {
+    let points: Vec<_> = points
+        .iter()
+        .map(|point| (point.budget, point.score, Some(point.algorithm.name())))
+        .collect();
+    score_chart("budget in bytes", classifies, &points)
+}
+
+/// Draws score against bytes.
+pub fn frontier_chart(
+    points: &[FrontierPoint],
+    classifies: bool,
+    kind: Picture,
+) -> Result<Vec<u8>> {
+    kind.render(frontier_svg(points, classifies)?)
+}
+
+/// Each row's error against its prediction, for up to 2,000 rows taken at even steps.
+pub(super) fn residual_chart(outcomes: &[(f64, f64)]) -> Result<String> {
+    let points = || {
+        outcomes
+            .iter()
+            .step_by(outcomes.len().div_ceil(2000).max(1))
+            .map(|&(truth, answer)| (answer, truth - answer))
+    };
+    let (spell, range) = (|value: &f64| rounded(*value), around(points().map(|point| point.0)));
+    let x = Axis { name: "prediction", range: range.clone(), ticks: 8, spell: &spell };
+    let y = Axis {
+        name: "actual less prediction",
+        range: around(points().map(|point| point.1).chain([0.0])),
+        ticks: 8,
+        spell: &spell,
+    };
+    chart(x, y, |plot| {
+        plot.draw_series(LineSeries::new([(range.start, 0.0), (range.end, 0.0)], INK))?;
+        plot.draw_series(points().map(|point| Circle::new(point, 2, BLUE.mix(0.45).filled())))?;
+        Ok(())
+    })
+}

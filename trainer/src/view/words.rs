@@ -1,0 +1,115 @@
+//! A model in words: its trees as text, its rules, and the reason for one row's answer.
+
+use infer::format::Link;
+
+use super::conditions::Known;
+use super::outline::{self, Entry, Verdict};
+use crate::compiled::{Compiled, Runner};
+use crate::error::Result;
+use crate::limits::SHOWN_LEAVES;
+use crate::text::{listed, rounded};
+use crate::tree::Node;
+
+/// Lines are indented no further than this, or a very deep tree's text would grow as its square.
+const INDENTS: usize = 32;
+
+impl Compiled {
+    /// One tree, counted from 0, with a line for each branch.
+    pub fn tree_text(&self, tree: usize) -> Result<String> {
+        let mut entries: Vec<Entry> = Vec::new();
+        outline::walk(&self.program, tree, usize::MAX, SHOWN_LEAVES, |entry, _| {
+            entries.push(entry)
+        })?;
+        let mut last_child = vec![0; entries.len()];
+        entries.iter().enumerate().for_each(|(place, entry)| {
+            entry.parent.into_iter().for_each(|parent| last_child[parent] = place)
+        });
+        let (mut text, mut rails) = (String::new(), Vec::new());
+        for (place, entry) in entries.iter().enumerate() {
+            let leaf = match &self.program.trees[tree].nodes[entry.node] {
+                Node::Leaf(leaf) => format!(": {}", Verdict::of(&self.program, leaf)),
+                Node::Branch(..) => String::new(),
+            };
+            let Some(parent) = entry.parent else {
+                text.extend((!leaf.is_empty()).then(|| format!("always{leaf}\n")));
+                continue;
+            };
+            let last = last_child[parent] == place;
+            rails.truncate(entry.depth - 1);
+            text.extend(rails.iter().take(INDENTS).copied());
+            text.extend((rails.len() > INDENTS).then(|| format!("[depth {}] ", entry.depth)));
+            let answer = match &entry.answer[..] {
+                [label] if entry.listed => format!("= {label}"),
+                labels if entry.listed => format!("in {{{}}}", labels.join(", ")),
+                other => other.concat(),
+            };
+            let missing = if entry.takes_missing { " (or missing)" } else { "" };
+            text += &format!(
+                "{} {} {answer}{missing}{leaf}\n",
+                if last { "└─" } else { "├─" },
+                entries[parent].question.join(" ")
+            );
+            rails.push(if last { "   " } else { "│  " });
+        }
+        Ok(text)
+    }
+
+    /// One rule for each leaf of one tree, counted from 0.
+    pub fn rules(&self, tree: usize) -> Result<Vec<String>> {
+        let mut rules = Vec::new();
+        outline::walk(&self.program, tree, usize::MAX, SHOWN_LEAVES, |entry, known| {
+            if let Node::Leaf(leaf) = &self.program.trees[tree].nodes[entry.node] {
+                let (rule, verdict) =
+                    (known.spell(self.schema(), &|_| None), Verdict::of(&self.program, leaf));
+                rules.push(if entry.parent.is_some() {
+                    format!("if {rule} then {verdict}")
+                } else {
+                    format!("always {verdict}")
+                });
+            }
+        })?;
+        Ok(rules)
+    }
+
+    /// How an ensemble's trees make one answer; `None` for a single tree.
+    pub fn combination(&self) -> Option<String> {
+        let program = &self.program;
+        let start =
+            listed(program.bias.iter().map(|&bias| rounded(outline::worth(program, bias))), 4);
+        let start = if start.is_empty() { "0".to_owned() } else { start };
+        match program.link {
+            Link::Vote if program.trees.len() > 1 => {
+                Some("the trees' probabilities are averaged".to_owned())
+            }
+            Link::Softmax => Some(format!("the leaves' log-odds are added up, from {start}")),
+            Link::Linear if program.trees.len() > 1 => {
+                Some(format!("the leaves are added to {start}"))
+            }
+            Link::Exponential => Some(format!("the leaves multiply e^{start}")),
+            _ => None,
+        }
+    }
+}
+
+impl Runner<'_> {
+    /// The rule that decided a row. For an ensemble, each tree's rule and vote.
+    pub fn explain(&self, row: usize) -> String {
+        let program = &self.compiled.program;
+        let alone = self.compiled.combination().is_none();
+        let explain = |(index, path): (usize, Vec<usize>)| {
+            let (nodes, mut known, mut vote) =
+                (&program.trees[index].nodes, Known::default(), String::new());
+            for (step, &node) in path.iter().enumerate() {
+                match &nodes[node] {
+                    Node::Branch(split, children) => {
+                        known.learn(program, split, path.get(step + 1) != Some(&children[0]))
+                    }
+                    Node::Leaf(leaf) => vote = Verdict::of(program, leaf).to_string(),
+                }
+            }
+            let rule = known.spell(&program.schema, &|input| Some(self.is_missing(input, row)));
+            if alone { rule } else { format!("tree {}: {rule} -> {vote}", index + 1) }
+        };
+        self.paths(row).into_iter().enumerate().map(explain).collect::<Vec<_>>().join("; ")
+    }
+}
