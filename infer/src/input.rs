@@ -81,14 +81,12 @@ impl Input for f32 {
     #[inline(always)]
     fn key(self) -> Option<i32> {
         let bits = self.to_bits();
-        // One comparison settles the usual case, a number without a sign.
         if bits <= INFINITY {
-            Some(bits as i32)
-        } else if bits ^ 1 << 31 <= INFINITY {
-            Some((1u32 << 31).wrapping_sub(bits) as i32)
-        } else {
-            None
+            return Some(bits as i32);
         }
+        // Negative numbers are not rare, but without the hint both cases are always worked out.
+        core::hint::cold_path();
+        if bits ^ 1 << 31 <= INFINITY { Some((1u32 << 31).wrapping_sub(bits) as i32) } else { None }
     }
 
     #[inline]

@@ -58,9 +58,11 @@ impl<'a> Model<'a> {
 
     pub(crate) fn answer<I: Input>(&self, row: &[I]) -> Prediction {
         let trees = &self.file.trees;
-        match trees.header.classes {
-            0 => Prediction::Value(trees.value(row)),
-            _ => Prediction::Class(trees.class::<I, CLASSES_PER_PASS>(row)),
+        let (class, score) = trees.winner::<I, CLASSES_PER_PASS>(row);
+        if trees.header.classes == 0 {
+            Prediction::Value(trees.value_of(score))
+        } else {
+            Prediction::Class(class)
         }
     }
 

@@ -38,8 +38,9 @@ impl Tally for [f32] {
 }
 
 /// The scores of a batch of classes, and what is needed to stop once the winner is certain.
-struct Race<const N: usize> {
-    scores: [i32; N],
+struct Race<'a, const N: usize> {
+    /// Borrowed, so that the compiler can keep the other fields in registers or fold them away.
+    scores: &'a mut [i32; N],
     first: u32,
     count: usize,
     swing: u32,
@@ -51,7 +52,7 @@ struct Race<const N: usize> {
     leader: (usize, i32),
 }
 
-impl<const N: usize> Tally for Race<N> {
+impl<const N: usize> Tally for Race<'_, N> {
     #[inline(always)]
     fn add(&mut self, class: u32, score: i32) {
         if let Some(sum) = self.scores.get_mut(class.wrapping_sub(self.first) as usize) {
@@ -68,10 +69,10 @@ impl<const N: usize> Tally for Race<N> {
         }
         let (mut leader, mut best, mut second) = (0, i32::MIN, i32::MIN);
         for (class, &score) in self.scores.iter().take(self.count).enumerate() {
-            if score > best {
-                (leader, second, best) = (class, best, score);
-            } else if score > second {
-                second = score;
+            if score > second {
+                core::hint::cold_path();
+                (leader, second, best) =
+                    if score > best { (class, best, score) } else { (leader, score, best) };
             }
         }
         self.leader = (leader, best);
@@ -117,21 +118,29 @@ impl Trees<'_> {
     #[inline(always)]
     pub fn class<I: Input, const N: usize>(&self, row: &[I]) -> usize {
         let header = &self.header;
+        if header.trees == 1 && header.classes == 2 && header.leaves == Leaves::Scalar {
+            return usize::from(self.score(row) > 0);
+        }
+        self.winner::<I, N>(row).0
+    }
+
+    /// The best class and its score, which in regression is the only score.
+    #[inline(always)]
+    pub(crate) fn winner<I: Input, const N: usize>(&self, row: &[I]) -> (usize, i32) {
+        let header = &self.header;
         if header.trees == 1 && header.link == Link::Vote && header.leaves == Leaves::Sparse {
             // A lone tree's leaves list their winner first.
             let leaf = self.leaf(Root::default(), row);
             if self.leaves.is_empty() || leaf < header.classes {
-                return leaf as usize;
+                return (leaf as usize, 0);
             }
-            return self
-                .entries(Root::default(), leaf)
-                .pop()
-                .map_or(0, |(class, _)| class as usize);
-        }
-        if header.trees == 1 && header.classes == 2 && header.leaves == Leaves::Scalar {
-            return usize::from(self.score(row) > 0);
+            return (
+                self.entries(Root::default(), leaf).pop().map_or(0, |(class, _)| class as usize),
+                0,
+            );
         }
 
+        let classes = header.classes.max(1) as usize;
         let mut rounds = 0;
         let mut trees = header.trees;
         // Subtraction, because a Cortex-M0 would link a division routine.
@@ -141,9 +150,9 @@ impl Trees<'_> {
         let mut winner = (0, i32::MIN);
         let mut first = 0;
         loop {
-            let count = (header.classes as usize).saturating_sub(first);
+            let count = if classes <= N { classes } else { classes.saturating_sub(first) };
             let mut race = Race {
-                scores: [0; N],
+                scores: &mut [0; N],
                 first: first as u32,
                 count,
                 swing: header.swing,
@@ -156,7 +165,7 @@ impl Trees<'_> {
                 winner = (first + race.leader.0, race.leader.1);
             }
             if count <= N || N == 0 {
-                return winner.0;
+                return winner;
             }
             first += N;
         }
@@ -177,7 +186,7 @@ impl Trees<'_> {
 
     /// The value that a summed score stands for.
     #[inline(always)]
-    pub fn value_of(&self, score: i32) -> f32 {
+    pub(crate) fn value_of(&self, score: i32) -> f32 {
         match self.header.link {
             Link::Float => f32::from_bits(score as u32),
             Link::Exponential => maths::exp2(score, self.header.exponent),

@@ -1,21 +1,25 @@
 //! Takes a row from a tree's root to a leaf.
 
+use core::hint::cold_path;
+
 use crate::Input;
-use crate::format::{Child, Node, Root, Split, Trees};
+use crate::format::{Child, Node, Root, Split, Trees, read};
 
 impl Trees<'_> {
-    /// Whether `row` takes the right branch of `node`.
+    /// Calls `go` with whether `row` takes the right branch of `node`. Handing on the answer, and
+    /// not returning it, lets the compiler jump straight from each comparison to its link.
     #[inline(always)]
-    fn goes_right<I: Input>(&self, node: &Node, row: &[I]) -> bool {
+    fn decide<I: Input, T>(&self, node: &Node, row: &[I], go: impl Fn(bool) -> T) -> T {
         let missing_right = node.test & 1 != 0;
         match self.split(node) {
-            Split::Number { input, threshold } => match row.get(input as usize) {
-                Some(value) => match value.key() {
-                    Some(key) => key > threshold,
-                    None => missing_right,
-                },
-                None => missing_right,
-            },
+            Split::Number { input, threshold } => {
+                // The mask changes no sound index. Where it applies, it costs less than a bounds check.
+                let mask = if row.len().is_power_of_two() { row.len() - 1 } else { usize::MAX };
+                if let Some(key) = row.get(input as usize & mask).and_then(|value| value.key()) {
+                    return go(key > threshold);
+                }
+                cold_path();
+            }
             Split::Set { input, members } => {
                 let code = row.get(input as usize).and_then(|value| value.code());
                 let member = code.is_some_and(|code| {
@@ -23,31 +27,33 @@ impl Trees<'_> {
                         .get(usize::from(code >> 3))
                         .is_some_and(|byte| byte >> (code & 7) & 1 != 0)
                 });
-                member != missing_right
+                return go(member != missing_right);
             }
-            Split::Sum { terms, threshold } => {
-                let mut sum = 0i32;
-                for (input, weight) in terms {
-                    match row.get(input).and_then(|value| value.fixed(self.scale(input))) {
-                        Some(value) => sum = sum.wrapping_add(value * i32::from(weight)),
-                        None => return missing_right,
-                    }
+            Split::Sum { mut terms, threshold } => {
+                let sum = terms.try_fold(0i32, |sum, (input, weight)| {
+                    Some(sum.wrapping_add(
+                        row.get(input)?.fixed(self.scale(input))? * i32::from(weight),
+                    ))
+                });
+                if let Some(sum) = sum {
+                    return go(sum > threshold);
                 }
-                sum > threshold
             }
         }
+        go(missing_right)
     }
 
     /// The number of the leaf that `row` reaches in one tree.
     #[inline(always)]
     pub(crate) fn leaf<I: Input>(&self, root: Root, row: &[I]) -> u32 {
-        let size = self.node_size();
+        let (size, width) = (self.node_size(), self.header.layout.child);
         let mut at = (root.node as usize).wrapping_mul(size);
         loop {
-            let Some(node) = self.nodes.get(at..).and_then(|bytes| self.record(bytes)) else {
-                return 0;
-            };
-            match self.child(if self.goes_right(&node, row) { node.right } else { node.left }) {
+            let Some(rest) = self.nodes.get(at..at.wrapping_add(size)) else { return 0 };
+            let Some(node) = self.record(rest) else { return 0 };
+            // Reading only the link that is taken spares a Cortex-M0 two of its few registers.
+            let link = |right| size - if right { 1 } else { 2 } * usize::from(width);
+            match self.child(read(rest, self.decide(&node, row, link), width)) {
                 Child::Ahead(distance) => {
                     at = at.wrapping_add((distance as usize).wrapping_mul(size))
                 }
@@ -98,7 +104,7 @@ impl<I: Input> Iterator for Path<'_, I> {
             Split::Number { input, .. } | Split::Set { input, .. } => Some(input as u16),
             Split::Sum { .. } => None,
         };
-        let right = trees.goes_right(&node, self.row);
+        let right = trees.decide(&node, self.row, |right| right);
         let step = Step { tree: self.root.tree, node: self.node, input, right };
         match trees.child(if right { node.right } else { node.left }) {
             Child::Ahead(distance) => self.node = self.node.saturating_add(distance),

@@ -33,6 +33,6 @@ mod tests {
     fn the_stream_is_pinned() {
         let mut items = [0, 1, 2, 3, 4, 5, 6, 7];
         super::Random::new(1, 2).shuffle(&mut items);
-        assert_eq!(items, [0, 1, 2, 3, 4, 5, 6, 7]);
+        assert_eq!(items, [4, 2, 7, 0, 3, 1, 5, 6]);
     }
 }

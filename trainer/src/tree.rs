@@ -44,7 +44,11 @@ impl Test {
     }
 
     /// The test midway between two neighbouring keys, with `low <= threshold < high`.
+    /// Missing values come after all others, so `high` may be `MISSING`.
     pub fn between(input: usize, low: i32, high: i32, keys: InputType) -> Self {
+        if high == MISSING {
+            return Self::present(input);
+        }
         let middle = match keys {
             InputType::F32 => {
                 key_of(f64::midpoint(float_of(low).into(), float_of(high).into()) as f32)
@@ -93,15 +97,37 @@ impl Split {
             }
         }
     }
+
+    /// [`goes_right`](Self::goes_right) for many rows, without a branch where that can be done.
+    pub fn sides(&self, data: &Dataset, scales: &[i8], rows: &[u32]) -> Vec<bool> {
+        let missing_right = self.missing_right;
+        let keys = |input: usize| {
+            let column = &data.columns[input][..];
+            rows.iter().map(move |&row| column[row as usize])
+        };
+        match &self.test {
+            &Test::Number { input, threshold, .. } => keys(input)
+                .map(|key| (key > threshold) | (key == MISSING) & missing_right)
+                .collect(),
+            Test::Set { input, members } if members.last() < Some(&64) => {
+                let set = members.iter().fold(0u64, |set, member| set | 1 << member);
+                keys(*input)
+                    .map(|code| (set.unbounded_shr(code as u32) & 1 == 1) != missing_right)
+                    .collect()
+            }
+            _ => rows.iter().map(|&row| self.goes_right(data, scales, row)).collect(),
+        }
+    }
 }
 
 /// Moves the rows that go left to the front, in order, and gives their number.
-pub(crate) fn partition(rows: &mut [u32], mut goes_right: impl FnMut(u32) -> bool) -> usize {
+/// `goes_right` gets a row's place and the row.
+pub(crate) fn partition(rows: &mut [u32], mut goes_right: impl FnMut(usize, u32) -> bool) -> usize {
     let mut others = vec![0; rows.len() + 1];
     let (mut left, mut right) = (0, 0);
     for index in 0..rows.len() {
         let row = rows[index];
-        let side = usize::from(goes_right(row));
+        let side = usize::from(goes_right(index, row));
         (rows[left], others[right]) = (row, row);
         (left, right) = (left + 1 - side, right + side);
     }
@@ -224,7 +250,8 @@ impl<L> Tree<L> {
             }
             visit(node, rows);
             if let Node::Branch(split, [left, right]) = &self.nodes[node] {
-                let count = partition(rows, |row| split.goes_right(data, scales, row));
+                let sides = split.sides(data, scales, rows);
+                let count = partition(rows, |place, _| sides[place]);
                 let sides = rows.split_at_mut(count);
                 stack.extend([(*right, sides.1), (*left, sides.0)]);
             }

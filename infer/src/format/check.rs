@@ -82,12 +82,7 @@ impl Trees<'_> {
     const fn split_is_sound(&self, node: &Node) -> bool {
         let inputs = self.header.inputs;
         match self.split(node) {
-            Split::Number { input, .. } => {
-                let width = self.header.layout.shared as usize;
-                let end = (node.operand as usize).wrapping_add(1).wrapping_mul(width);
-                input < inputs
-                    && (width == 0 || node.operand >> 24 == 0 && end <= self.thresholds.len())
-            }
+            Split::Number { input, .. } => input < inputs,
             Split::Set { input, members } => input < inputs && !members.is_empty(),
             Split::Sum { terms, .. } => {
                 (self.scales.len() == 1 || self.scales.len() == inputs as usize)

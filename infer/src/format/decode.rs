@@ -5,7 +5,7 @@ use crate::InputType;
 
 /// The bytes from `at` on; none if `at` is past the end.
 #[inline(always)]
-pub(crate) const fn from(bytes: &[u8], at: usize) -> &[u8] {
+const fn from(bytes: &[u8], at: usize) -> &[u8] {
     match bytes.split_at_checked(at) {
         Some((_, rest)) => rest,
         None => &[],
@@ -14,7 +14,7 @@ pub(crate) const fn from(bytes: &[u8], at: usize) -> &[u8] {
 
 /// The little-endian number in the first `width` bytes, and the bytes after it.
 #[inline(always)]
-pub(crate) const fn take(bytes: &[u8], width: u8) -> Option<(u32, &[u8])> {
+const fn take(bytes: &[u8], width: u8) -> Option<(u32, &[u8])> {
     let Some((field, rest)) = bytes.split_at_checked(width as usize) else { return None };
     let mut value = 0;
     let mut index = field.len();
@@ -175,7 +175,11 @@ impl<'a> Trees<'a> {
         let header = &self.header;
         let subject = node.test >> 1;
         if self.side.is_empty() || subject < header.inputs {
-            return Split::Number { input: subject, threshold: self.threshold(node.operand) };
+            return match self.threshold(node.operand) {
+                Some(threshold) => Split::Number { input: subject, threshold },
+                // No model has this input, so the checker refuses it.
+                None => Split::Number { input: u32::MAX, threshold: 0 },
+            };
         }
         let record = from(self.side, node.operand as usize);
         if !self.scales.is_empty() && subject == header.inputs {
@@ -196,23 +200,26 @@ impl<'a> Trees<'a> {
     }
 
     #[inline(always)]
-    const fn threshold(&self, operand: u32) -> i32 {
+    const fn threshold(&self, operand: u32) -> Option<i32> {
         let layout = &self.header.layout;
         let (stored, width) = match layout.shared {
             0 => (operand, layout.operand),
-            width => (
-                read(self.thresholds, (operand as usize).wrapping_mul(width as usize), width),
+            width => match take(
+                from(self.thresholds, (operand as usize).wrapping_mul(width as usize)),
                 width,
-            ),
+            ) {
+                Some((stored, _)) if operand >> 24 == 0 => (stored, width),
+                _ => return None,
+            },
         };
         let spare = 32u32.wrapping_sub(8 * width as u32);
-        match self.header.input {
+        Some(match self.header.input {
             InputType::F32 => stored.wrapping_shl(spare) as i32,
             InputType::U8 => stored as i32,
             InputType::I16 | InputType::I32 => {
                 (stored.wrapping_shl(spare) as i32).wrapping_shr(spare)
             }
-        }
+        })
     }
 
     /// The power of two that makes `input` fixed point in a sum.

@@ -10,6 +10,7 @@
 mod check;
 mod decode;
 
+pub(crate) use decode::read;
 pub use decode::{Child, Root, Split, Terms};
 
 use serde::{Deserialize, Serialize};

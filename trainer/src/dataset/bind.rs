@@ -184,6 +184,10 @@ fn find_places(
     Ok(Places { inputs: rest, target, group })
 }
 
+pub(super) fn as_seconds(name: &str) -> String {
+    format!("{} is given to the model as seconds since 1970, or since midnight", quoted(name))
+}
+
 /// A column of dates as seconds.
 pub(super) fn seconds(numbers: &Numbers) -> Result<Vec<f64>> {
     match survey::moments(numbers.column) {
@@ -210,7 +214,8 @@ fn read_input(
         let mut words = column.words.iter().filter(|word| !missing.among_numbers(word)).peekable();
         let dates = words.peek().is_some()
             && words.all(|word| date_seconds(word, true).or(date_seconds(word, false)).is_some());
-        if dates && survey::names_a_clock(&input.name) && survey::Survey::of(column).numbers == 0 {
+        if dates && survey::Survey::of(column).numbers == 0 {
+            remarks.push(as_seconds(&input.name));
             return numbers.keys(seconds(&numbers)?.into_iter(), schema.input);
         }
         let ways_out = if schema.named {

@@ -300,9 +300,7 @@ impl Planner<'_> {
         let column = std::mem::take(&mut self.table.columns[index]);
         let numbers = Numbers { table: &self.table, index, column: &column };
         let keys = if kind == Kind::Date && !column.words.is_empty() {
-            self.remarks.push(format!(
-                "{name} is given to the model as seconds since 1970, or since midnight"
-            ));
+            self.remarks.push(super::bind::as_seconds(&self.table.names[index]));
             numbers.keys(super::bind::seconds(&numbers)?.into_iter(), input)?
         } else {
             let name = crate::text::printable(&self.table.names[index]);

@@ -7,7 +7,7 @@ use crate::dataset::Dataset;
 use crate::tree::Node;
 
 /// Rows times trees that are looked at; beyond it, rows are taken at even steps.
-const WORK: usize = 300_000;
+const WORK: usize = 80_000;
 
 /// An input's share of the impurity that the model's splits remove.
 #[derive(Clone, Debug, serde::Serialize)]

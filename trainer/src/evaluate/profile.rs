@@ -179,10 +179,25 @@ fn column(data: &Dataset, input: usize, targets: &[f64]) -> ColumnProfile {
             && totals[&class] * 5 < rows
             && totals.len() == 2
     };
+    let gives_class = || {
+        let known = || {
+            branches
+                .iter()
+                .copied()
+                .zip(classes())
+                .zip(&data.columns[input])
+                .filter(|(_, key)| **key != MISSING)
+                .map(|(pair, _)| pair)
+        };
+        let [sizes, totals] =
+            [counts(known().map(|pair| pair.0)), counts(known().map(|pair| pair.1))]
+                .map(|counts| entropy(counts.into_values().collect::<Vec<_>>().into_iter()));
+        known().count() >= 20 && entropy(counts(known()).values().copied()) - sizes < 0.03 * totals
+    };
     let leak = match data.classes() {
         _ if rows < 20 || keys.len() < 2 => None,
         0 => (gain.max(correlation * correlation) > 0.98).then_some("it all but gives the target"),
-        _ if gain > 0.97 * whole || correlation.abs() > 0.995 => Some("it all but gives the class"),
+        _ if gives_class() || correlation.abs() > 0.995 => Some("it all but gives the class"),
         _ => cells
             .iter()
             .any(telltale)

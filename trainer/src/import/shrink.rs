@@ -126,6 +126,51 @@ impl Cuttable<'_> {
     }
 }
 
+/// Each leaf's node, with its rows.
+fn leaf_rows(tree: &Tree<Scores<f64>>, data: &Dataset, rows: &[u32]) -> Vec<(usize, Vec<u32>)> {
+    let mut leaves = Vec::new();
+    tree.route(0, data, &[], &mut rows.to_vec(), |node, rows| {
+        leaves.extend(tree.children(node).is_none().then(|| (node, rows.to_vec())))
+    });
+    leaves
+}
+
+/// For each row of the dataset and each turn, the summed score of a model with one score a leaf.
+fn scores(model: &Ensemble, data: &Dataset, rows: &[u32]) -> Vec<f64> {
+    let round = model.round();
+    let mut scores =
+        Vec::from_iter((0..round).map(|turn| model.bias.get(turn).copied().unwrap_or(0.0)))
+            .repeat(data.rows());
+    for (index, tree) in model.trees.iter().enumerate() {
+        for (node, rows) in leaf_rows(tree, data, rows) {
+            if let Node::Leaf(leaf) = &tree.nodes[node] {
+                rows.iter()
+                    .for_each(|&row| scores[row as usize * round + index % round] += leaf[0].1);
+            }
+        }
+    }
+    scores
+}
+
+/// Moves the leaves, tree after tree, so that their sums come nearer to `wanted`.
+fn imitate(mut model: Ensemble, wanted: &[f64], data: &Dataset, rows: &[u32]) -> Ensemble {
+    /// A leaf with this many rows takes half of its step.
+    const CAUTION: f64 = 20.0;
+    let (round, mut have) = (model.round(), scores(&model, data, rows));
+    for index in (0..model.trees.len()).cycle().take(4 * model.trees.len()) {
+        for (node, rows) in leaf_rows(&model.trees[index], data, rows) {
+            let places = || rows.iter().map(|&row| row as usize * round + index % round);
+            let step = places().map(|place| wanted[place] - have[place]).sum::<f64>()
+                / (rows.len() as f64 + CAUTION);
+            places().for_each(|place| have[place] += step);
+            if let Node::Leaf(leaf) = &mut model.trees[index].nodes[node] {
+                leaf[0].1 += step;
+            }
+        }
+    }
+    model
+}
+
 impl Imported {
     /// The best part of the model that fits `budget` bytes in the given form. `data` is read with
     /// the model's schema for scoring: half of it guides the cuts, and half gives the scores.
@@ -173,13 +218,26 @@ impl Imported {
             .flat_map(|rounds| [(rounds * whole.round(), false), (rounds * whole.round(), true)]);
         let ways: Vec<_> =
             ways.filter(|&(_, stretch)| !stretch || whole.output != Output::Shares).collect();
-        let candidate = |&(count, stretch): &(usize, bool)| {
-            let model = options
-                .compile_found(&cuttable.within(&options.ruler(), count, stretch)?, options.ruler())
-                .ok()?;
+        let wanted = (!matches!(whole.output, Output::Shares | Output::Logits))
+            .then(|| scores(whole, data, &fold.train));
+        let ruler = options.ruler();
+        let models = |&(count, stretch): &(usize, bool)| {
+            // Moved leaves may differ where they were equal, so they are given a little room.
+            let roomy = Ruler { bytes: budget - budget / 16, ..ruler };
+            let moved = wanted.as_ref().and_then(|wanted| {
+                Some(imitate(cuttable.within(&roomy, count, stretch)?, wanted, data, &fold.train))
+            });
+            cuttable
+                .within(&ruler, count, stretch)
+                .into_iter()
+                .chain(moved.filter(|model| ruler.fits(model)))
+        };
+        let scored = |model: Ensemble| {
+            let model = options.compile_found(&model, ruler).ok()?;
             Some((score(&model, &fold.train).ok()?.score, model))
         };
-        let candidates: Vec<(f64, Compiled)> = ways.par_iter().filter_map(candidate).collect();
+        let candidates: Vec<(f64, Compiled)> =
+            ways.par_iter().flat_map_iter(models).filter_map(scored).collect();
         // On a tie, more trees are safer: the rows may be ones that the first tree has learned by heart.
         let Some((_, model)) = candidates.into_iter().rev().max_by(|a, b| a.0.total_cmp(&b.0))
         else {

@@ -106,7 +106,7 @@ impl Targets {
     }
 }
 
-struct Booster<'a> {
+pub(crate) struct Booster<'a> {
     binned: Binned<'a>,
     targets: Targets,
     /// Each row's scores so far, end to end.
@@ -126,7 +126,7 @@ pub(crate) fn round_limit(data: &Dataset, options: &LearnOptions) -> usize {
 }
 
 impl<'a> Booster<'a> {
-    fn new(data: &'a Dataset, rows: &[u32], options: &LearnOptions) -> Self {
+    pub fn new(data: &'a Dataset, rows: &[u32], options: &LearnOptions) -> Self {
         let targets = Targets::new(data, rows, options.balanced);
         let mut stopping = options.stopping();
         if options.max_depth.is_none() {
@@ -147,8 +147,25 @@ impl<'a> Booster<'a> {
         }
     }
 
+    /// Each output's starting score, in the target's own unit.
+    fn bias(&self) -> Vec<f64> {
+        self.targets.priors().iter().map(|prior| self.targets.centre + prior).collect()
+    }
+
+    /// The model that some of its rounds make.
+    pub fn ensemble(&self, trees: Vec<Tree<Scores<f64>>>) -> Ensemble {
+        let output = if self.targets.classes == 0 { Output::Value } else { Output::Logit };
+        Ensemble {
+            schema: self.binned.data.schema.clone(),
+            output,
+            trees,
+            bias: self.bias(),
+            scales: Vec::new(),
+        }
+    }
+
     /// Grows one tree for each output.
-    fn round(&mut self) -> Vec<Tree<Scores<f64>>> {
+    pub fn round(&mut self) -> Vec<Tree<Scores<f64>>> {
         let (outputs, rows) = (self.targets.outputs(), self.targets.values.len());
         let mut predicted = self.scores.clone();
         predicted.chunks_mut(outputs).for_each(|scores| self.targets.predict(scores));
@@ -202,10 +219,7 @@ pub(crate) fn fit(
         booster.round()
     });
     let trees = trees.collect();
-    let bias =
-        booster.targets.priors().iter().map(|prior| booster.targets.centre + prior).collect();
-    let output = if data.classes() == 0 { Output::Value } else { Output::Logit };
-    Ensemble { schema: data.schema.clone(), output, trees, bias, scales: Vec::new() }
+    booster.ensemble(trees)
 }
 
 /// The rounds after which held-out rows have the least loss.
@@ -214,9 +228,7 @@ fn useful_rounds(data: &Dataset, rows: &[u32], options: &LearnOptions) -> Option
     let mut booster = Booster::new(data, &fold.train, options);
     let weights = class_weights(data, rows, options.balanced);
     let outputs = booster.targets.outputs();
-    let start: Vec<f64> =
-        booster.targets.priors().iter().map(|prior| booster.targets.centre + prior).collect();
-    let mut scores = start.repeat(data.rows());
+    let mut scores = booster.bias().repeat(data.rows());
     let mut best = (f64::INFINITY, 1);
     for round in 1..=round_limit(data, options) {
         for (output, tree) in booster.round().iter().enumerate() {

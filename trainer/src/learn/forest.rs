@@ -33,7 +33,7 @@ pub(crate) fn fit(
     if options.trees.is_none() && options.max_depth.is_none() {
         settings.stopping.max_leaves.get_or_insert(DEFAULT_LEAVES);
     }
-    let sorted = Sorted::new(data, rows);
+    let sorted = Sorted::new(data, rows, &settings);
     let class_weights = class_weights(data, rows, options.balanced);
     let tree = |index: usize| {
         let mut random = Random::new(options.seed, 100 + index as u64);

@@ -211,6 +211,8 @@ impl Stopping {
                 break;
             }
         }
+        grown.facts.shrink_to_fit();
+        grown.tree.nodes.shrink_to_fit();
         (grown, stack)
     }
 }

@@ -186,15 +186,15 @@ impl<'a> Histogram<'a> {
             }
         }
         let (bin, missing_right) = best?;
-        let test = match (bin + 1..column.ranges.len()).find(|next| present[next * width] > 0.0) {
-            Some(next) => Test::between(
-                input,
-                column.ranges[bin].1,
-                column.ranges[next].0,
-                self.gradients.binned.data.schema.key_type(),
-            ),
-            None => Test::present(input),
-        };
+        let high = (bin + 1..column.ranges.len())
+            .find(|next| present[next * width] > 0.0)
+            .map_or(MISSING, |next| column.ranges[next].0);
+        let test = Test::between(
+            input,
+            column.ranges[bin].1,
+            high,
+            self.gradients.binned.data.schema.key_type(),
+        );
         Some((Split { test, missing_right }, floor))
     }
 }
@@ -238,7 +238,7 @@ impl Region for Histogram<'_> {
         for (tally, right) in self.bins_of(column).chunks(width).zip(goes_right) {
             add(&mut tallies[usize::from(right)], tally, 1.0);
         }
-        let count = tree::partition(self.places, |place| {
+        let count = tree::partition(self.places, |_, place| {
             goes_right[usize::from(column.bins[place as usize])]
         });
         let (left, right) = self.places.split_at_mut(count);

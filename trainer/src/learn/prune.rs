@@ -19,10 +19,10 @@ fn risk(summary: &Summary, regresses: bool) -> f64 {
 /// grow with the table. A strength chosen on folds thus carries over to all the rows.
 pub(crate) fn strengths(grown: &Grown, regresses: bool) -> Vec<f64> {
     let count = grown.facts.len();
-    // A dash of impurity orders the splits that mend equally many rows.
+    // Mistakes keep the tree small; impurity orders the splits that mend equally many.
     let risk = |node: usize| {
         let summary = &grown.facts[node].summary;
-        risk(summary, regresses) + 0.05 * summary.weight * summary.impurity
+        risk(summary, regresses) + summary.weight * summary.impurity
     };
     // For each subtree: its collapses still to come, as (strength's bits, leaves lost).
     let mut pending: Vec<BinaryHeap<(u64, usize)>> = vec![BinaryHeap::new(); count];

@@ -59,14 +59,18 @@ impl Standing {
                 leaf.iter().map(|&(output, score)| (output, libm::exp(times * score))).collect()
             })
             .collect();
-        let first = f64::from(self.outputs == 1);
         for ((weights, total), &home) in
             self.weights.chunks_exact_mut(self.outputs).zip(&mut self.totals).zip(homes)
         {
-            factors[usize::from(home)]
-                .iter()
-                .for_each(|&(output, factor)| weights[usize::from(output)] *= factor);
-            *total = first + weights.iter().sum::<f64>();
+            let before = *total;
+            for &(output, factor) in &factors[usize::from(home)] {
+                let weight = &mut weights[usize::from(output)];
+                (*total, *weight) = (*total + *weight * (factor - 1.0), *weight * factor);
+            }
+            // Taking most of a total away would magnify its rounding error.
+            if *total < 0.5 * before {
+                *total = f64::from(self.outputs == 1) + weights.iter().sum::<f64>();
+            }
         }
     }
 
@@ -136,11 +140,13 @@ impl<'a> Refitted<'a> {
     /// Grows a tree of up to 256 leaves on what is still unexplained, and counts it in.
     fn grow(&mut self, leaves: usize, depth: usize) -> Member {
         let (rows, outputs) = (self.standing.totals.len(), self.standing.outputs);
-        let mut tallies = vec![0.0; rows * (outputs + 1)];
+        let (mut tallies, mut curvatures) =
+            (vec![0.0; rows * (outputs + 1)], vec![0.0; rows * outputs]);
         for (place, tally) in tallies.chunks_exact_mut(outputs + 1).enumerate() {
             for output in 0..outputs {
                 let [curvature, gradient] = self.standing.tally(place, output);
-                (tally[0], tally[1 + output]) = (tally[0] + curvature, gradient);
+                (tally[0], tally[1 + output], curvatures[place * outputs + output]) =
+                    (tally[0] + curvature, gradient, curvature);
             }
         }
         let gradients = Gradients {
@@ -168,10 +174,12 @@ impl<'a> Refitted<'a> {
             let mut sums = vec![[self.ridge, 0.0]; outputs];
             for &place in places {
                 homes[place as usize] = number;
-                for (output, sum) in sums.iter_mut().enumerate() {
-                    let [curvature, gradient] = self.standing.tally(place as usize, output);
-                    *sum = [sum[0] + curvature, sum[1] + gradient];
-                }
+                let own = curvatures[place as usize * outputs..]
+                    .iter()
+                    .zip(&tallies[place as usize * (outputs + 1) + 1..]);
+                sums.iter_mut().zip(own).for_each(|(sum, (curvature, gradient))| {
+                    *sum = [sum[0] + curvature, sum[1] + gradient]
+                });
             }
             // The loss that a step can remove grows no faster than the gradient once the step is long.
             let gain = |[curvature, gradient]: [f64; 2]| {

@@ -39,7 +39,8 @@ pub(crate) fn grow(data: &Dataset, rows: &[u32], options: &LearnOptions) -> Grow
         let weights = class_weights(data, rows, true);
         (0..data.rows() as u32).map(|row| weights[data.target.class(row)]).collect::<Vec<_>>()
     });
-    Sorted::new(data, rows).grow(weights.as_deref(), &Settings::of(options))
+    let settings = Settings::of(options);
+    Sorted::new(data, rows, &settings).grow(weights.as_deref(), &settings)
 }
 
 pub(crate) fn fit(data: &Dataset, rows: &[u32], options: &LearnOptions) -> Single {
@@ -168,7 +169,7 @@ fn score_depths(data: &Dataset, rows: &[u32], options: &LearnOptions) -> Vec<Dep
     depths
 }
 
-/// The strongest pruning whose validation score is level with the best, and all the scores.
+/// The strongest pruning with the best validation score, and all the scores.
 fn choose_strength(
     data: &Dataset,
     rows: &[u32],
@@ -192,8 +193,7 @@ fn choose_strength(
         return (0.0, Vec::new());
     };
     let best = scores.iter().copied().fold(f64::MIN, f64::max);
-    let chosen =
-        scores.iter().rposition(|&score| score >= best - 0.005 * (1.0 - best) - 1e-12).unwrap_or(0);
+    let chosen = scores.iter().rposition(|&score| score >= best - 1e-12).unwrap_or(0);
     let leaves =
         |level: f64| 1 + sorted.len() - sorted.partition_point(|&strength| strength <= level);
     (

@@ -51,6 +51,15 @@ fn constant(data: &Dataset, rows: &[u32], options: &LearnOptions) -> Ensemble {
     Ensemble::averaged(&data.schema, vec![tree])
 }
 
+/// A low loss that the next sizes do not bear out was probably luck, so it is raised to their mean.
+fn steadied(losses: &[f64]) -> Vec<f64> {
+    let steady = |(size, &loss): (usize, &f64)| {
+        let next = || losses[size..].iter().take(3).filter(|loss| loss.is_finite());
+        loss.max(next().sum::<f64>() / next().count() as f64)
+    };
+    losses.iter().enumerate().map(steady).collect()
+}
+
 impl<'a> Search<'a> {
     pub fn run(
         data: &'a Dataset,
@@ -106,9 +115,9 @@ impl<'a> Search<'a> {
         };
         let trials: Vec<Vec<f64>> = jobs.par_iter().with_max_len(1).map(trial).collect();
         let summed = |trials: &[Vec<f64>]| {
-            (0..search.rulers.len())
-                .map(|size| trials.iter().map(|losses| losses[size]).sum())
-                .collect()
+            steadied(&Vec::from_iter(
+                (0..search.rulers.len()).map(|size| trials.iter().map(|losses| losses[size]).sum()),
+            ))
         };
         search.losses = recipes.into_iter().zip(trials.chunks(folds.len()).map(summed)).collect();
         Ok(search)
@@ -154,7 +163,7 @@ impl<'a> Search<'a> {
             // Tiny models often tie, so patience runs out only once there is some room.
             if size > best.1 + PATIENCE
                 && best.0.is_finite()
-                && ruler.bytes > self.rulers[0].bytes + 256
+                && ruler.bytes > self.rulers[0].bytes + 1024
             {
                 losses.push(losses[size - 1]);
                 continue;
@@ -167,12 +176,6 @@ impl<'a> Search<'a> {
                 best = (loss, size);
             }
             losses.push(loss);
-        }
-        if std::env::var_os("TRACE").is_some() {
-            eprintln!(
-                "{recipe:?} {:?}",
-                losses.iter().rev().take(13).rev().map(|l| l.round()).collect::<Vec<_>>()
-            );
         }
         losses
     }

@@ -3,6 +3,7 @@
 use super::ruler::Ruler;
 use crate::dataset::Dataset;
 use crate::ensemble::Ensemble;
+use crate::learn::boost::Booster;
 use crate::learn::grow::Grown;
 use crate::learn::oblique::Oblique;
 use crate::learn::refit::Refitted;
@@ -17,25 +18,44 @@ pub(super) trait Climber {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Recipe {
-    Tree { depth: usize },
-    Forest { leaves: usize },
-    Boost { leaves: usize, ridge: f64 },
-    Oblique { price: f64 },
+    Tree {
+        depth: usize,
+    },
+    Forest {
+        leaves: usize,
+    },
+    /// The ridge is this times the square root of the rows.
+    Boost {
+        leaves: usize,
+        ridge: f64,
+    },
+    /// Plain boosting in small steps, which can do better once bytes are plentiful.
+    Gradual {
+        leaves: usize,
+    },
+    Oblique {
+        price: f64,
+    },
 }
 
 impl Recipe {
     /// Simplest first, which is the order of preference among equals.
     pub fn all(data: &Dataset, options: &LearnOptions, ruler: &Ruler) -> Vec<Self> {
         let mut recipes = vec![Self::Tree { depth: ruler.steps }];
-        recipes.extend([0.7, 2.0, 6.0].map(|price| Self::Oblique { price }));
+        recipes.extend([0.3, 2.0, 20.0].map(|price| Self::Oblique { price }));
         recipes.extend([16, 128].map(|leaves| Self::Forest { leaves }));
-        let (leaves, ridges) = match data.classes() {
-            0 => ([4, 12, 40], [30.0, 150.0, 750.0]),
-            1 | 2 => ([4, 10, 32], [3.0, 20.0, 120.0]),
-            _ => ([6, 16, 40], [0.3, 1.5, 8.0]),
+        // Leaves and ridge. Noisy targets want a strong ridge, and clean ones a weak one.
+        let boosters: &[(usize, f64)] = match data.classes() {
+            0 => &[(4, 0.5), (4, 4.0), (12, 0.05), (12, 1.5), (12, 8.0), (40, 0.5), (40, 4.0)],
+            1 | 2 => &[(4, 0.2), (4, 1.2), (10, 0.01), (10, 0.2), (10, 1.2), (32, 0.5)],
+            _ => &[(6, 0.005), (12, 0.2), (24, 0.015)],
         };
+        recipes.extend(boosters.iter().map(|&(leaves, ridge)| Self::Boost { leaves, ridge }));
         recipes.extend(
-            leaves.into_iter().flat_map(|leaves| ridges.map(|ridge| Self::Boost { leaves, ridge })),
+            [8, 24]
+                .map(|leaves| Self::Gradual { leaves })
+                .into_iter()
+                .filter(|_| matches!(data.classes(), 0 | 2)),
         );
         recipes
             .retain(|recipe| options.algorithm.is_none_or(|wanted| wanted == recipe.algorithm()));
@@ -46,7 +66,7 @@ impl Recipe {
         match self {
             Self::Tree { .. } => Algorithm::Cart,
             Self::Forest { .. } => Algorithm::Forest,
-            Self::Boost { .. } => Algorithm::Boost,
+            Self::Boost { .. } | Self::Gradual { .. } => Algorithm::Boost,
             Self::Oblique { .. } => Algorithm::Oblique,
         }
     }
@@ -87,9 +107,20 @@ impl Recipe {
                     steps
                 };
                 Box::new(Boosted {
-                    trees: Refitted::new(short, rows, options, ridge),
+                    trees: Refitted::new(short, rows, options, ridge * (rows.len() as f64).sqrt()),
                     leaves,
                     depth,
+                })
+            }
+            Self::Gradual { leaves } => {
+                let options = LearnOptions {
+                    max_leaves: Some(leaves.min(options.max_leaves.unwrap_or(leaves))),
+                    learning_rate: Some(0.06),
+                    ..no_deeper(steps)
+                };
+                Box::new(Gradual {
+                    booster: Booster::new(short, rows, &options),
+                    trees: Vec::new(),
                 })
             }
             Self::Oblique { price } => {
@@ -147,6 +178,23 @@ impl Climber for Wood<'_> {
     }
 }
 
+struct Gradual<'a> {
+    booster: Booster<'a>,
+    trees: Vec<Tree<Scores<f64>>>,
+}
+
+impl Climber for Gradual<'_> {
+    fn climb(&mut self, ruler: &Ruler) -> Option<Ensemble> {
+        const MOST: usize = 2000;
+        while self.trees.is_empty()
+            || self.trees.len() < MOST && ruler.fits(&self.booster.ensemble(self.trees.clone()))
+        {
+            (0..=self.trees.len() / 8).for_each(|_| self.trees.extend(self.booster.round()));
+        }
+        ruler.largest(self.trees.len(), |last| self.booster.ensemble(self.trees[..=last].to_vec()))
+    }
+}
+
 struct Boosted<'a> {
     trees: Refitted<'a>,
     leaves: usize,
@@ -156,7 +204,7 @@ struct Boosted<'a> {
 impl Climber for Boosted<'_> {
     fn climb(&mut self, ruler: &Ruler) -> Option<Ensemble> {
         /// The work that growing trees again may take at each size.
-        const PATIENCE: usize = 300_000_000;
+        const PATIENCE: usize = 150_000_000;
         let Self { trees, leaves, depth } = self;
         let mut growing = true;
         while growing && (trees.trees() == 0 || ruler.fits(&trees.ensemble())) {

@@ -176,14 +176,17 @@ impl Drawing {
                     Colour::of_class(1).0[channel] * (1.0 - along)
                         + Colour::of_class(0).0[channel] * along
                 }));
-                let short = verdict
-                    .text
-                    .parse()
-                    .ok()
-                    .filter(|_| schema.classes().is_empty() && program.trees.len() == 1)
-                    .map(rounded);
-                (card.kind, card.title) =
-                    (Kind::Leaf, vec![short.unwrap_or_else(|| shortened(&verdict.text, 120))]);
+                let title = match verdict.text.parse() {
+                    // A bare number does not read as a class.
+                    Ok(_) if !schema.classes().is_empty() => format!(
+                        "{} = {}",
+                        printable(&shortened(&schema.target.name, 12)),
+                        verdict.text
+                    ),
+                    Ok(value) if program.trees.len() == 1 => rounded(value),
+                    _ => shortened(&verdict.text, 120),
+                };
+                (card.kind, card.title) = (Kind::Leaf, vec![title]);
                 card.colour = verdict.class.map_or(
                     if schema.classes().is_empty() { graded } else { Colour::GREY },
                     Colour::of_class,

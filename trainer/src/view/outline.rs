@@ -193,7 +193,7 @@ impl Verdict {
                 };
                 (
                     name(class),
-                    program.probabilities.then(|| format!("{:.0}%", 100.0 * share)),
+                    program.probabilities.then(|| format!("{}%", (100.0 * share).round())),
                     Some(class),
                     share,
                 )

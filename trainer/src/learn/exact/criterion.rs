@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::sorted::Entry;
-use super::sweep::{self, Best, Entropy, Gini, Scan, TwoSums};
+use super::sweep::{self, Best, Entropy, Gini, Scan, TwoClasses, TwoSums};
 use crate::dataset::Dataset;
 use crate::learn::Criterion;
 use crate::learn::grow::Summary;
@@ -22,6 +22,9 @@ pub(super) trait Scorer: Sync {
 
     /// A split gains the purity of its sides, less that of the whole.
     fn purity(&self, tally: &[f64]) -> f64;
+
+    /// The purity of `left` plus that of the rest of `whole`.
+    fn parted(&self, left: &[f64], whole: &[f64]) -> f64;
 
     /// The places in a tally that categories may be ordered by.
     fn order_by(tally: &[f64]) -> std::ops::Range<usize> {
@@ -42,6 +45,14 @@ pub(super) trait Labelled: Copy + Default + Send + Sync {
     fn new(class: u16, weights: &[f32], row: u32) -> Self;
     fn class(self) -> usize;
     fn weight(self) -> f64;
+
+    /// The weight of some samples of two classes, and of the second class among them.
+    #[inline(always)]
+    fn sums(samples: impl ExactSizeIterator<Item = Self>) -> (f64, f64) {
+        samples.fold((-0.0, -0.0), |sums, sample| {
+            (sums.0 + sample.weight(), sums.1 + f64::from(sample.class() as u32) * sample.weight())
+        })
+    }
 }
 
 impl Labelled for u16 {
@@ -55,6 +66,11 @@ impl Labelled for u16 {
 
     fn weight(self) -> f64 {
         1.0
+    }
+
+    #[inline(always)]
+    fn sums(samples: impl ExactSizeIterator<Item = Self>) -> (f64, f64) {
+        (f64::from(samples.len() as u32), samples.map(u32::from).sum::<u32>().into())
     }
 }
 
@@ -103,25 +119,28 @@ impl<S: Labelled> Scorer for Classes<'_, S> {
     type Sample = S;
 
     fn settle(&self, rows: &[u32], samples: &mut [S]) -> (Summary, Vec<f64>) {
-        let mut numbers = vec![u16::MAX; self.data.classes()];
-        let mut scores: Vec<(u16, f64)> = Vec::new();
+        // For each class, its number in this node; and for each number, its class.
+        let mut lookup = vec![u16::MAX; 2 * self.data.classes()];
+        let (numbers, classes) = lookup.split_at_mut(self.data.classes());
+        let mut tally = Vec::with_capacity(classes.len().min(rows.len()));
         for (&row, sample) in rows.iter().zip(samples) {
             let class = self.data.target.class(row);
             if numbers[class] == u16::MAX {
-                numbers[class] = scores.len() as u16;
-                scores.push((class as u16, 0.0));
+                numbers[class] = tally.len() as u16;
+                classes[tally.len()] = class as u16;
+                tally.push(0.0);
             }
             *sample = S::new(numbers[class], self.weights, row);
-            scores[sample.class()].1 += sample.weight();
+            Self::add(*sample, &mut tally);
         }
-        let tally: Vec<f64> = scores.iter().map(|score| score.1).collect();
         let weight = Self::weight(&tally);
         let impurity = match self.criterion {
             _ if tally.len() == 1 => 0.0,
             Criterion::Gini => 1.0 - self.purity(&tally) / weight,
             Criterion::Entropy => -self.purity(&tally) / weight,
         };
-        scores.iter_mut().for_each(|score| score.1 /= weight);
+        let scores =
+            classes.iter().zip(&tally).map(|(&class, part)| (class, part / weight)).collect();
         (Summary { rows: rows.len(), weight, impurity, scores }, tally)
     }
 
@@ -144,6 +163,27 @@ impl<S: Labelled> Scorer for Classes<'_, S> {
         }
     }
 
+    #[inline]
+    fn parted(&self, left: &[f64], whole: &[f64]) -> f64 {
+        let sums = |term: &dyn Fn(f64) -> f64| {
+            left.iter().zip(whole).fold([0.0; 4], |sums, (&left, all)| {
+                [
+                    sums[0] + term(left),
+                    sums[1] + term(all - left),
+                    sums[2] + left,
+                    sums[3] + (all - left),
+                ]
+            })
+        };
+        if self.criterion == Criterion::Gini {
+            let [left, right, left_weight, right_weight] = sums(&|part| part * part);
+            return (left * right_weight + right * left_weight) / (left_weight * right_weight);
+        }
+        let term = |part| sweep::log_term(&self.logs, part);
+        let [left, right, left_weight, right_weight] = sums(&term);
+        left + right - term(left_weight) - term(right_weight)
+    }
+
     fn scan<E: Entry>(
         &self,
         scan: &Scan<E, S>,
@@ -152,11 +192,9 @@ impl<S: Labelled> Scorer for Classes<'_, S> {
     ) -> Option<Best> {
         let sample = |sample: S| (sample.class(), sample.weight());
         match (self.criterion, tally) {
-            // With two classes, Gini impurity is twice the squared error of "is it the second?".
-            (Criterion::Gini, &[first, second]) => scan
-                .run(TwoSums::new(first + second, second, 2.0), |sample| {
-                    (sample.weight(), f64::from(sample.class() as u32) * sample.weight())
-                }),
+            (Criterion::Gini, &[first, second]) => {
+                scan.run(TwoClasses::new(first, second), |sample| sample)
+            }
             (Criterion::Gini, _) => scan.run(Gini::new(tally, spare), sample),
             (Criterion::Entropy, _) => scan.run(Entropy::new(tally, &self.logs, spare), sample),
         }
@@ -212,6 +250,10 @@ impl Scorer for Squared<'_> {
 
     fn purity(&self, tally: &[f64]) -> f64 {
         tally[1] * tally[1] / tally[0]
+    }
+
+    fn parted(&self, left: &[f64], whole: &[f64]) -> f64 {
+        self.purity(left) + self.purity(&[whole[0] - left[0], whole[1] - left[1]])
     }
 
     fn scan<E: Entry>(

@@ -2,13 +2,17 @@
 //! partitioned from node to node.
 
 mod classic;
+mod counted;
 mod criterion;
 mod region;
 mod sorted;
 mod sweep;
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
+use self::counted::Counted;
 use self::criterion::{Classes, Squared, Weighted};
 use self::sorted::Entry;
 use super::grow::{Grown, Stopping};
@@ -31,6 +35,10 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    fn is_classic(&self) -> bool {
+        matches!(self.algorithm, Algorithm::Id3 | Algorithm::C45)
+    }
+
     pub fn of(options: &LearnOptions) -> Self {
         let algorithm = options.algorithm.unwrap_or(Algorithm::Cart);
         let classic = matches!(algorithm, Algorithm::Id3 | Algorithm::C45);
@@ -63,23 +71,24 @@ enum Columns {
 pub(crate) struct Sorted<'a> {
     data: &'a Dataset,
     rows: Vec<u32>,
+    /// Empty where the column is counted.
     columns: Columns,
+    counted: Arc<[Option<Counted>]>,
 }
 
 impl<'a> Sorted<'a> {
-    pub fn new(data: &'a Dataset, rows: &[u32]) -> Self {
+    pub fn new(data: &'a Dataset, rows: &[u32], settings: &Settings) -> Self {
+        let count = |keys: &Vec<i32>| Counted::new(keys, rows).filter(|_| !settings.is_classic());
+        let counted: Vec<_> = data.columns.par_iter().map(count).collect();
+        let sorted =
+            data.columns.par_iter().zip(&counted).map_init(Vec::new, |spare, (keys, counted)| {
+                sorted::sort(keys, if counted.is_some() { &[] } else { rows }, spare)
+            });
         let columns = match u16::try_from(rows.len()) {
-            Ok(_) => Columns::Narrow(
-                data.columns
-                    .par_iter()
-                    .map(|keys| sorted::narrow(sorted::sort(keys, rows)))
-                    .collect(),
-            ),
-            Err(_) => Columns::Wide(
-                data.columns.par_iter().map(|keys| sorted::sort(keys, rows)).collect(),
-            ),
+            Ok(_) => Columns::Narrow(sorted.map(sorted::narrow).collect()),
+            Err(_) => Columns::Wide(sorted.collect()),
         };
-        Self { data, rows: rows.to_vec(), columns }
+        Self { data, rows: rows.to_vec(), columns, counted: counted.into() }
     }
 
     /// The rows that `keep` accepts, without sorting again.
@@ -101,14 +110,18 @@ impl<'a> Sorted<'a> {
                 columns.iter().map(|column| sorted::kept(column, &places, rows.len())).collect(),
             ),
         };
-        Self { data: self.data, rows, columns }
+        Self { data: self.data, rows, columns, counted: self.counted.clone() }
     }
 
     /// `weights` has a place for every row of the dataset; without it, each row counts once.
     pub fn grow(mut self, weights: Option<&[f32]>, settings: &Settings) -> Grown {
         match &mut self.columns {
-            Columns::Narrow(columns) => grow(self.data, &mut self.rows, columns, weights, settings),
-            Columns::Wide(columns) => grow(self.data, &mut self.rows, columns, weights, settings),
+            Columns::Narrow(columns) => {
+                grow(self.data, &mut self.rows, columns, &self.counted, weights, settings)
+            }
+            Columns::Wide(columns) => {
+                grow(self.data, &mut self.rows, columns, &self.counted, weights, settings)
+            }
         }
     }
 }
@@ -117,18 +130,20 @@ fn grow<E: Entry>(
     data: &Dataset,
     rows: &mut [u32],
     columns: &mut [Vec<E>],
+    counted: &[Option<Counted>],
     weights: Option<&[f32]>,
     settings: &Settings,
 ) -> Grown {
     match (&data.target, weights) {
         (Target::Values(values), _) => {
-            region::grow(data, &Squared { values, weights }, rows, columns, settings)
+            region::grow(data, &Squared { values, weights }, rows, columns, counted, settings)
         }
         (_, None) => region::grow(
             data,
             &Classes::<u16>::new(data, &[], settings.criterion, rows.len()),
             rows,
             columns,
+            counted,
             settings,
         ),
         (_, Some(weights)) => region::grow(
@@ -136,6 +151,7 @@ fn grow<E: Entry>(
             &Classes::<Weighted>::new(data, weights, settings.criterion, rows.len()),
             rows,
             columns,
+            counted,
             settings,
         ),
     }

@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 
 use super::Settings;
+use super::counted::{Counted, Tallies};
 use super::criterion::Scorer;
-use super::sorted::{self, Entry, RIGHT};
+use super::sorted::{self, Entry};
 use super::sweep::Scan;
 use crate::dataset::{Dataset, MISSING};
 use crate::learn::Algorithm;
@@ -20,10 +21,11 @@ pub(super) struct Shared<'a, C> {
     pub data: &'a Dataset,
     pub scorer: &'a C,
     pub settings: &'a Settings,
+    counted: &'a [Option<Counted>],
     has_missing: Vec<bool>,
 }
 
-/// A column that still varies in a node.
+/// A column that may still vary in a node. A counted one has no entries.
 pub(super) struct Column<'a, E> {
     pub input: usize,
     pub entries: &'a mut [E],
@@ -31,7 +33,7 @@ pub(super) struct Column<'a, E> {
 
 pub(super) struct Exact<'a, C: Scorer, E> {
     pub shared: &'a Shared<'a, C>,
-    rows: &'a mut [u32],
+    pub rows: &'a mut [u32],
     pub samples: &'a mut [C::Sample],
     pub columns: Vec<Column<'a, E>>,
     pub summary: Summary,
@@ -45,6 +47,7 @@ pub(super) fn grow<C: Scorer, E: Entry>(
     scorer: &C,
     rows: &mut [u32],
     columns: &mut [Vec<E>],
+    counted: &[Option<Counted>],
     settings: &Settings,
 ) -> Grown {
     let ends_missing = |(keys, entries): (&Vec<i32>, &Vec<E>)| {
@@ -54,6 +57,7 @@ pub(super) fn grow<C: Scorer, E: Entry>(
         data,
         scorer,
         settings,
+        counted,
         has_missing: data.columns.iter().zip(&*columns).map(ends_missing).collect(),
     };
     let mut samples = vec![C::Sample::default(); rows.len()];
@@ -62,7 +66,9 @@ pub(super) fn grow<C: Scorer, E: Entry>(
         .iter_mut()
         .enumerate()
         .map(|(input, entries)| Column { input, entries })
-        .filter(Column::varies)
+        .filter(|column| {
+            column.varies() || counted[column.input].as_ref().is_some_and(Counted::varies)
+        })
         .collect();
     settings.stopping.grow(Exact {
         shared: &shared,
@@ -84,7 +90,7 @@ impl<E: Entry> Column<'_, E> {
 /// The best split so far. A threshold is worked out only for the winner.
 enum Candidate {
     Boundary { column: usize, last_left: usize, missing_left: bool },
-    Subset(Split),
+    Ready(Split),
 }
 
 impl<C: Scorer, E: Entry> Exact<'_, C, E> {
@@ -129,10 +135,7 @@ impl<C: Scorer, E: Entry> Exact<'_, C, E> {
     pub fn boundary(&self, column: &Column<E>, last_left: usize, missing_left: bool) -> Split {
         let [low, high] =
             [last_left, last_left + 1].map(|index| self.key(column, column.entries[index]));
-        let test = match high {
-            MISSING => Test::present(column.input),
-            _ => Test::between(column.input, low, high, self.shared.data.schema.key_type()),
-        };
+        let test = Test::between(column.input, low, high, self.shared.data.schema.key_type());
         let learned = !self.present_and_missing(column).1.is_empty();
         Split {
             test,
@@ -144,17 +147,42 @@ impl<C: Scorer, E: Entry> Exact<'_, C, E> {
         }
     }
 
+    /// Whether each row goes right. A sorted column tells without a visit to the dataset.
+    fn sides(&self, split: &Split) -> Vec<bool> {
+        let sorted = |input: usize| {
+            self.columns.iter().find(|column| column.input == input && !column.entries.is_empty())
+        };
+        let Some((column, threshold)) = (if let Test::Number { input, threshold, .. } = split.test {
+            sorted(input).zip(Some(threshold))
+        } else {
+            None
+        }) else {
+            return split.sides(self.shared.data, &[], self.rows);
+        };
+        let (present, missing) = self.present_and_missing(column);
+        let mut sides = vec![false; self.rows.len()];
+        let above =
+            &present[present.partition_point(|&entry| self.key(column, entry) <= threshold)..];
+        above.iter().for_each(|entry| sides[entry.place()] = true);
+        missing.iter().for_each(|entry| sides[entry.place()] = split.missing_right);
+        sides
+    }
+
     /// The best split on some columns; on a tie, the first column and the lowest threshold.
     fn search(&self, columns: impl Iterator<Item = usize>) -> Option<(Candidate, f64)> {
         let Shared { data, scorer, settings, .. } = *self.shared;
         let (tolerance, min_leaf) = (self.tolerance(), settings.min_leaf);
         let mut best: Option<(Candidate, f64)> = None;
-        let mut spare = Vec::new();
+        let (mut spare, mut tallies) = (Vec::new(), Tallies::default());
         for index in columns {
             let column = &self.columns[index];
             let floor = best
                 .as_ref()
                 .map_or(-self.summary.weight * self.summary.impurity, |best| best.1 + tolerance);
+            let counted = self.shared.counted[column.input].as_ref();
+            if counted.is_some_and(|counted| !self.count(counted, &mut tallies)) {
+                continue;
+            }
             if data.is_categorical(column.input) {
                 let purity = |tally: &[f64]| scorer.purity(tally);
                 let search = Search {
@@ -164,8 +192,21 @@ impl<C: Scorer, E: Entry> Exact<'_, C, E> {
                     tolerance,
                     thorough: min_leaf > 1,
                 };
-                let found = search.best(column.input, &self.groups(column, column.entries), floor);
-                best = found.map(|(split, gain)| (Candidate::Subset(split), gain)).or(best);
+                let groups = counted.map_or_else(
+                    || self.groups(column, column.entries),
+                    |counted| self.counted_groups(counted, &tallies),
+                );
+                best = search
+                    .best(column.input, &groups, floor)
+                    .map(|(split, gain)| (Candidate::Ready(split), gain))
+                    .or(best);
+                continue;
+            }
+            if let Some(counted) = counted {
+                best = self
+                    .counted_threshold(column.input, counted, &mut tallies, floor)
+                    .map(|(split, gain)| (Candidate::Ready(split), gain))
+                    .or(best);
                 continue;
             }
             let scan = Scan {
@@ -211,19 +252,19 @@ impl<C: Scorer, E: Entry> Region for Exact<'_, C, E> {
 
     fn choose(&mut self) -> Option<Choice> {
         let settings = self.shared.settings;
-        if matches!(settings.algorithm, Algorithm::Id3 | Algorithm::C45) {
+        if settings.is_classic() {
             return self.choose_classic();
         }
         let count = self.columns.len().min(settings.max_features);
         if settings.algorithm == Algorithm::Forest {
             let mut random = Random::new(self.seed, 2);
-            for drawn in 0..count {
+            for drawn in 0..self.columns.len().min(2 * count) {
                 let other = drawn + random.below(self.columns.len() - drawn);
                 self.columns.swap(drawn, other);
             }
             self.seed = random.seed();
         }
-        let (candidate, gain) = if self.rows.len() > LARGE {
+        let found = if self.rows.len() > LARGE {
             // The pairs are the same for any number of threads, and so is the result.
             let pairs: Vec<_> = (0..count.div_ceil(2))
                 .into_par_iter()
@@ -235,9 +276,12 @@ impl<C: Scorer, E: Entry> Region for Exact<'_, C, E> {
                 .reduce(|best, next| if next.1 > best.1 + self.tolerance() { next } else { best })
         } else {
             self.search(0..count)
-        }?;
+        };
+        // If none of the drawn columns can split the node, the next one that can does.
+        let (candidate, gain) = found
+            .or_else(|| (count..self.columns.len()).find_map(|next| self.search(next..next + 1)))?;
         let split = match candidate {
-            Candidate::Subset(split) => split,
+            Candidate::Ready(split) => split,
             Candidate::Boundary { column, last_left, missing_left } => {
                 self.boundary(&self.columns[column], last_left, missing_left)
             }
@@ -246,15 +290,9 @@ impl<C: Scorer, E: Entry> Region for Exact<'_, C, E> {
     }
 
     fn divide(self, split: &Split, last: bool) -> [Self; 2] {
+        let sides = self.sides(split);
         let Self { shared, rows, samples, mut columns, seed, .. } = self;
-        let mut places = Vec::with_capacity(rows.len());
-        let mut next = [0, RIGHT];
-        let left = tree::partition(rows, |row| {
-            let right = split.goes_right(shared.data, &[], row);
-            places.push(if right { next[1] } else { next[0] });
-            next = [next[0] + u32::from(!right), next[1] + u32::from(right)];
-            right
-        });
+        let left = tree::partition(rows, |place, _| sides[place]);
         let (count, spare) = (rows.len(), rows.len() - left + 1);
         let (rows, samples) = (rows.split_at_mut(left), samples.split_at_mut(left));
         let mut parts =
@@ -266,26 +304,32 @@ impl<C: Scorer, E: Entry> Region for Exact<'_, C, E> {
             return parts;
         }
 
-        let partition = |columns: &mut [Column<E>]| {
-            let mut spare = vec![E::default(); spare];
-            columns
-                .iter_mut()
-                .for_each(|column| sorted::partition(column.entries, &places, &mut spare));
-        };
-        if count > LARGE {
-            let share = columns.len().div_ceil(rayon::current_num_threads()).max(1);
-            columns.par_chunks_mut(share).for_each(partition);
-        } else {
-            partition(&mut columns);
+        if columns.iter().any(|column| !column.entries.is_empty()) {
+            let places = sorted::places(&sides);
+            let partition = |columns: &mut [Column<E>]| {
+                let mut spare = vec![E::default(); spare];
+                columns
+                    .iter_mut()
+                    .for_each(|column| sorted::partition(column.entries, &places, &mut spare));
+            };
+            if count > LARGE {
+                let share = columns.len().div_ceil(rayon::current_num_threads());
+                columns.par_chunks_mut(share).for_each(partition);
+            } else {
+                partition(&mut columns);
+            }
         }
         parts[1].columns.reserve(columns.len());
         columns.retain_mut(|column| {
-            let (first, second) = std::mem::take(&mut column.entries).split_at_mut(left);
+            let counted = column.entries.is_empty();
+            let (first, second) =
+                std::mem::take(&mut column.entries).split_at_mut(if counted { 0 } else { left });
             parts[1].columns.extend(
-                Some(Column { input: column.input, entries: second }).filter(Column::varies),
+                Some(Column { input: column.input, entries: second })
+                    .filter(|column| counted || column.varies()),
             );
             column.entries = first;
-            column.varies()
+            counted || column.varies()
         });
         parts[0].columns = columns;
         parts

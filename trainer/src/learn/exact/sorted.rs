@@ -38,12 +38,16 @@ macro_rules! entry {
 entry!(u32, u16);
 entry!(u64, u32);
 
-/// The entries of `rows` by rising key, with missing values last. A stable radix sort.
-pub(super) fn sort(keys: &[i32], rows: &[u32]) -> Vec<u64> {
+/// The entries of `rows` by rising key, with missing values last. A stable radix sort,
+/// which works in `other`.
+pub(super) fn sort(keys: &[i32], rows: &[u32], other: &mut Vec<u64>) -> Vec<u64> {
     const BITS: usize = 11;
     let rank = |row: u32| keys[row as usize].wrapping_sub(MISSING + 1) as u32;
-    let mut entries: Vec<u64> =
-        (0..).zip(rows).map(|(place, &row)| u64::from(rank(row)) << 32 | place).collect();
+    let mut entries: Vec<u64> = rows
+        .iter()
+        .enumerate()
+        .map(|(place, &row)| u64::from(rank(row)) << 32 | place as u64)
+        .collect();
     if entries.len() < 256 {
         entries.sort_unstable();
         return entries;
@@ -53,7 +57,7 @@ pub(super) fn sort(keys: &[i32], rows: &[u32]) -> Vec<u64> {
     for &entry in &entries {
         (0..3).for_each(|pass| counts[pass][digit(entry, pass)] += 1);
     }
-    let mut other = vec![0; entries.len()];
+    other.resize(entries.len(), 0);
     for (pass, starts) in counts.iter_mut().enumerate() {
         if starts[digit(entries[0], pass)] as usize == entries.len() {
             continue;
@@ -64,7 +68,7 @@ pub(super) fn sort(keys: &[i32], rows: &[u32]) -> Vec<u64> {
             other[*next as usize] = entry;
             *next += 1;
         }
-        std::mem::swap(&mut entries, &mut other);
+        std::mem::swap(&mut entries, other);
     }
     entries
 }
@@ -81,15 +85,26 @@ pub(super) fn narrow(entries: Vec<u64>) -> Vec<u32> {
 
 /// The `count` entries whose new place is not marked `RIGHT`.
 pub(super) fn kept<E: Entry>(entries: &[E], places: &[u32], count: usize) -> Vec<E> {
-    let mut kept = vec![E::default(); count + 1];
+    let mut kept = vec![E::default(); count.min(entries.len()) + 1];
     let mut next = 0;
     for &entry in entries {
         let place = places[entry.place()];
         kept[next] = entry.moved(place);
         next += usize::from(place < RIGHT);
     }
-    kept.truncate(count);
+    kept.truncate(next);
     kept
+}
+
+/// Each row's place on its own side.
+pub(super) fn places(sides: &[bool]) -> Vec<u32> {
+    let mut rights = 0;
+    let place = |(place, &right): (usize, &bool)| {
+        let new = std::hint::select_unpredictable(right, RIGHT | rights, place as u32 - rights);
+        rights += u32::from(right);
+        new
+    };
+    sides.iter().enumerate().map(place).collect()
 }
 
 /// Renumbers the entries and moves those marked `RIGHT` to the end, keeping each side in order.

@@ -1,7 +1,9 @@
 //! The inner loop: moves a sorted column's rows to the left one by one, scoring each boundary.
 
-use super::criterion::x_log_x;
+use super::criterion::{Labelled, x_log_x};
 use super::sorted::Entry;
+
+const BLOCK: usize = 16;
 
 /// Running sums for the two sides of a boundary.
 pub(super) trait Sweep {
@@ -11,6 +13,12 @@ pub(super) trait Sweep {
 
     /// The boundary's gain, if it is above `floor`.
     fn gain_above(&self, floor: f64) -> Option<f64>;
+
+    /// Shifts a block of rows at once, if it is certain that no boundary in it gains more than `floor`.
+    #[inline(always)]
+    fn skips(&mut self, _rows: impl ExactSizeIterator<Item = Self::Row>, _floor: f64) -> bool {
+        false
+    }
 }
 
 /// The best boundary found.
@@ -44,14 +52,22 @@ impl<E: Entry, S: Copy> Scan<'_, E, S> {
             sweep.shift_left(row(self.samples[entry.place()]));
         }
         let (mut floor, mut best) = (self.floor, None);
-        for (index, pair) in boundaries.windows(2).enumerate() {
-            sweep.shift_left(row(self.samples[pair[0].place()]));
-            if !pair[0].same_value(pair[1])
-                && let Some(gain) = sweep.gain_above(floor)
+        for start in (0..boundaries.len().saturating_sub(1)).step_by(BLOCK) {
+            let block = &boundaries[start..boundaries.len().min(start + BLOCK + 1)];
+            if let Some((whole, [_])) = block.split_first_chunk::<BLOCK>()
+                && sweep.skips(whole.iter().map(|entry| row(self.samples[entry.place()])), floor)
             {
-                std::hint::cold_path();
-                floor = gain + self.tolerance;
-                best = Some(Best { last_left: first + index, gain });
+                continue;
+            }
+            for (index, pair) in block.windows(2).enumerate() {
+                sweep.shift_left(row(self.samples[pair[0].place()]));
+                if !pair[0].same_value(pair[1])
+                    && let Some(gain) = sweep.gain_above(floor)
+                {
+                    std::hint::cold_path();
+                    floor = gain + self.tolerance;
+                    best = Some(Best { last_left: first + start + index, gain });
+                }
             }
         }
         best
@@ -88,6 +104,46 @@ impl Sweep for TwoSums {
         let sizes = self.left_weight * (self.weight - self.left_weight);
         (excess * excess > floor * self.scale * sizes)
             .then(|| excess * excess / (sizes * self.scale))
+    }
+}
+
+/// Gini impurity of two classes, which is twice the squared error of "is it the second?".
+pub(super) struct TwoClasses<S>(TwoSums, std::marker::PhantomData<S>);
+
+impl<S> TwoClasses<S> {
+    pub fn new(first: f64, second: f64) -> Self {
+        Self(TwoSums::new(first + second, second, 2.0), std::marker::PhantomData)
+    }
+}
+
+impl<S: Labelled> Sweep for TwoClasses<S> {
+    type Row = S;
+
+    #[inline(always)]
+    fn shift_left(&mut self, row: S) {
+        self.0.shift_left(S::sums([row].into_iter()));
+    }
+
+    #[inline(always)]
+    fn gain_above(&self, floor: f64) -> Option<f64> {
+        self.0.gain_above(floor)
+    }
+
+    /// The best that the block could do is to have all of one class first.
+    #[inline(always)]
+    fn skips(&mut self, rows: impl ExactSizeIterator<Item = S>, floor: f64) -> bool {
+        let TwoSums { weight, sum, scale, left_weight, left_sum } = self.0;
+        let (all, second) = S::sums(rows);
+        let excess = left_sum * weight - sum * left_weight;
+        let (highest, lowest) = (excess + second * (weight - sum), excess - (all - second) * sum);
+        let sizes = |left: f64| left * (weight - left);
+        let larger = |a: f64, b: f64| if a > b { a } else { b };
+        let hopeless = larger(highest * highest, lowest * lowest)
+            < floor * scale * -larger(-sizes(left_weight), -sizes(left_weight + all));
+        if hopeless {
+            self.0.shift_left((all, second));
+        }
+        hopeless
     }
 }
 

@@ -128,7 +128,7 @@ impl<'a> Oblique<'a> {
         while let Some((node, depth, places)) = stack.pop() {
             visit(self, node, depth, places);
             if let Node::Branch(split, [left, right]) = &self.tree.nodes[node] {
-                let count = tree::partition(places, |place| self.space.goes_right(split, place));
+                let count = tree::partition(places, |_, place| self.space.goes_right(split, place));
                 let sides = places.split_at_mut(count);
                 stack.extend([(*left, depth + 1, sides.0), (*right, depth + 1, sides.1)]);
             }
@@ -195,7 +195,7 @@ impl<'a> Oblique<'a> {
     /// The leaves that a split makes of some rows, and their error.
     fn sides(&self, split: &Split, places: &[u32]) -> ([Leaf; 2], f64) {
         let mut places = places.to_vec();
-        let count = tree::partition(&mut places, |place| self.space.goes_right(split, place));
+        let count = tree::partition(&mut places, |_, place| self.space.goes_right(split, place));
         let (left, right) = (self.leaf(&places[..count]), self.leaf(&places[count..]));
         ([left.0, right.0], left.1 + right.1)
     }

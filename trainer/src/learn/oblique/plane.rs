@@ -135,13 +135,12 @@ impl<'a> Space<'a> {
             _ => Vec::new(),
         };
         let length = start.iter().map(|term| term.1 * term.1).sum::<f64>().sqrt();
-        let mut fit = Logistic {
+        let mut fit = Logistic::new(
+            self,
             wishes,
-            inputs: Vec::new(),
-            columns: vec![vec![1.0; wishes.len()]],
-            weights: vec![0.0],
-        };
-        start.iter().for_each(|&(input, weight)| fit.include(self, input, weight / length));
+            0.0,
+            &start.iter().map(|term| (term.0, term.1 / length)).collect::<Vec<_>>(),
+        );
         fit.centre();
         fit.improve(2);
 
@@ -160,12 +159,23 @@ impl<'a> Space<'a> {
         newcomers.iter().take(NEWCOMERS).for_each(|&input| fit.include(self, input, 0.0));
         let inverse = fit.improve(3);
         fit.thin(inverse, price, most_terms.min(infer::format::MAX_TERMS));
-        fit.improve(2);
-        self.rounded(&fit)
+        // Rows that lack a term go their own way, so they should not tilt the plane.
+        let (whole, lacking): (Vec<Wish>, Vec<Wish>) = wishes
+            .iter()
+            .partition(|wish| fit.inputs.iter().all(|&input| self.row(wish.0)[input] != MISSING));
+        if !lacking.is_empty() {
+            let terms: Vec<_> =
+                fit.inputs.iter().copied().zip(fit.weights[1..].iter().copied()).collect();
+            fit = Logistic::new(self, &whole, fit.weights[0], &terms);
+        }
+        fit.improve(if lacking.is_empty() { 2 } else { 4 });
+        let lean: f32 =
+            if lacking.is_empty() { wishes } else { &lacking }.iter().map(|wish| wish.1).sum();
+        Some(Split { test: self.rounded(&fit)?, missing_right: lean > 0.0 })
     }
 
     /// The fit with whole weights, as fine as a 24-bit threshold allows.
-    fn rounded(&self, fit: &Logistic) -> Option<Split> {
+    fn rounded(&self, fit: &Logistic) -> Option<Test> {
         let slopes: Vec<(usize, f64)> = fit
             .inputs
             .iter()
@@ -185,18 +195,8 @@ impl<'a> Space<'a> {
                 .map(|&(input, weight)| f64::from(weight) * f64::from(self.norms[input].0))
                 .sum();
             let threshold = (at_mean - fit.weights[0] * largest / steepest).floor();
-            let lacking = fit
-                .wishes
-                .iter()
-                .filter(|wish| terms.iter().any(|term| self.row(wish.0)[term.0] == MISSING));
-            let lean = lacking
-                .map(|wish| wish.1)
-                .reduce(|a, b| a + b)
-                .unwrap_or_else(|| fit.wishes.iter().map(|wish| wish.1).sum());
-            (threshold.abs() < f64::from(1 << 23)).then_some(Split {
-                test: Test::Sum { terms, threshold: threshold as i32 },
-                missing_right: lean > 0.0,
-            })
+            (threshold.abs() < f64::from(1 << 23))
+                .then_some(Test::Sum { terms, threshold: threshold as i32 })
         })
     }
 }
@@ -218,7 +218,18 @@ fn dot(a: &[f32], b: &[f32]) -> f64 {
     lanes.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).map(f64::from).sum()
 }
 
-impl Logistic<'_> {
+impl<'a> Logistic<'a> {
+    fn new(space: &Space, wishes: &'a [Wish], intercept: f64, terms: &[(usize, f64)]) -> Self {
+        let mut fit = Self {
+            wishes,
+            inputs: Vec::new(),
+            columns: vec![vec![1.0; wishes.len()]],
+            weights: vec![intercept],
+        };
+        terms.iter().for_each(|&(input, weight)| fit.include(space, input, weight));
+        fit
+    }
+
     fn include(&mut self, space: &Space, input: usize, weight: f64) {
         self.inputs.push(input);
         self.weights.push(weight);
