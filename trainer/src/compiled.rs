@@ -107,9 +107,9 @@ impl Compiled {
             InputType::F32 | InputType::I32 => 4,
         };
         let votes = if window.vote > 1 { size_of::<Votes>() } else { 0 };
-        // Besides the samples: where to write, whether the ring is full, and the samples to wait.
+        // Besides the samples: their count, where the ring ends, and the samples to wait.
         Some(
-            (value * window.length * schema.columns.len() + 9).next_multiple_of(4)
+            (value * window.length * schema.columns.len() + 12).next_multiple_of(4)
                 + votes.next_multiple_of(4),
         )
     }

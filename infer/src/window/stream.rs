@@ -1,6 +1,6 @@
 //! Turns samples, one at a time, into a prediction every hop.
 
-use heapless::HistoryBuf;
+use heapless::Vec;
 
 use super::{MAX_VOTE, Samples};
 use crate::{Error, Input, Model, Prediction};
@@ -8,7 +8,10 @@ use crate::{Error, Input, Model, Prediction};
 /// The latest `LENGTH` samples.
 #[derive(Debug)]
 pub struct Buffer<I, const CHANNELS: usize, const LENGTH: usize> {
-    samples: HistoryBuf<[I; CHANNELS], LENGTH>,
+    /// A ring, once it is full. heapless's own `HistoryBuf` would link panic code.
+    samples: Vec<[I; CHANNELS], LENGTH>,
+    /// The place after the newest sample.
+    end: usize,
     /// Samples to let pass before the next window.
     wait: u32,
 }
@@ -16,13 +19,13 @@ pub struct Buffer<I, const CHANNELS: usize, const LENGTH: usize> {
 impl<I: Input, const CHANNELS: usize, const LENGTH: usize> Buffer<I, CHANNELS, LENGTH> {
     /// An empty buffer.
     pub const fn new() -> Self {
-        Self { samples: HistoryBuf::new(), wait: 0 }
+        Self { samples: Vec::new(), end: 0, wait: 0 }
     }
 
     /// Forgets every sample.
     pub fn reset(&mut self) {
         self.samples.clear();
-        self.wait = 0;
+        (self.end, self.wait) = (0, 0);
     }
 
     /// Adds a sample, and gives the window once it is full and then after every `hop` samples.
@@ -31,16 +34,20 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize> Buffer<I, CHANNELS, L
     pub fn push(&mut self, mut sample: [I; CHANNELS], hop: u32) -> Option<Samples<'_, I>> {
         for (channel, value) in sample.iter_mut().enumerate() {
             if value.key().is_none() {
-                *value = *self.samples.recent()?.get(channel)?;
+                *value = *self.samples.get(self.end.wrapping_sub(1))?.get(channel)?;
             }
         }
-        self.samples.write(sample);
+        let place = if self.end < LENGTH { self.end } else { 0 };
+        if self.samples.push(sample).is_err() {
+            *self.samples.get_mut(place)? = sample;
+        }
+        self.end = place + 1;
         self.wait = self.wait.saturating_sub(1);
         if self.wait > 0 || !self.samples.is_full() {
             return None;
         }
         self.wait = hop;
-        let (older, newer) = self.samples.as_slices();
+        let (newer, older) = self.samples.split_at_checked(self.end)?;
         Some(Samples {
             older: older.as_flattened(),
             newer: newer.as_flattened(),

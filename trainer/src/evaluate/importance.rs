@@ -22,6 +22,8 @@ pub struct Importance {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Reach {
     pub rows: usize,
+    /// Those of them that have a target.
+    pub labelled: usize,
     /// Each class's rows; in regression, the sum of the values' distances from some origin.
     pub sums: BTreeMap<usize, f64>,
 }
@@ -30,6 +32,7 @@ impl Reach {
     pub fn add(&mut self, data: &Dataset, row: usize, origin: f64) {
         self.rows += 1;
         if data.is_labelled(row) {
+            self.labelled += 1;
             let amount =
                 if data.classes() == 0 { data.target.value(row as u32) - origin } else { 1.0 };
             *self.sums.entry(data.target.class(row as u32)).or_default() += amount;

@@ -199,12 +199,17 @@ impl Drawing {
             } else if card.kind == Kind::Folded {
                 card.title = vec![counted(leaf_counts[entry.node], "leaf")];
             }
+            if let (Some(sum), true) =
+                (reach[place].sums.get(&0), schema.classes().is_empty() && card.kind != Kind::Leaf)
+            {
+                note.push(format!("mean {}", rounded(sum / reach[place].labelled as f64)));
+            }
             card.notes = wrapped(&note, ",", 24);
             if !schema.classes().is_empty() {
                 card.bar = reach[place]
                     .sums
                     .iter()
-                    .map(|(&class, count)| (class, count / reach[place].rows as f64))
+                    .map(|(&class, count)| (class, count / reach[place].labelled as f64))
                     .collect();
                 classes.extend(card.bar.iter().map(|part| part.0));
             }

@@ -2,7 +2,7 @@
 
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 
-use super::drawing::Drawing;
+use super::drawing::{Drawing, Kind};
 use super::{PlotOptions, Shape, chart, picture};
 use crate::build::Build;
 use crate::compiled::Form;
@@ -12,7 +12,7 @@ use crate::evaluate::{Detail, FrontierPoint, Profile};
 use crate::text::{grouped, printable, rounded};
 
 /// A larger tree is folded, to stay legible at the width of a page.
-const MOST_LEAVES: usize = 24;
+const MOST_LEAVES: usize = 14;
 /// With more classes, the commonest mistakes are listed instead of a matrix.
 const MOST_CLASSES: usize = 30;
 
@@ -26,7 +26,15 @@ pub fn report(
     let (model, classifies) = (&build.model, data.classes() > 0);
     let shape = Shape::of(model);
     let rows = build.inputs(data)?;
-    let depth = (model.program.trees[0].leaf_counts()[0] > MOST_LEAVES).then_some(4);
+    let is_legible = |depth: &usize| {
+        let drawing =
+            Drawing::of(model, &PlotOptions { depth: Some(*depth), ..PlotOptions::default() });
+        drawing.is_ok_and(|drawing| {
+            drawing.cards.iter().filter(|card| card.kind != Kind::Decision).count() <= MOST_LEAVES
+        })
+    };
+    let depth = (model.program.trees[0].leaf_counts()[0] > MOST_LEAVES)
+        .then(|| (1..=MOST_LEAVES).take_while(is_legible).last().unwrap_or(1));
     let tree = picture::draw(&Drawing::of(
         model,
         &PlotOptions { data: Some(&rows), depth, ..PlotOptions::default() },

@@ -282,8 +282,8 @@ impl<'a> Logistic<'a> {
                     .zip(&curvatures)
                     .map(|(value, curvature)| value * curvature)
                     .collect();
-                for other in 0..=row {
-                    inverse[row][other] = dot(&weighted, &self.columns[other]);
+                for (other, column) in self.columns[..=row].iter().enumerate() {
+                    inverse[row][other] = dot(&weighted, column);
                     inverse[other][row] = inverse[row][other];
                 }
                 inverse[row][row] = inverse[row][row] * 1.0001 + ridge(row);
