@@ -1,0 +1,10 @@
+//! The ARFF reader.
+#![no_main]
+
+#[allow(dead_code)]
+#[path = "../../tests/zoo/exercise.rs"]
+mod exercise;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    exercise::table(&[b"@relation r\n", bytes].concat());
+});

@@ -1,0 +1,10 @@
+//! All four importers.
+#![no_main]
+
+#[allow(dead_code)]
+#[path = "../../tests/zoo/exercise.rs"]
+mod exercise;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    exercise::import(bytes);
+});

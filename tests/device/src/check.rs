@@ -1,0 +1,17 @@
+// Shared by the firmware and by a program on the host.
+
+/// The same sum as the host makes of its probabilities.
+fn digest(chances: &[f32]) -> u32 {
+    chances.iter().fold(0, |digest, chance| digest.wrapping_mul(31).wrapping_add(chance.to_bits()))
+}
+
+fn check<const N: usize>(
+    name: &str,
+    rows: &[([u32; N], [u32; 2])],
+    mut answer: impl FnMut([u32; N]) -> [u32; 2],
+) {
+    for (row, expected) in rows {
+        assert_eq!(answer(*row), *expected, "{name} on {row:x?}");
+    }
+    println!("{name} agrees");
+}

@@ -1,0 +1,38 @@
+//! The commands in the manual work as they stand.
+
+use crate::support::{IRIS, Scratch, assert_has, repository};
+
+/// The contents of a page's code blocks in one language.
+pub fn blocks(page: &str, language: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(repository().join(page)).unwrap();
+    let blocks = text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+    blocks.filter(|block| block.0 == language).map(|block| block.1.to_owned()).collect()
+}
+
+/// Runs a page's `console` blocks in order, and checks that the output shown is what comes.
+fn replay(page: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("examples/iris.data", IRIS);
+    let transcript = format!("\n{}", blocks(page, "console").concat());
+    assert!(transcript.contains("\n$ "));
+    for step in transcript.split("\n$ ").skip(1) {
+        let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
+        assert_has(
+            &scratch.shell(command),
+            &shown.lines().filter(|line| *line != "...").collect::<Vec<_>>(),
+        );
+    }
+    scratch
+}
+
+#[test]
+#[cfg(unix)]
+fn the_readme_and_the_tutorial_show_what_really_comes() {
+    replay("README.md");
+    let tutorial = replay("docs/tutorial.md");
+    assert!(
+        tutorial.text("tree.svg")
+            == std::fs::read_to_string(repository().join("docs/iris.svg")).unwrap(),
+        "docs/iris.svg is stale"
+    );
+}

@@ -1,0 +1,26 @@
+//! Drives the real `trainer` program in scratch folders.
+//!
+//! Tests that need an emulator, a C compiler, a browser or the public data sets are ignored by
+//! `cargo test`, and run by `.ci/run`.
+
+mod brute_force;
+mod budget;
+mod classic;
+mod commands;
+mod docs;
+mod ensembles;
+mod firmware;
+mod format;
+mod header;
+mod import;
+mod learning;
+mod pictures;
+mod public_data;
+mod reading;
+mod regression;
+mod safety;
+mod support;
+mod update;
+mod validation;
+mod windows;
+mod zoo;

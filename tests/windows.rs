@@ -1,0 +1,123 @@
+//! Learning from windows of a log.
+
+use serde_json::json;
+
+use crate::support::{Random, Scratch, assert_has, recordings, table};
+
+/// The first and last row of each window that `m.bin` cuts from some files.
+fn spans(scratch: &Scratch, files: &str) -> Vec<String> {
+    scratch
+        .ok(&format!("predict m.bin {files}"))
+        .lines()
+        .skip(1)
+        .map(|line| line.split_once(',').unwrap().1.to_owned())
+        .collect()
+}
+
+#[test]
+fn frequency_alone_tells_recordings_apart() {
+    let scratch = Scratch::with(recordings(18, 120, false));
+    let report = scratch.build("--window 32 --hop 16");
+    assert!(report["score"].as_f64().unwrap() > 0.97);
+    assert!(report["window"]["features"].as_array().unwrap().len() <= 2);
+    assert!(scratch.score("") < 0.5);
+    assert!(scratch.score("--window 32 --budget 100 --strip") > 0.95);
+    assert_has(&scratch.ok("show m.bin"), &["396 bytes of RAM"]);
+    scratch.shell("trainer build data.csv --window 32 --folds 2 --report r.html; trainer compare data.csv --window 32 --folds 2");
+    assert_has(&scratch.text("r.html"), &["108 windows"]);
+}
+
+#[test]
+fn random_labels_score_near_chance_however_far_windows_overlap() {
+    // Every recording wanders about a level of its own, which any overlap would give away.
+    let mut random = Random::new(1);
+    let (mut level, mut class) = (0.0, 0);
+    let lines: Vec<String> = (0..6000)
+        .map(|row| {
+            if row % 60 == 0 {
+                (level, class) = (random.signed(), random.below(2));
+            }
+            format!("{},{:.4},{class}", row / 60, level + 0.002 * random.signed())
+        })
+        .collect();
+    let scratch = Scratch::with(table("recording,x,y", lines.len(), |row| lines[row].clone()));
+    for flags in ["", "--split time", "--features x --ignore recording --algorithm forest"] {
+        assert!(scratch.score(&format!("--window 24 --hop 1 {flags}")) < 0.66, "{flags}");
+    }
+    assert!(scratch.score("--window 24 --hop 1 --split random") > 0.9);
+    let unbroken = Scratch::with(table("x,y", lines.len(), |row| {
+        lines[row].split_once(',').unwrap().1.to_owned()
+    }));
+    assert!(unbroken.score("--window 24 --hop 1") < 0.66);
+}
+
+#[test]
+fn a_window_never_crosses_a_file_a_group_or_a_blank_line() {
+    let scratch = Scratch::with(table("take,x,y", 16, |row| {
+        format!("{},{}.5,{}", row / 4, row / 8, row / 8)
+    }));
+    scratch.build("--window 3 --hop 1 --group take --prune none");
+    scratch.write(
+        "a.csv",
+        "take,x,y\n1,0,0\n1,0,1\n1,0,0\n2,0,0\n2,0,0\n\n2,0,0\n2,0,0\n2,0,0\n2,0,0\n",
+    );
+    scratch.write("b.csv", "take,x,y\n2,0,0\n2,0,0\n2,0,0\n");
+    assert_eq!(spans(&scratch, "a.csv b.csv"), ["1,3", "6,8", "7,9", "10,12"]);
+    // The change of label in the first three rows cuts a window for scoring only.
+    assert_eq!(scratch.json("eval m.bin a.csv b.csv")["rows"], 3);
+    scratch.refuses("build data.csv --window 5 --group take", &["fills a window of 5"]);
+}
+
+#[test]
+fn a_missing_sample_repeats_the_last_and_time_is_no_channel() {
+    let scratch = Scratch::with(table("time,x,y", 40, |row| {
+        format!("{},{}.5,{}", 10 * row, row / 20 * 10, row / 20)
+    }));
+    assert_eq!(scratch.build("--window 2 --hop 1 --prune none")["features"], json!(["x"]));
+    assert_eq!(scratch.predict("time,x\n0,\n1,10.5\n2,\n3,\n"), ["1,2,3", "1,3,4"]);
+}
+
+#[test]
+fn a_magnitude_does_not_depend_on_orientation() {
+    let mut random = Random::new(1);
+    let scratch = Scratch::with(table("recording,x,y,class", 800, |row| {
+        let (angle, length) = (3.2 * random.signed(), 1.0 + 0.02 * (row / 20 % 2) as f64);
+        format!(
+            "{},{:.4},{:.4},{}",
+            row / 20,
+            length * angle.cos(),
+            length * angle.sin(),
+            row / 20 % 2
+        )
+    }));
+    assert_eq!(scratch.score("--window 4 --magnitude x,y"), 1.0);
+    assert_has(&scratch.rules()[0], &["(|x,y|) <= 1.01"]);
+    assert!(scratch.score("--window 4") < 0.95);
+}
+
+#[test]
+fn a_vote_rides_out_one_odd_window() {
+    let scratch = Scratch::with(table("x,y", 40, |row| format!("{}.5,{}", row / 20, row / 20)));
+    scratch.build("--window 2 --hop 2 --vote 3 --prune none");
+    let answers = scratch.predict("x\n0.5\n0.5\n0.5\n0.5\n1.5\n1.5\n0.5\n0.5\n1.5\n1.5\n");
+    assert_eq!(answers.iter().map(|line| &line[..1]).collect::<String>(), "00001");
+}
+
+#[test]
+fn the_fingerprint_covers_what_firmware_relies_on_and_no_more() {
+    let scratch = Scratch::with(recordings(9, 60, true));
+    let fingerprint =
+        |flags: &str| scratch.build(&format!("--folds 0 {flags}"))["fingerprint"].clone();
+    let usual = fingerprint("--window 16");
+    assert_eq!(usual, fingerprint("--window 16 --algorithm forest --magnitude x,y,z --vote 3"));
+    for flags in [
+        "--window 17 --hop 8",
+        "--window 16 --hop 4",
+        "--window 16 --input i16",
+        "--window 16 --features y,x,z",
+    ] {
+        assert_ne!(usual, fingerprint(flags), "{flags}");
+    }
+    scratch.write("data.csv", recordings(9, 60, true).replace("fast", "quick"));
+    assert_ne!(usual, fingerprint("--window 16"));
+}

@@ -1,0 +1,346 @@
+//! Models of every kind and layout, each with rows on its thresholds' edges and the host's answers.
+
+pub mod exercise;
+
+use std::sync::LazyLock;
+
+use infer::format::Split;
+use infer::{Input, InputType, Model, Prediction};
+
+use crate::support::{Random, Scratch, given_folder, mixed, recordings, table};
+
+/// The answer of a stream that has none yet.
+pub const SILENT: u32 = u32::MAX;
+
+pub struct Case {
+    pub name: String,
+    pub bytes: Vec<u8>,
+    /// Each row's or sample's values: the bits of floats, or integers.
+    pub rows: Vec<Vec<u32>>,
+    /// For each, the class or the value's bits, and a digest of the probabilities' bits.
+    pub answers: Vec<[u32; 2]>,
+}
+
+impl Case {
+    pub fn model(&self) -> Model<'_> {
+        Model::from_bytes(&self.bytes).unwrap()
+    }
+}
+
+/// The same sum is made on the devices.
+fn digest(chances: &[f32]) -> u32 {
+    chances.iter().fold(0, |digest, chance| digest.wrapping_mul(31).wrapping_add(chance.to_bits()))
+}
+
+fn word(prediction: Prediction) -> u32 {
+    match prediction {
+        Prediction::Class(class) => class as u32,
+        Prediction::Value(value) => value.to_bits(),
+    }
+}
+
+/// An input type as the zoo handles it.
+trait Value: Input + ToString + 'static {
+    const SPECIAL: &[Self];
+    fn near(number: f64) -> Self;
+    fn of_key(key: i64) -> Self;
+    fn bits(self) -> u32;
+}
+
+impl Value for f32 {
+    const SPECIAL: &[Self] = &[
+        0.0,
+        -0.0,
+        Self::INFINITY,
+        Self::NEG_INFINITY,
+        Self::NAN,
+        -Self::NAN,
+        Self::from_bits(0xff80_0001),
+        1e-45,
+        2.5,
+        -1.0,
+        40.0,
+        65_536.0,
+    ];
+
+    fn near(number: f64) -> Self {
+        number as Self
+    }
+
+    fn of_key(key: i64) -> Self {
+        Self::from_bits(key.unsigned_abs() as u32 | u32::from(key < 0) << 31)
+    }
+
+    fn bits(self) -> u32 {
+        self.to_bits()
+    }
+}
+
+macro_rules! integer_value {
+    ($($integer:ty),*) => {$(
+        impl Value for $integer {
+            const SPECIAL: &[Self] = &[0, Self::MIN + 1, Self::MAX, !0, 40];
+
+            fn near(number: f64) -> Self {
+                number as Self
+            }
+
+            fn of_key(key: i64) -> Self {
+                Self::near(key as f64)
+            }
+
+            fn bits(self) -> u32 {
+                self as u32
+            }
+        }
+    )*};
+}
+
+integer_value!(u8, i16, i32);
+
+/// Random rows, and for each node that they reach, one with its input at and beside the
+/// threshold, and at two of the special values. Every input gets each special value too.
+fn edge_rows<I: Value>(model: &Model) -> Vec<Vec<I>> {
+    let (trees, mut random) = (model.file().trees, Random::new(1));
+    let (mut rows, mut seen) = (Vec::<Vec<I>>::new(), std::collections::HashSet::new());
+    for attempt in 0..3000 {
+        let mut value = || match random.below(3) {
+            0 => random.below(13) as f64,
+            _ if I::TYPE == InputType::F32 => 1.2 * random.signed(),
+            _ => 120.0 * (1.0 + random.signed()),
+        };
+        let row: Vec<I> = (0..model.inputs()).map(|_| I::near(value())).collect();
+        let with = |input: usize, value: I| [&row[..input], &[value], &row[input + 1..]].concat();
+        if attempt < 40 {
+            rows.push(row.clone());
+        }
+        if attempt < model.inputs().min(4) {
+            rows.extend(I::SPECIAL.iter().map(|&value| with(attempt, value)));
+        }
+        for step in model.path(&row).unwrap().filter(|step| seen.insert(step.node)) {
+            let (input, edges) = match trees.split(&trees.node(step.node).unwrap()) {
+                Split::Number { input, threshold } => (
+                    input as usize,
+                    [-1, 0, 1].map(|by| I::of_key(i64::from(threshold) + by)).to_vec(),
+                ),
+                Split::Set { input, members } => (
+                    input as usize,
+                    [0, 8 * members.len() - 1, 8 * members.len()]
+                        .map(|code| I::near(code as f64))
+                        .to_vec(),
+                ),
+                Split::Sum { mut terms, .. } => (terms.next().unwrap().0, Vec::new()),
+            };
+            let special = (0..2).map(|_| I::SPECIAL[random.below(I::SPECIAL.len())]);
+            rows.extend(edges.into_iter().chain(special).map(|value| with(input, value)));
+        }
+    }
+    rows
+}
+
+/// Asks `infer`, and checks that the `trainer` program says the same of a file of the rows.
+fn case<I: Value>(name: &str, bytes: Vec<u8>) -> Case {
+    let model = Model::from_bytes(&bytes).unwrap();
+    let (mut stream, mut random) = (infer::Stream::<I, 3, 16>::new(), Random::new(2));
+    let rows = match model.window() {
+        None => edge_rows::<I>(&model),
+        Some(_) => {
+            let mut value = |cell: &str| {
+                if random.below(60) == 0 {
+                    I::SPECIAL[random.below(I::SPECIAL.len())]
+                } else {
+                    I::near(cell.parse().unwrap())
+                }
+            };
+            recordings(6, 50, I::TYPE != InputType::F32)
+                .lines()
+                .skip(1)
+                .map(|line| line.split(',').skip(1).take(3).map(&mut value).collect())
+                .collect()
+        }
+    };
+    let answer = |row: &Vec<I>| {
+        if model.window().is_some() {
+            return [
+                stream.push(&model, [row[0], row[1], row[2]]).unwrap().map_or(SILENT, word),
+                0,
+            ];
+        }
+        let mut chances = vec![0.0; model.classes()];
+        [
+            word(model.predict(row).unwrap()),
+            model.probabilities(row, &mut chances).map_or(0, |()| digest(&chances)),
+        ]
+    };
+    let answers: Vec<[u32; 2]> = rows.iter().map(answer).collect();
+
+    let scratch = Scratch::new();
+    scratch.write("named.bin", &bytes);
+    scratch.ok("export named.bin --strip -o m.bin");
+    let header = (0..model.inputs()).map(|input| format!("x{input}")).collect::<Vec<_>>().join(",");
+    let said = scratch.predict(&table(&header, rows.len(), |row| {
+        rows[row].iter().map(I::to_string).collect::<Vec<_>>().join(",")
+    }));
+    let first = |line: &String| line.split(',').next().unwrap().parse::<f32>().unwrap();
+    let said = said
+        .iter()
+        .map(|line| if model.classes() == 0 { first(line).to_bits() } else { first(line) as u32 });
+    assert!(
+        said.eq(answers.iter().map(|answer| answer[0]).filter(|&answer| answer != SILENT)),
+        "{name}: the program and `infer` differ"
+    );
+
+    let rows = rows.into_iter().map(|row| row.into_iter().map(I::bits).collect()).collect();
+    Case { name: name.to_owned(), rows, answers, bytes }
+}
+
+fn case_of(name: &str, bytes: Vec<u8>) -> Case {
+    match Model::from_bytes(&bytes).unwrap().input_type() {
+        InputType::F32 => case::<f32>(name, bytes),
+        InputType::U8 => case::<u8>(name, bytes),
+        InputType::I16 => case::<i16>(name, bytes),
+        InputType::I32 => case::<i32>(name, bytes),
+    }
+}
+
+const AWKWARD_NAMES: &str = "2-axis,type,Self,*/,温度,a b,a_b,Result,é??/\\,class";
+
+fn learned() -> Vec<Case> {
+    let floats = |classes| mixed(400, classes, false, 1);
+    let integers = |classes| mixed(400, classes, true, 1);
+    let words = ["Self", "a b", "a_b", "<=50K", ">50K", "*/", "温度", "湿度", "\"\"\"q\\\"", "-1"];
+    let awkward = table(AWKWARD_NAMES, 60, |row| {
+        let (number, word) = (["-inf", "4e-7", "", "inf", "-3.5"][row % 5], words[row % 10]);
+        format!(
+            "{number},{word},{},{},{},1,2,{word},{},{}",
+            words[row % 3],
+            row % 4,
+            row % 7,
+            row % 2,
+            words[row * 7 % 30 / 3]
+        )
+    });
+    let wide = table(
+        &((0..130).map(|column| format!("x{column},")).collect::<String>() + "y"),
+        12,
+        |row| format!("{}{}.5,k{},{}", "1,".repeat(128), row % 3, row % 4, row % 3 + row % 2),
+    );
+    let tree = "--prune none --max-leaves 24";
+    let specimens = [
+        ("tree", floats(4), tree),
+        ("two_classes", floats(2), tree),
+        ("one_leaf", floats(3), "--max-depth 0"),
+        ("no_probabilities", floats(2), "--no-proba"),
+        ("regression", floats(0), tree),
+        ("many_way", floats(3), "--algorithm c45 --max-leaves 30"),
+        ("many_classes", mixed(900, 170, false, 1), "--prune none --max-leaves 30"),
+        ("awkward", awkward, "--prune none"),
+        ("wide", wide, "--prune none"),
+        ("tree_u8", integers(3), "--input u8 --prune none --max-leaves 20"),
+        (
+            "tree_i32",
+            integers(0).replace("\n1", "\n-1000001"),
+            "--input i32 --prune none --max-leaves 20",
+        ),
+        ("forest", floats(4), "--algorithm forest --trees 6 --max-leaves 8"),
+        ("forest_two", integers(2), "--algorithm forest --trees 7 --max-leaves 6 --input i16"),
+        ("forest_values", floats(0), "--algorithm forest --trees 5 --max-leaves 8"),
+        (
+            "forest_levels",
+            table("x,y", 90, |row| format!("{}.5,{}.25", row % 30, row % 30 / 4 % 3)),
+            "--algorithm forest --trees 3",
+        ),
+        ("forest_batches", floats(40), "--algorithm forest --trees 3 --max-leaves 8"),
+        ("boost_two", floats(2), "--algorithm boost --trees 16 --max-leaves 4"),
+        ("boost", floats(3), "--algorithm boost --trees 6 --max-leaves 3"),
+        ("boost_values", integers(0), "--algorithm boost --trees 8 --max-leaves 5 --input u8"),
+        (
+            "short_thresholds",
+            table("x,y", 90, |row| format!("{},{}", row % 30, row % 30 / 4 % 3)),
+            tree,
+        ),
+        ("budget_boost", floats(5), "--algorithm boost --budget 450 --strip"),
+        ("budget_tree", floats(6), "--algorithm cart --budget 300 --strip --features count,colour"),
+        ("oblique", floats(4), "--algorithm oblique --max-leaves 12"),
+        ("oblique_i16", integers(0), "--algorithm oblique --max-leaves 8 --input i16"),
+        (
+            "stream",
+            recordings(9, 80, false),
+            "--window 16 --hop 3 --magnitude x,y,z --vote 3 --algorithm forest --trees 30 --max-features 1 --max-leaves 3",
+        ),
+        (
+            "stream_u8",
+            recordings(9, 80, true),
+            "--window 16 --hop 5 --input u8 --algorithm oblique",
+        ),
+        (
+            "stream_values",
+            recordings(9, 80, true),
+            "--window 16 --hop 20 --input i16 --target z --features x,y,recording --task regress --prune none --max-leaves 16",
+        ),
+    ];
+    let build = |(name, table, flags): (&str, String, &str)| {
+        let scratch = Scratch::with(table);
+        scratch.build(&format!("--folds 0 {flags}"));
+        case_of(name, scratch.bytes("m.bin"))
+    };
+    specimens.into_iter().map(build).collect()
+}
+
+/// Models learned from synthetic tables.
+pub static LEARNED: LazyLock<Vec<Case>> = LazyLock::new(learned);
+
+/// The same, and those that python/test_import.py has left in the folder `TREELET_IMPORTS`.
+pub fn all() -> Vec<&'static Case> {
+    static IMPORTED: LazyLock<Vec<Case>> = LazyLock::new(|| {
+        let paths = std::fs::read_dir(given_folder("TREELET_IMPORTS"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        paths
+            .map(|path| {
+                case_of(path.file_stem().unwrap().to_str().unwrap(), std::fs::read(&path).unwrap())
+            })
+            .collect()
+    });
+    assert!(IMPORTED.len() >= 12, "run python/test_import.py first");
+    LEARNED.iter().chain(&*IMPORTED).collect()
+}
+
+#[test]
+fn the_zoo_has_every_kind_of_table_and_the_program_agrees_with_infer() {
+    let tables: Vec<_> = LEARNED.iter().map(|case| case.model().file().trees).collect();
+    let widths = |width: fn(&infer::format::Layout) -> u8| {
+        tables
+            .iter()
+            .map(|trees| width(&trees.header.layout))
+            .collect::<std::collections::BTreeSet<_>>()
+            .len()
+    };
+    assert!(
+        [
+            widths(|layout| layout.test),
+            widths(|layout| layout.child),
+            widths(|layout| layout.shared)
+        ]
+        .iter()
+        .all(|&kinds| kinds >= 2)
+    );
+    assert!(
+        widths(|layout| layout.operand) >= 3 && widths(|layout| layout.score) >= 4,
+        "{:?}",
+        tables.iter().map(|trees| trees.header.layout).collect::<Vec<_>>()
+    );
+    assert!(
+        tables.iter().any(|trees| trees.scales.len() > 1)
+            && tables.iter().any(|trees| trees.header.classes > 128)
+    );
+    let statistics: std::collections::BTreeSet<_> = LEARNED
+        .iter()
+        .flat_map(|case| {
+            case.model().window().map_or(Vec::new(), |window| {
+                window.features.chunks(5).map(|record| record[0]).collect()
+            })
+        })
+        .collect();
+    assert_eq!(statistics.len(), 14);
+}
