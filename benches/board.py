@@ -1,0 +1,107 @@
+"""Builds one model for a Cortex-M, and measures its flash, stack and instructions under QEMU."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from common import ROOT, run
+
+HERE = ROOT / "benches/device"
+
+
+@dataclass(frozen=True)
+class Board:
+    name: str
+    target: str
+    flags: str
+    machine: str
+    ticks_per_instruction: float
+
+
+M0 = Board("Cortex-M0", "thumbv6m-none-eabi", "-mcpu=cortex-m0", "microbit", 16.384)
+M4F = Board(
+    "Cortex-M4F",
+    "thumbv7em-none-eabihf",
+    "-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16",
+    "mps2-an386",
+    25.6,
+)
+
+
+@dataclass
+class Cost:
+    """Flash and instructions are the best of the size and speed builds; the rest, the worst."""
+
+    flash: int
+    instructions: float
+    stack: int
+    ram: int
+    answers: NDArray[np.uint32]
+
+
+def gcc(board: Board, *arguments: object) -> None:
+    sections = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
+    run("arm-none-eabi-gcc", "-mthumb", *board.flags.split(), *sections, "-w", *arguments)
+
+
+def measure(board: Board, code: Path, rows: NDArray[Any], folder: Path) -> Cost:
+    """`code` is an object file or a library that defines `bench_predict`."""
+    link = ["-nostartfiles", "--specs=nano.specs", "--specs=nosys.specs", "-T", HERE / "link.ld"]
+    gcc(board, *link, "-Wl,-e,bench_predict,-u,bench_predict", code, "-lm", "-o", folder / "alone")
+    text, data, bss = map(int, run("arm-none-eabi-size", folder / "alone").split()[6:9])
+
+    size = rows.dtype.itemsize
+    lines = ",\n".join("{" + ",".join(map(str, row)) + "}" for row in rows.view(f"u{size}"))
+    table = f"static const ROW_TYPE rows[][{rows.shape[1]}] = {{{lines}}};"
+    (folder / "rows.h").write_text(f"#define ROW_TYPE uint{8 * size}_t\n{table}\n")
+    sources = ["-I", folder, "-O1", HERE / "harness.c", code, "-lm"]
+    gcc(board, *link, "-Wl,-e,reset", *sources, "-o", folder / "whole")
+    quiet = ["-display", "none", "-serial", "none", "-monitor", "none", "-chardev", "stdio,id=out"]
+    machine = ["-M", board.machine, "-icount", "shift=10", "-kernel", folder / "whole"]
+    console = ["-semihosting-config", "enable=on,target=native,chardev=out"]
+    printed = run("timeout", 120, "qemu-system-arm", *quiet, *machine, *console)
+    stack, empty, spent, *answers = (int(word, 16) for word in printed.split())
+    instructions = (spent - empty) / board.ticks_per_instruction / len(rows)
+    return Cost(text + data, instructions, stack, data + bss, np.array(answers, dtype=np.uint32))
+
+
+def best(costs: list[Cost]) -> Cost:
+    if any(not np.array_equal(cost.answers, costs[0].answers) for cost in costs):
+        raise RuntimeError("the answers depend on the optimisation level")
+    return Cost(
+        min(cost.flash for cost in costs),
+        min(cost.instructions for cost in costs),
+        max(cost.stack for cost in costs),
+        max(cost.ram for cost in costs),
+        costs[0].answers,
+    )
+
+
+def of_c(board: Board, source: str, rows: NDArray[Any], include: str = ".") -> Cost:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, costs = Path(scratch), []
+        (folder / "model.c").write_text(source)
+        for level in ["-Os", "-O2"]:
+            gcc(board, level, "-I", include, "-c", folder / "model.c", "-o", folder / "model.o")
+            costs.append(measure(board, folder / "model.o", rows, folder))
+        return best(costs)
+
+
+def of_rust(board: Board, source: str, rows: NDArray[Any]) -> Cost:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, costs = Path(scratch), []
+        (folder / "model.rs").write_text(source)
+        for level in ["s", "3"]:
+            built = ROOT / "target/device-bench" / level
+            env = {
+                "BENCH_SOURCE": str(folder / "model.rs"),
+                "CARGO_PROFILE_RELEASE_OPT_LEVEL": level,
+            }
+            flags = ["--release", "--target", board.target, "--target-dir", built]
+            run("cargo", "build", *flags, cwd=HERE, env=env)
+            library = built / board.target / "release/libdevice_bench.a"
+            costs.append(measure(board, library, rows, folder))
+        return best(costs)

@@ -1,0 +1,81 @@
+//! Takes new models in pieces, and keeps the old one through a power cut or a bad update.
+//! Files built into this program stand in for a radio, and a reset for a power cut.
+#![no_std]
+#![no_main]
+
+mod flash;
+
+use core::mem::MaybeUninit;
+
+use cortex_m::peripheral::SCB;
+use infer::Prediction;
+use infer::update::Slots;
+use semihosting::println;
+
+use crate::flash::Flash;
+
+/// Only its constants are used: they say what this firmware expects of any model.
+mod motor {
+    include!(concat!(env!("OUT_DIR"), "/motor.rs"));
+}
+
+type Stream = infer::Stream<i16, { motor::INPUTS }, { motor::WINDOW }, 14>;
+
+static TREE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/motor_tree.bin"));
+static FOREST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/motor_forest.bin"));
+static OTHER_INPUTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/iris.bin"));
+
+/// Counts the starts. QEMU's RAM begins as zeros, and a reset leaves it alone.
+#[unsafe(link_section = ".uninit")]
+static mut STARTS: MaybeUninit<u32> = MaybeUninit::uninit();
+
+fn receive<'a>(slots: &mut Slots<Flash>, what: &str, mut pieces: impl Iterator<Item = &'a [u8]>) {
+    let result = slots.begin().and_then(|()| pieces.try_for_each(|piece| slots.write(piece)));
+    // A signature of the model's bytes would be checked in this closure.
+    let result = result.and_then(|()| slots.finish(|model, _bytes| Stream::accepts(model).is_ok()));
+    println!("{what}: {result:?}");
+}
+
+fn run(slots: &Slots<Flash>) {
+    let Some(model) = slots.active() else { return println!("no model yet") };
+    let mut stream = Stream::new();
+    let last = (0..32).filter_map(|time| stream.push(&model, [200 * (time % 5)]).ok()?).last();
+    if let Some(Prediction::Class(class)) = last {
+        let (trees, speed) = (model.file().trees.header.trees, motor::Class::ALL[class].name());
+        println!("running a {trees}-tree model: {speed}");
+    }
+}
+
+#[cortex_m_rt::entry]
+fn main() -> ! {
+    let counter = (&raw mut STARTS).cast::<u32>();
+    // SAFETY: nothing else uses the counter, and every bit pattern is a u32.
+    let start = unsafe { counter.read_volatile() };
+    // SAFETY: as above.
+    unsafe { counter.write_volatile(start + 1) };
+
+    let mut slots = Slots::new(Flash, motor::FINGERPRINT);
+    run(&slots);
+    match start {
+        0 => receive(&mut slots, "a tree", TREE.chunks(20)),
+        1 => {
+            let cut = FOREST.chunks(20).enumerate().map(|(count, piece)| {
+                if count == 7 {
+                    println!("a forest: the power fails");
+                    SCB::sys_reset();
+                }
+                piece
+            });
+            receive(&mut slots, "a forest", cut);
+        }
+        2 => {
+            let flipped = [FOREST[90] ^ 4];
+            let pieces = [&FOREST[..90], &flipped, &FOREST[91..]];
+            receive(&mut slots, "a flipped bit", pieces.into_iter());
+            receive(&mut slots, "other inputs", OTHER_INPUTS.chunks(20));
+        }
+        3 => receive(&mut slots, "a forest", FOREST.chunks(20)),
+        _ => semihosting::process::exit(0),
+    }
+    SCB::sys_reset()
+}
