@@ -1,5 +1,6 @@
 """Workbooks that other programs write give the model that the same table gives as CSV."""
 
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -46,3 +47,13 @@ def test_xls(expected, tmp_path):
             sheet.write(row + 2, column, cell, *([dates] if column == 5 else []))
     book.save(str(tmp_path / "book.xls"))
     assert model_of(tmp_path / "book.xls") == expected
+
+
+def test_a_workbook_that_unpacks_past_the_limit_is_refused(tmp_path):
+    path = tmp_path / "book.xlsx"
+    TABLE.to_excel(path, index=False)
+    archive = zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED, compresslevel=1)
+    with archive, archive.open("xl/padding.xml", "w") as member:
+        for _ in range(1025):
+            member.write(bytes(1 << 20))
+    assert "unpacked spreadsheet" in trainer("build", path, code=1)

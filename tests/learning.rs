@@ -264,7 +264,7 @@ fn the_target_and_the_task_follow_from_names_and_values() {
 #[test]
 fn identifiers_dates_and_free_text_are_left_out_unless_named() {
     let mut random = Random::new(2);
-    let scratch = Scratch::with(table("Id,counter,ticket,note,seen,noise,y", 200, |row| {
+    let scratch = Scratch::with(table("Id,n,ticket,note,seen,noise,y", 200, |row| {
         let day = 1 + random.below(28);
         format!(
             "{},{row},T{row}x,a word {row},2024-03-{day:02},{},{}",
@@ -278,7 +278,7 @@ fn identifiers_dates_and_free_text_are_left_out_unless_named() {
     assert!(report["score"].as_f64().unwrap() < 0.65);
     assert_has(
         &scratch.ok("build data.csv"),
-        &["Id (identifier)", "counter (row number)", "note (free text)", "seen (date or time)"],
+        &["Id (identifier)", "n (row number)", "note (free text)", "seen (date or time)"],
     );
     assert!(scratch.score("--features noise,id,seen") > 0.98);
     assert_eq!(scratch.fit(), 1.0);

@@ -58,6 +58,7 @@ pub fn variants(clean: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("padded quotes", rows.iter().map(|cells| quoted(cells, " , ")).collect()),
         ("padding", write(",", &|_, cell| format!("  {cell}\u{a0}"))),
         ("CRLF", clean.replace('\n', "\r\n")),
+        ("CR CR LF", clean.replace('\n', "\r\r\n")),
         ("CR", clean.replace('\n', "\r")),
         ("no final newline", clean.trim_end().to_owned()),
         ("empty rows", format!("\n{header}\n\n{top}{padding}\n \n{bottom}\n{padding}\n")),
@@ -100,6 +101,7 @@ pub fn variants(clean: &str) -> Vec<(&'static str, Vec<u8>)> {
                 }
             }),
         ),
+        ("a closing total", format!("{clean}\nTotal,7{}\n", &padding[1..])),
         ("a byte-order mark", format!("\u{feff}{clean}")),
     ];
     let units = || std::iter::once(0xfeff).chain(clean.encode_utf16());
@@ -171,7 +173,9 @@ fn a_header_one_name_short_is_rs_only_with_row_names() {
     let named = table("\"a\",\"b\",\"y\"", 20, |row| {
         format!("\"{}\",{}.5,{},{}", row + 1, row % 5, row % 3, row % 2)
     });
-    assert_eq!(columns(&named, ""), (20, json!(["a", "b"])));
+    for text in [named.clone(), named.replace('\n', ",\n"), format!("A title\n{named}")] {
+        assert_eq!(columns(&text, ""), (20, json!(["a", "b"])));
+    }
     Scratch::with(format!("a,b,c,y\n{IRIS}"))
         .refuses("build data.csv", &["line 1 has 4 names", "--names"]);
 }

@@ -48,13 +48,18 @@ pub trait Input: Copy + sealed::Sealed {
     fn code(self) -> Option<u16>;
 
     /// The value times `2^exponent`, rounded toward zero and held within `±(2^18 - 1)`.
-    fn fixed(self, exponent: i8) -> Option<i32>;
+    #[inline]
+    fn fixed(self, exponent: i8) -> Option<i32> {
+        self.fixed_within(exponent, FIXED_MAX as u32)
+    }
+
+    /// Like [`fixed`](Self::fixed), held within `±limit`, which must be below `2^31`.
+    fn fixed_within(self, exponent: i8, limit: u32) -> Option<i32>;
 }
 
 /// `magnitude * 2^shift` with the given sign, saturating.
 #[inline(always)]
-fn shifted(negative: bool, magnitude: u32, shift: i32) -> i32 {
-    let limit = FIXED_MAX as u32;
+fn shifted(negative: bool, magnitude: u32, shift: i32, limit: u32) -> i32 {
     let scaled = if shift < 0 {
         magnitude.unbounded_shr(shift.unsigned_abs()).min(limit)
     } else if magnitude > limit.unbounded_shr(shift as u32) {
@@ -62,7 +67,7 @@ fn shifted(negative: bool, magnitude: u32, shift: i32) -> i32 {
     } else {
         magnitude.unbounded_shl(shift as u32)
     } as i32;
-    if negative { -scaled } else { scaled }
+    if negative { scaled.wrapping_neg() } else { scaled }
 }
 
 const INFINITY: u32 = 0x7f80_0000;
@@ -104,7 +109,7 @@ impl Input for f32 {
     }
 
     #[inline]
-    fn fixed(self, exponent: i8) -> Option<i32> {
+    fn fixed_within(self, exponent: i8, limit: u32) -> Option<i32> {
         let bits = self.to_bits();
         if bits << 1 > INFINITY << 1 {
             return None;
@@ -112,7 +117,7 @@ impl Input for f32 {
         Some(match unpack(bits) {
             (0, _) => 0,
             (own, significand) => {
-                shifted(bits >> 31 != 0, significand, own - 150 + i32::from(exponent))
+                shifted(bits >> 31 != 0, significand, own - 150 + i32::from(exponent), limit)
             }
         })
     }
@@ -136,9 +141,9 @@ macro_rules! integer_input {
             }
 
             #[inline]
-            fn fixed(self, exponent: i8) -> Option<i32> {
+            fn fixed_within(self, exponent: i8, limit: u32) -> Option<i32> {
                 let value = i32::from(self);
-                Some(shifted(value < 0, value.unsigned_abs(), exponent.into()))
+                Some(shifted(value < 0, value.unsigned_abs(), exponent.into(), limit))
             }
         }
     )*};

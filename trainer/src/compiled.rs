@@ -12,6 +12,7 @@ use crate::dataset::{Dataset, MISSING};
 use crate::error::{Result, bad_data};
 use crate::files;
 use crate::schema::{Schema, float_of};
+use crate::tree::{Split, Test, Tree};
 
 /// The form in which a model goes onto the device.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -85,6 +86,12 @@ impl Compiled {
     /// The inputs and the target.
     pub fn schema(&self) -> &Schema {
         &self.program.schema
+    }
+
+    /// Whether it splits on categories whose names it lacks, and so must be given their codes.
+    pub fn takes_codes(&self) -> bool {
+        let unnamed = |split: &Split| matches!(split.test, Test::Set { input, .. } if self.schema().categories(input).is_empty());
+        self.program.trees.iter().flat_map(Tree::splits).any(unnamed)
     }
 
     /// Whether it can give each class's probability.

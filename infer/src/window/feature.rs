@@ -17,6 +17,9 @@ pub const BANDS: [(u8, i16, i16); 6] = [
     (24, 3277, -18536),
 ];
 
+/// The largest sample before its origin is taken from it.
+const WIDE_MAX: u32 = (1 << 29) - 1;
+
 /// A summary of one signal over a window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -42,6 +45,12 @@ pub enum Statistic {
 }
 
 impl Statistic {
+    /// Whether it depends on the signal's level. The others measure from the window's first
+    /// sample, so they can see a small change in a large value.
+    pub const fn is_level(self) -> bool {
+        matches!(self, Self::Mean | Self::Rms | Self::Minimum | Self::Maximum)
+    }
+
     /// Every statistic, in the order of its number in the file.
     pub const ALL: [Self; 14] = [
         Self::Mean,
@@ -88,6 +97,8 @@ pub struct Samples<'a, I> {
 struct Signal<'a, I> {
     samples: Samples<'a, I>,
     feature: &'a Feature,
+    /// What is taken from each value: 0, or the first value once that is known.
+    origin: Option<i32>,
 }
 
 impl<I: Input> Iterator for Signal<'_, I> {
@@ -99,16 +110,16 @@ impl<I: Input> Iterator for Signal<'_, I> {
         let piece = if samples.older.is_empty() { &mut samples.newer } else { &mut samples.older };
         let (sample, rest) = piece.split_at_checked(samples.channels.max(1))?;
         *piece = rest;
-        let mut square = 0;
+        let (mut level, mut square) = (0, 0);
         for &channel in &self.feature.channels {
             let Some(value) = sample.get(usize::from(channel)) else { break };
-            let value = value.fixed(self.feature.exponent).unwrap_or(0);
-            if self.feature.channels[1] == Feature::NONE {
-                return Some(value);
-            }
-            square += squared(value);
+            level = value.fixed_within(self.feature.exponent, WIDE_MAX).unwrap_or(0);
+            square += squared(level);
         }
-        Some(maths::root(square).min(FIXED_MAX as u32) as i32)
+        if self.feature.channels[1] != Feature::NONE {
+            level = maths::root(square) as i32;
+        }
+        Some((level - *self.origin.get_or_insert(level)).clamp(-FIXED_MAX, FIXED_MAX))
     }
 }
 
@@ -168,7 +179,7 @@ impl Feature {
     }
 
     fn signal<'a, I: Input>(&'a self, samples: &Samples<'a, I>) -> Signal<'a, I> {
-        Signal { samples: *samples, feature: self }
+        Signal { samples: *samples, feature: self, origin: self.statistic.is_level().then_some(0) }
     }
 
     fn moments<I: Input>(&self, samples: &Samples<'_, I>) -> Moments {
@@ -208,10 +219,6 @@ impl Feature {
         let mut moments = Moments::default();
         let (mut x1, mut x2, mut y1, mut y2) = (0, 0, 0, 0);
         for x in self.signal(samples) {
-            if moments.count == 0 {
-                // Starting at the first sample keeps a constant offset out of the band.
-                (x1, x2) = (x, x);
-            }
             let push =
                 i64::from(gain) * i64::from(x - x2 + 2 * y2) + i64::from(feedback) * i64::from(y1);
             let y = ((push >> 14) as i32 - y2).clamp(-FIXED_MAX, FIXED_MAX);
@@ -266,10 +273,11 @@ mod tests {
 
     #[test]
     fn the_longest_and_loudest_window_does_not_overflow() {
-        let square: Vec<i32> =
+        let mut square: Vec<i32> =
             (0..4096).map(|n| if n % 2 == 0 { i32::MAX } else { i32::MIN }).collect();
-        assert_eq!(measure(Statistic::Deviation, &square), FIXED_MAX * 4096);
-        assert_eq!(measure(Statistic::Step, &square), 2 * FIXED_MAX * 4095);
+        assert_eq!(measure(Statistic::Rms, &square), FIXED_MAX * 4096);
+        square[0] = 0;
+        assert_eq!(measure(Statistic::Step, &square), FIXED_MAX * (2 * 4095 - 1));
         assert_eq!(measure(Statistic::Crossings, &square), 4095);
     }
 }

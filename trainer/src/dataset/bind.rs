@@ -148,6 +148,18 @@ fn find_places(
     if options.features.is_empty()
         && (whole || rest.len() + 1 == schema.table_columns && target.is_none())
     {
+        if whole
+            && target.is_none()
+            && !schema.classes().is_empty()
+            && holds_no_class(schema, &table.columns[rest[schema.target.position]])
+        {
+            return Err(bad_data!(
+                "{}: by position, column {} is the target, but it holds none of the model's classes ({}); name the inputs with --features, or confirm it with --target",
+                table.source(),
+                rest[schema.target.position] + 1,
+                listed(schema.classes().iter().map(|class| quoted(class)), 5)
+            ));
+        }
         let inputs = schema.columns.iter().map(|column| rest[shift(column)]).collect();
         return Ok(Places {
             inputs,
@@ -182,6 +194,15 @@ fn find_places(
         ));
     }
     Ok(Places { inputs: rest, target, group })
+}
+
+/// Whether a column is numbers, none of which is a class. Words may only be misspelled classes.
+fn holds_no_class(schema: &Schema, column: &crate::table::Column) -> bool {
+    let spellings = Spellings::of(column);
+    let (codes, unknown) = spellings.codes(schema.classes(), &Missing::default());
+    column.words.is_empty()
+        && unknown.iter().any(|(number, _)| *number != "0")
+        && codes.iter().all(|&code| code == MISSING)
 }
 
 pub(super) fn as_seconds(name: &str) -> String {

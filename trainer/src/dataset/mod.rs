@@ -260,7 +260,7 @@ impl DataOptions {
             .chain(&self.group);
         Expected {
             target: self.target.clone(),
-            names: named.cloned().collect(),
+            names: named.filter(|name| name.parse::<usize>().is_err()).cloned().collect(),
             labels: Vec::new(),
         }
     }

@@ -5,14 +5,14 @@ use rayon::prelude::*;
 
 use super::labels::{Missing, Spellings};
 use super::numbers::Numbers;
-use super::survey::{self, Kind, Survey};
+use super::survey::{self, Kind, Pace, Survey};
 use super::{
     DataOptions, Dataset, Dependence, LeftOut, MISSING, NO_CLASS, SplitBy, Target, Task, windows,
 };
 use crate::error::{Result, bad_data, bad_usage};
 use crate::limits;
 use crate::schema::{Column, Schema};
-use crate::table::{Table, label};
+use crate::table::{Cell, Table, label};
 use crate::text::{counted, listed, quoted};
 
 /// The most whole numbers that a target can hold and still be taken for classes.
@@ -75,18 +75,25 @@ pub(super) fn assign(mut table: Table, options: &DataOptions) -> Result<Dataset>
     let free: Vec<usize> =
         (0..kinds.len()).filter(|index| *index != target && !features.contains(index)).collect();
     let group = given_group.or_else(|| {
-        free.iter().copied().find(|&index| {
-            survey::names_a_group(&table.names[index])
-                && surveys[index].all_whole
-                && repeats(&table, index)
-        })
+        free.iter().copied().find(|&index| surveys[index].all_whole && is_group(&table, index))
     });
     let clocks: Vec<usize> = free
         .iter()
         .copied()
         .filter(|&index| {
-            kinds[index] == Kind::Date
-                || kinds[index] != Kind::Category && survey::names_a_clock(&table.names[index])
+            let timer = |pace| {
+                options.window.is_some() || pace == Pace::Jittering && surveys[index].all_whole
+            };
+            match kinds[index] {
+                Kind::Date => true,
+                Kind::Category => false,
+                kind => {
+                    survey::names_a_clock(&table.names[index])
+                        || kind == Kind::Number
+                            && free.len() > 1
+                            && survey::rises_evenly(&table.columns[index]).is_some_and(timer)
+                }
+            }
         })
         .collect();
     let ordered: Vec<usize> = clocks
@@ -117,7 +124,8 @@ pub(super) fn assign(mut table: Table, options: &DataOptions) -> Result<Dataset>
     if let (&[only], true) = (&free[..], inputs.is_empty()) {
         // The one input of a table is meant as one, however evenly it counts.
         inputs.extend(
-            (reason(only) == Some("row number")
+            (matches!(reason(only), Some("row number" | "identifier"))
+                && surveys[only].numbers == table.rows
                 && !survey::names_an_identifier(&table.names[only]))
             .then_some(only),
         );
@@ -146,7 +154,16 @@ pub(super) fn assign(mut table: Table, options: &DataOptions) -> Result<Dataset>
     let worded = inputs.iter().chain([&target]).filter(|&&index| kinds[index] == Kind::Category);
     let careless =
         worded.into_iter().any(|&index| Spellings::of(&table.columns[index]).is_careless(&missing));
-    let remarks = std::mem::take(&mut table.notes);
+    let mut remarks = std::mem::take(&mut table.notes);
+    for number in options
+        .read
+        .missing
+        .iter()
+        .flatten()
+        .filter(|word| word.parse::<f64>().is_ok_and(f64::is_finite))
+    {
+        remarks.push(format!("the model does not know that {number} means missing: pass --missing to predict and eval too, and NaN in firmware"));
+    }
     let mut planner = Planner { table, options, missing, careless, remarks };
     let (target_column, target_values) = planner.target(target, kinds[target], &surveys[target])?;
     let groups = group.map(|index| Spellings::of(&planner.table.columns[index]).groups());
@@ -185,10 +202,18 @@ pub(super) fn assign(mut table: Table, options: &DataOptions) -> Result<Dataset>
     Ok(data)
 }
 
-/// Whether a column's values come, on average, twice or more.
-fn repeats(table: &Table, index: usize) -> bool {
-    let groups = Spellings::of(&table.columns[index]).groups();
-    groups.iter().max().is_some_and(|&last| (last as usize + 1) * 2 <= groups.len())
+/// Whether a column names subjects, or is an id of five things or more, each with several rows.
+fn is_group(table: &Table, index: usize) -> bool {
+    let named = survey::names_a_group(&table.names[index]);
+    let count = || {
+        Spellings::of(&table.columns[index])
+            .groups()
+            .into_iter()
+            .max()
+            .map_or(0, |last| last as usize + 1)
+    };
+    (named || survey::names_an_id(&table.names[index]))
+        && (if named { 1 } else { 5 }..=table.rows / 2).contains(&count())
 }
 
 impl Planner<'_> {
@@ -240,11 +265,11 @@ impl Planner<'_> {
                 numbers.targets(&self.missing, ". If they are classes, pass --task classify")?;
             return Ok((self.column(index, Vec::new()), Target::Values(values)));
         }
-        // Among numbered classes `None` is missing; among words it is a class.
+        // `None` is a class, but among numbered ones a dash is missing.
         let words = self.table.columns[index]
             .words
             .iter()
-            .filter(|_| kind == Kind::Number)
+            .filter(|word| kind == Kind::Number && !word.contains(char::is_alphabetic))
             .map(|word| word.to_string())
             .collect();
         let proven = std::mem::replace(&mut self.missing.proven, words);
@@ -299,6 +324,12 @@ impl Planner<'_> {
         }
         let column = std::mem::take(&mut self.table.columns[index]);
         let numbers = Numbers { table: &self.table, index, column: &column };
+        let rounded = |cell| matches!(cell, Cell::Number(number) if number.abs() < 2e9 && number != f64::from(number as f32) && number.fract() == 0.0);
+        if input == InputType::F32 && column.iter().any(rounded) {
+            self.remarks.push(format!(
+                "{name} has whole numbers that an f32 must round; --input i32 keeps them exact"
+            ));
+        }
         let keys = if kind == Kind::Date && !column.words.is_empty() {
             self.remarks.push(super::bind::as_seconds(&self.table.names[index]));
             numbers.keys(super::bind::seconds(&numbers)?.into_iter(), input)?

@@ -33,22 +33,8 @@ const IDENTIFIERS: [&str; 14] = [
     "id", "uid", "uuid", "guid", "udi", "idx", "index", "row", "rowid", "rownum", "row_name", "no",
     "nr", "serial",
 ];
-const GROUPS: [&str; 12] = [
-    "subject",
-    "recording",
-    "session",
-    "participant",
-    "patient",
-    "user",
-    "person",
-    "volunteer",
-    "trial",
-    "capture",
-    "speaker",
-    "run",
-];
-const CLOCKS: [&str; 10] =
-    ["time", "t", "ts", "ms", "millis", "micros", "seconds", "epoch", "ticks", "elapsed"];
+const GROUPS: &str = "subject subj recording rec session participant patient user person volunteer trial capture speaker run take file filename";
+const CLOCKS: &str = "time t ts ms us ns s sec secs seconds millis micros epoch tick ticks uptime elapsed clock stamp utc unix frame seq sequence sample counter";
 const DATES: [&str; 3] = ["timestamp", "date", "datetime"];
 
 fn words_of(name: &str) -> Vec<String> {
@@ -62,7 +48,7 @@ pub(super) fn names_a_group(name: &str) -> bool {
         ["id", "no", "nr", "num", "number", "name", "index", "code"].contains(&word.as_str())
     };
     let joined = words[0].strip_suffix("id").unwrap_or(&words[0]);
-    GROUPS.contains(&joined) && words[1..].iter().all(suffix)
+    GROUPS.split(' ').any(|group| group == joined) && words[1..].iter().all(suffix)
 }
 
 /// Whether a name may mean an identifier, as `row`, `sample_no` and `Unnamed: 0` do.
@@ -71,18 +57,45 @@ pub(super) fn names_an_identifier(name: &str) -> bool {
     let numbered = words
         .last()
         .is_some_and(|word| ["no", "nr", "number", "num", "index", "key"].contains(&word.as_str()));
-    numbered || words[0] == "unnamed" || IDENTIFIERS.contains(&words.join("_").as_str())
+    numbered
+        || names_an_id(name)
+        || words[0] == "unnamed"
+        || IDENTIFIERS.contains(&words.join("_").as_str())
 }
 
-/// Whether a name means a moment. `time` may also be a duration; only its order tells.
+/// Whether a name may mean a moment. `time` may also be a duration; only its order tells.
 pub(super) fn names_a_clock(name: &str) -> bool {
-    let words = words_of(name);
-    let unit = |word: &String| {
-        ["s", "sec", "us", "ns", "stamp", "utc", "unix"].contains(&word.as_str())
-            || CLOCKS.contains(&word.as_str())
-    };
     names_a_date(name)
-        || words.iter().any(|word| CLOCKS.contains(&word.as_str())) && words.iter().all(unit)
+        || words_of(name).iter().all(|word| CLOCKS.split(' ').any(|clock| clock == word))
+}
+
+/// Whether a name ends in `id` or the like.
+pub(super) fn names_an_id(name: &str) -> bool {
+    words_of(name).last().is_some_and(|word| IDENTIFIERS[..4].contains(&word.as_str()))
+        || name == "#"
+}
+
+/// Whether a column rises in steps that are nearly all alike, and if so, whether they are exactly
+/// alike, as in a planned sweep, or jitter, as a timer's readings do.
+pub(super) fn rises_evenly(column: &Column) -> Option<Pace> {
+    let number =
+        |row: usize| if let Cell::Number(number) = column.get(row) { number } else { f64::NAN };
+    let steps: Vec<f64> =
+        (1..column.len().min(2000)).map(|row| number(row) - number(row - 1)).collect();
+    let mut sorted = steps.clone();
+    sorted.sort_by(f64::total_cmp);
+    let usual = *sorted.get(steps.len() / 2).filter(|usual| steps.len() >= 30 && **usual > 0.0)?;
+    let near = |share: f64| {
+        steps.iter().filter(|&&step| (step - usual).abs() <= share * usual).count() * 20
+            >= steps.len() * 19
+    };
+    near(0.6).then(|| if near(1e-3) { Pace::Exact } else { Pace::Jittering })
+}
+
+#[derive(PartialEq)]
+pub(super) enum Pace {
+    Exact,
+    Jittering,
 }
 
 fn names_a_date(name: &str) -> bool {
@@ -172,9 +185,7 @@ impl Survey {
         missing: &Missing,
     ) -> Kind {
         let contents = self.contents(column, missing);
-        let words = words_of(name);
-        let named_id = words.last().is_some_and(|word| IDENTIFIERS[..4].contains(&word.as_str()))
-            || name == "#";
+        let named_id = names_an_id(name);
         let rows = column.len();
         match contents {
             Kind::Date | Kind::Useless(_) => contents,

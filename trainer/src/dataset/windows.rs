@@ -47,29 +47,51 @@ pub(super) fn plan(
         };
         signals.push(names.iter().map(channel).collect::<Result<_>>()?);
     }
-    let reaches: Vec<f64> = (0..log.columns.len()).map(|channel| reach(log, channel)).collect();
+    let reaches: Vec<[f64; 2]> =
+        (0..log.columns.len()).map(|channel| reach(log, channel)).collect();
     let features = signals.iter().flat_map(|signal| {
-        let reach =
-            signal.iter().map(|&channel| reaches[channel] * reaches[channel]).sum::<f64>().sqrt();
+        let bits = |kind: usize| {
+            libm::frexp(
+                signal
+                    .iter()
+                    .map(|&channel| reaches[channel][kind] * reaches[channel][kind])
+                    .sum::<f64>()
+                    .sqrt(),
+            )
+            .1
+        };
         // The usual samples fill half of the fixed-point range, which leaves room for louder ones.
-        let exponent = (17 - libm::frexp(reach).1).clamp(-100, 100) as i8;
+        let (level, change) = (17 - bits(0), (17 - bits(1)).min(27 - bits(0)));
         let channels = std::array::from_fn(|place| {
             signal.get(place).map_or(Feature::NONE, |&channel| channel as u8)
         });
-        Statistic::ALL.map(|statistic| Feature { statistic, exponent, channels })
+        let exponent = |statistic: Statistic| {
+            if statistic.is_level() { level } else { change }.clamp(-100, 100) as i8
+        };
+        Statistic::ALL.map(|statistic| Feature {
+            statistic,
+            exponent: exponent(statistic),
+            channels,
+        })
     });
     Ok(Windowing { length, hop, vote, group, features: features.collect() })
 }
 
-/// The largest magnitude in a channel, not counting glitches far beyond the rest.
-fn reach(log: &Dataset, channel: usize) -> f64 {
-    let present = log.columns[channel].iter().filter(|&&key| key != MISSING && key != 0);
-    let mut sizes: Vec<f64> = present
-        .map(|&key| log.schema.value_of(channel, key).abs())
-        .filter(|size| size.is_finite())
+/// A channel's largest magnitude, and its range, not counting glitches far beyond the rest.
+fn reach(log: &Dataset, channel: usize) -> [f64; 2] {
+    let present = log.columns[channel].iter().filter(|&&key| key != MISSING);
+    let mut values: Vec<f64> = present
+        .map(|&key| log.schema.value_of(channel, key))
+        .filter(|value| value.is_finite())
         .collect();
-    sizes.sort_unstable_by(f64::total_cmp);
-    sizes.last().map_or(1.0, |largest| largest.min(16.0 * sizes[(sizes.len() - 1) * 99 / 100]))
+    values.sort_unstable_by(f64::total_cmp);
+    let farthest = |from: f64| {
+        let mut sizes: Vec<f64> =
+            values.iter().map(|value| (value - from).abs()).filter(|&size| size > 0.0).collect();
+        sizes.sort_unstable_by(f64::total_cmp);
+        sizes.last().map_or(1.0, |largest| largest.min(16.0 * sizes[(sizes.len() - 1) * 99 / 100]))
+    };
+    [farthest(0.0), 2.0 * farthest(values.get(values.len() / 2).copied().unwrap_or(0.0))]
 }
 
 impl Dataset {
@@ -122,7 +144,7 @@ impl Dataset {
         }
         if starts.is_empty() {
             return Err(bad_data!(
-                "no stretch of the log fills a window of {} samples: a window never crosses a file, a blank line, a group or a change of label",
+                "no stretch of the log fills a window of {} samples: a window never crosses a file, a blank line, a group or a change of label, so each recording's rows must lie together",
                 window.length
             ));
         }

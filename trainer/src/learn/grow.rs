@@ -178,8 +178,11 @@ impl Stopping {
     }
 
     /// Splits large regions a level at a time, and gives each small one a thread to itself.
-    fn in_parallel<R: Region>(&self, root: Open<R>) -> Grown {
+    fn in_parallel<R: Region>(&self, mut root: Open<R>) -> Grown {
         let mut grown = Grown::stump();
+        // Room that is never used costs no memory, but outgrown buffers would.
+        grown.facts.reserve(root.region.summary().rows / 4);
+        grown.tree.nodes.reserve(grown.facts.capacity());
         let mut level = vec![root];
         while !level.is_empty() {
             let steps: Vec<_> = level

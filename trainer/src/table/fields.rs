@@ -26,7 +26,7 @@ pub(super) trait Records: Send {
 }
 
 fn is_padding(c: char) -> bool {
-    c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}')
+    c.is_whitespace() || matches!(c, '\0' | '\u{feff}' | '\u{200b}' | '\u{1a}')
 }
 
 /// The part of `text[range]` inside its padding.
@@ -50,6 +50,7 @@ impl Record {
         self.cells.clear();
     }
 
+    #[cfg(feature = "spreadsheets")]
     pub fn push(&mut self, cell: &str) {
         let start = self.text.len();
         self.text.push_str(cell);
@@ -79,6 +80,11 @@ impl Record {
         self.get(0) == other.get(0)
             && (0..self.len().max(other.len())).all(|index| self.get(index) == other.get(index))
     }
+}
+
+fn unclosed(record: &Record) -> crate::Error {
+    let (line, column) = (record.line, record.len() + 1);
+    bad_data!("line {line}, column {column}: a quote opens and never closes; close or remove it")
 }
 
 /// The rules for splitting.
@@ -140,10 +146,7 @@ impl Splitter {
                     line.push('\n');
                     let short = record.text.len() - start <= limits::CELL_BYTES.most;
                     if !(short && more.as_mut().map_or(Ok(false), |lines| lines.read(&mut line))?) {
-                        let (line, column) = (record.line, record.len() + 1);
-                        return Err(bad_data!(
-                            "line {line}, column {column}: a quote opens and never closes; close or remove it"
-                        ));
+                        return Err(unclosed(record));
                     }
                 }
             }
@@ -152,7 +155,12 @@ impl Splitter {
                 .skip(at)
                 .position(|byte| self.separates(byte))
                 .map(|length| at + length);
-            record.text.push_str(&line[at..end.unwrap_or(line.len())]);
+            let rest = &line[at..end.unwrap_or(line.len())];
+            if record.text[start..].contains('\n') && !rest.trim().is_empty() {
+                // Two stray quotes would otherwise swallow every row between them.
+                return Err(unclosed(record));
+            }
+            record.text.push_str(rest);
             record.cells.push(trimmed(&record.text, start..record.text.len()));
             let Some(end) = end else { return Ok(()) };
             at = end + 1;

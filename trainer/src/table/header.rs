@@ -26,6 +26,11 @@ fn counts_up(row: &Record) -> bool {
 /// start with a cell that has no name.
 pub(super) fn odds(first: &Record, offset: usize, body: &[&Record], expected: &Expected) -> f64 {
     let (names, labels) = (Lookup::new(&expected.names), Lookup::new(&expected.labels));
+    let named: foldhash::HashSet<_> = first.iter().filter_map(|cell| names.find(cell)).collect();
+    if named.len() >= expected.names.len().saturating_sub(1).max(2) {
+        // Names that are numbers, such as wavelengths, look like nothing else.
+        return f64::INFINITY;
+    }
     let numbered = counts_up(first)
         && body.len() > 3
         && body.iter().filter(|row| counts_up(row)).count() * 20 < body.len();

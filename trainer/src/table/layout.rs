@@ -1,6 +1,7 @@
 //! Finds where the table lies among a file's first records: titles, header, width.
 
 use super::fields::Record;
+use super::label::Lookup;
 use super::number::is_number;
 use super::{Expected, ReadOptions, header};
 use crate::error::{Result, bad_data};
@@ -58,70 +59,61 @@ impl Layout {
             .unwrap_or(last.used());
         limits::COLUMNS.check(width)?;
         let fits = |record: &Record| record.len() >= width && record.used() <= width;
+        let sparse =
+            |record: &Record| filled(record) <= (width / 2).max(1) && record.used() < width;
+        let one_short = |record: &Record| {
+            width > 2 && record.used() + 1 == width && [width, usual].contains(&(record.len() + 1))
+        };
         let is_header = |at: usize, offset| {
             header::odds(records[at], offset, &others(records[at], &records[at + 1..]), expected)
                 > header::DOUBT
         };
 
-        let sparse =
-            |record: &Record| filled(record) <= (width / 2).max(1) && record.used() < width;
-        let start = match options.skip {
-            Some(_) => 0,
-            None => records.iter().position(|record| fits(record) && !sparse(record)).unwrap_or(0),
-        };
-        let headed = options.header.unwrap_or_else(|| is_header(start, 0));
-        let mut layout = Self { width, ..Self::default() };
-        let names_short = |at: usize| {
-            records[at].len() + 1 == width && options.header != Some(false) && is_header(at, 1)
-        };
-        let short_at = if fits(records[start]) {
-            start
-                .checked_sub(1)
-                .filter(|_| !headed || options.header.is_some() && !is_header(start, 0))
-        } else {
-            Some(start)
-        };
-
-        let top = if let Some(at) = short_at.filter(|&at| names_short(at) && width > 2) {
+        // The first record that is as wide as the table, and the one before it, may be the header.
+        let is_full = |record: &&Record| fits(record) && !sparse(record) && !one_short(record);
+        let start = records.iter().position(is_full).unwrap_or(0);
+        let last_title = if options.skip.is_some() { 0 } else { start };
+        let row_names = start.checked_sub(1).filter(|&at| {
+            at <= last_title
+                && one_short(records[at])
+                && options.header != Some(false)
+                && is_header(at, 1)
+                && !is_header(start, 0)
+        });
+        let header = row_names.or_else(|| {
+            options.header.unwrap_or_else(|| is_header(last_title, 0)).then_some(last_title)
+        });
+        if let Some(at) = row_names {
             check_row_names(records[at], &others(records[at], &records[at + 1..]))?;
-            layout.row_names = true;
-            layout.header = Some(records[at].clone());
-            at
-        } else if headed {
-            layout.header = Some(records[start].clone());
-            start
-        } else {
-            // With no header below them, only lines of plain words are titles: others may be rows.
-            let title = |record: &&&Record| {
-                (filled(record) == 1 || record.len() * 2 <= width) && !record.iter().any(is_number)
-            };
-            let top = records[..start].iter().take_while(title).count();
-            if options.header.is_none() {
-                layout.header = commented_header(sample, &records[top..], width, expected);
-                if layout.header.is_none() {
-                    check_certain(&records[top..], expected)?;
-                }
-            }
-            if let Some(stray) = records.get(top).filter(|record| {
-                !fits(record) && top < start
-                    || width == 2
-                        && top > 0
-                        && options.header.is_none()
-                        && expected.names.len() == 2
-            }) {
-                return Err(bad_data!(
-                    "line {} does not fit the rows below it, which have {width} cells; mend it, drop it with --skip {}, or name the --delimiter",
-                    stray.line,
-                    stray.line
-                ));
-            }
-            layout.first_line = records[top].line;
-            top
-        };
-        if layout.first_line == 0 {
-            layout.first_line = records[top].line + 1;
         }
-        layout.titles = records[..top].iter().map(|&record| record.clone()).collect();
+
+        // With no header below them, only lines of plain words are titles: others may be rows.
+        let names = Lookup::new(&expected.names);
+        let is_title = |record: &&&Record| {
+            (filled(record) == 1 || record.len() * 2 <= width)
+                && !record.iter().any(|cell| is_number(cell) || names.find(cell).is_some())
+        };
+        let top =
+            header.unwrap_or_else(|| records[..last_title].iter().take_while(is_title).count());
+        let mut layout = Self {
+            titles: records[..top].iter().map(|&record| record.clone()).collect(),
+            header: header.map(|at| records[at].clone()),
+            row_names: row_names.is_some(),
+            width,
+            first_line: records[top].line + usize::from(header.is_some()),
+        };
+        if row_names.is_none() && !fits(records[top]) {
+            let line = records[top].line;
+            return Err(bad_data!(
+                "line {line} does not fit the rows below it, which have {width} cells; mend it, drop it with --skip {line}, or name the --delimiter"
+            ));
+        }
+        if header.is_none() && options.header.is_none() {
+            layout.header = commented_header(sample, &records[top..], width, expected);
+            if layout.header.is_none() {
+                check_certain(&records[top..], expected)?;
+            }
+        }
         Ok(layout)
     }
 
@@ -161,15 +153,16 @@ fn check_certain(rows: &[&Record], expected: &Expected) -> Result<()> {
 fn check_row_names(header: &Record, rows: &[&Record]) -> Result<()> {
     let distinct: foldhash::HashSet<&str> = rows.iter().map(|row| row.get(0)).collect();
     let joined = rows.windows(2).filter(|pair| pair[1].line > pair[0].line + 1).count();
-    let whole = |name: &&str| !is_number(name) || name.parse::<u64>().is_ok();
+    let whole =
+        |name: &&str| name.parse::<f64>().map_or(!is_number(name), |number| number.fract() == 0.0);
     if distinct.len() * (joined + 1) >= rows.len() && distinct.iter().all(whole) {
         return Ok(());
     }
     Err(bad_data!(
         "line {} has {} names, but the rows have {} cells; add the missing name, or pass --skip {} with --names",
         header.line,
-        header.len(),
-        header.len() + 1,
+        header.used(),
+        header.used() + 1,
         header.line
     ))
 }

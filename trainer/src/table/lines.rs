@@ -97,8 +97,11 @@ impl<'a> Lines<'a> {
                 {
                     self.refill()?;
                 }
-                self.used +=
-                    usize::from(carriage_return && self.text[self.used..].starts_with('\n'));
+                // Python's csv module can write CR CR LF on Windows.
+                let rest = ["\n", "\r\n"]
+                    .into_iter()
+                    .find(|rest| carriage_return && self.text[self.used..].starts_with(rest));
+                self.used += rest.map_or(0, str::len);
                 return Ok(true);
             }
             self.used = self.text.len();

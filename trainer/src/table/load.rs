@@ -1,148 +1,15 @@
-//! Opens each file, and stores its records in the table.
+//! Stores the records of one or more files in a table.
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use super::arff::Arff;
-use super::delimited::Delimited;
-use super::fields::{Record, Records};
+use super::fields::Record;
 use super::label::{self, Lookup};
-use super::layout::{Layout, SAMPLE};
-use super::lines::Lines;
-use super::{Column, Decimal, Delimiter, Expected, ReadOptions, Run, Table, number};
+use super::source::Source;
+use super::{Column, Decimal, Expected, ReadOptions, Run, Table, number};
 use crate::error::{Error, Result, bad_data};
 use crate::limits;
 use crate::text::{counted, listed, quoted};
-
-/// An open file, and what has been worked out about it.
-struct Source<'a> {
-    records: Box<dyn Records + 'a>,
-    sample: Vec<Record>,
-    layout: Layout,
-    names: Option<Vec<String>>,
-    nominal: Vec<bool>,
-    decimals: Vec<Decimal>,
-    note: Vec<String>,
-}
-
-impl<'a> Source<'a> {
-    fn open(
-        mut bytes: impl BufRead + Send + 'a,
-        options: &ReadOptions,
-        expected: &Expected,
-    ) -> Result<Self> {
-        let start = bytes.fill_buf().map_err(|error| bad_data!("{error}"))?;
-        if start.starts_with(b"PK\x03\x04") || start.starts_with(b"\xd0\xcf\x11\xe0") {
-            return Self::spreadsheet(bytes, options, expected);
-        }
-        for (magic, format) in [
-            (&b"\x1f\x8b"[..], "gzip archive"),
-            (b"PAR1", "Parquet file"),
-            (b"TLT\x01", "model file"),
-        ] {
-            if start.starts_with(magic) {
-                return Err(bad_data!(
-                    "this is a {format}; trainer reads tables from CSV, ARFF and spreadsheets"
-                ));
-            }
-        }
-        let mut lines = Lines::new(bytes, options.encoding.as_deref())?;
-        while lines.number < options.skip.unwrap_or(0) && lines.read(&mut String::new())? {}
-        if Arff::recognise(&mut lines)? {
-            let arff = Arff::open(lines)?;
-            let width = arff.names.len();
-            return Ok(Self {
-                names: Some(label::unique_names(arff.names.iter().map(String::as_str))),
-                nominal: arff.nominal.clone(),
-                records: Box::new(arff),
-                sample: Vec::new(),
-                layout: Layout { width, ..Layout::default() },
-                decimals: vec![Decimal::Point; width],
-                note: vec!["ARFF".to_owned()],
-            });
-        }
-        let text = Delimited::open(lines, options.delimiter)?;
-        let delimiter = text.delimiter;
-        let format = match delimiter {
-            Delimiter::Spaces => "space-separated".to_owned(),
-            Delimiter::Byte(b',') => "comma-separated".to_owned(),
-            Delimiter::Byte(b';') => "semicolon-separated".to_owned(),
-            Delimiter::Byte(b'\t') => "tab-separated".to_owned(),
-            Delimiter::Byte(other) => format!("separated by `{}`", char::from(other)),
-        };
-        Self::sniff(Box::new(text), Some(delimiter), format, options, expected)
-    }
-
-    #[cfg(feature = "spreadsheets")]
-    fn spreadsheet(
-        bytes: impl BufRead,
-        options: &ReadOptions,
-        expected: &Expected,
-    ) -> Result<Self> {
-        let sheet =
-            super::sheet::Sheet::open(bytes, options.sheet.as_deref(), options.skip.unwrap_or(0))?;
-        let format = format!("sheet {}", quoted(&sheet.name));
-        Self::sniff(Box::new(sheet), None, format, options, expected)
-    }
-
-    #[cfg(not(feature = "spreadsheets"))]
-    fn spreadsheet(_: impl BufRead, _: &ReadOptions, _: &Expected) -> Result<Self> {
-        Err(bad_data!(
-            "this is a spreadsheet; save it as CSV, or build trainer with its `spreadsheets` feature"
-        ))
-    }
-
-    fn sniff(
-        mut records: Box<dyn Records + 'a>,
-        delimiter: Option<Delimiter>,
-        format: String,
-        options: &ReadOptions,
-        expected: &Expected,
-    ) -> Result<Self> {
-        let mut sample = Vec::new();
-        let mut record = Record::default();
-        let (mut rows, mut cells) = (0, 0);
-        while rows < SAMPLE && (cells < 200_000 || rows < 8) && records.read(&mut record)? {
-            let is_row = !record.comment && record.used() > 0;
-            limits::COLUMNS
-                .check(record.used())
-                .map_err(|error| bad_data!("line {}: {error}", record.line))?;
-            if is_row {
-                (rows, cells) = (rows + 1, cells + record.len());
-            } else if rows == 0 || sample.last().is_some_and(|last: &Record| last.used() == 0) {
-                // Only the last of a run of blanks and comments can matter.
-                sample.pop_if(|last| rows == 0 || record.used() == 0 && last.used() == 0);
-            }
-            sample.push(record.clone());
-        }
-        let layout = Layout::find(&sample, options, expected)?;
-        sample.retain(|record| record.line >= layout.first_line);
-        let rows: Vec<&Record> = sample.iter().filter(|record| !record.comment).collect();
-        let decimals = match options.decimal {
-            Some(decimal) => vec![decimal; layout.width],
-            None => number::decimal_marks(&rows, layout.width, delimiter)?,
-        };
-
-        let mut note = vec![format];
-        note.extend(decimals.contains(&Decimal::Comma).then(|| "decimal comma".to_owned()));
-        note.push(
-            layout
-                .header
-                .as_ref()
-                .map_or("no header".to_owned(), |header| format!("header on line {}", header.line)),
-        );
-        note.extend(layout.row_names.then(|| "row names first".to_owned()));
-        note.extend(
-            (!layout.titles.is_empty())
-                .then(|| format!("{} skipped", counted(layout.titles.len(), "title line"))),
-        );
-        let names = layout.header.as_ref().map(|header| {
-            let names = layout.row_names.then_some("row_name").into_iter().chain(header.iter());
-            label::unique_names(names.chain(std::iter::repeat("")).take(layout.width))
-        });
-        Ok(Self { records, sample, layout, names, nominal: Vec::new(), decimals, note })
-    }
-}
 
 impl Table {
     /// Reads files as one table. `-` is standard input.
@@ -184,10 +51,7 @@ impl Table {
             let mut source = Source::open(bytes, options, expected)?;
             let order = self.match_columns(&mut source, options, expected)?;
             let before = self.rows;
-            let comments = self.store(&mut source, &order, options)?;
-            source.note.extend(
-                (comments > 0).then(|| format!("{} skipped", counted(comments, "comment line"))),
-            );
+            self.store(&mut source, &order, options)?;
             let size = format!(
                 "{} of {}",
                 counted(self.rows - before, "row"),
@@ -259,98 +123,109 @@ impl Table {
         Ok(order)
     }
 
-    /// Stores the rows, and counts the comments among them.
-    fn store(
-        &mut self,
-        source: &mut Source,
-        order: &[usize],
-        options: &ReadOptions,
-    ) -> Result<usize> {
-        let missing: Vec<f64> = options
-            .missing
-            .iter()
-            .flatten()
-            .filter_map(|word| number::parse(word, Decimal::Point))
-            .collect();
-        let (file, width) = (self.files.len() - 1, order.len());
-        let (mut comments, mut broken) = (0, true);
+    /// Stores the rows, and notes what else it meets among them.
+    fn store(&mut self, source: &mut Source, order: &[usize], options: &ReadOptions) -> Result<()> {
+        let missing =
+            options.missing.iter().flatten().filter_map(|word| number::parse(word, Decimal::Point));
+        let missing: Vec<f64> = missing.collect();
+        let (mut comments, mut empty, mut broken) = (0, 0, true);
+        // Lines such as `Total` wait here. They are rows after all if another row follows.
+        let mut totals = Vec::new();
         let mut sample = std::mem::take(&mut source.sample).into_iter();
         let mut record = Record::default();
         loop {
             match sample.next() {
                 Some(sampled) => record = sampled,
                 None if source.records.read(&mut record)? => {}
-                None => return Ok(comments),
+                None => break,
             }
-            let (line, used) = (record.line, record.used());
             if record.comment {
                 comments += 1;
-                continue;
-            }
-            if used == 0 || source.layout.repeats(&record) {
+            } else if record.used() == 0 || source.layout.repeats(&record) {
                 broken = true;
-                continue;
+                empty += usize::from(record.used() == 0 && record.len() > 1);
+            } else if self.may_be_total(&record, order[0]) && totals.len() < 4 {
+                totals.push(record.clone());
+            } else {
+                if std::mem::take(&mut broken) {
+                    self.breaks.push(self.rows);
+                }
+                totals.drain(..).try_for_each(|record| self.push(&record, order, &missing))?;
+                self.push(&record, order, &missing)?;
             }
-            if used > width || record.len() < width {
-                let advice = if used > width {
-                    "quote a cell that holds the separator"
-                } else {
-                    "complete or remove the line"
-                };
-                return Err(bad_data!(
-                    "line {line} has {}, but the other rows have {width}; {advice}",
-                    counted(used.max(record.len().min(width)), "cell")
-                ));
-            }
-            limits::ROWS.check(self.rows + 1).and(limits::CELLS.check((self.rows + 1) * width))?;
-            for (index, (cell, &place)) in record.iter().zip(order).enumerate() {
-                self.columns[place]
-                    .push(cell, &missing)
-                    .map_err(|error| bad_data!("line {line}, column {}: {error}", index + 1))?;
-            }
-            if std::mem::take(&mut broken) {
-                self.breaks.push(self.rows);
-            }
-            if self
-                .runs
-                .last()
-                .is_none_or(|run| run.file != file || run.line + self.rows - run.row != line)
-            {
-                self.runs.push(Run { row: self.rows, file, line });
-            }
-            self.rows += 1;
         }
+        let skipped = [(comments, "comment line"), (empty, "empty row")]
+            .into_iter()
+            .filter(|skipped| skipped.0 > 0);
+        source
+            .note
+            .extend(skipped.map(|(count, what)| format!("{} skipped", counted(count, what))));
+        source.note.extend(
+            totals
+                .iter()
+                .map(|total| format!("{} on line {} skipped", quoted(total.get(0)), total.line)),
+        );
+        Ok(())
     }
 
-    /// Adds a column of the files' names: a model's class where one ends the name, else the name
-    /// without the words that all the files start with.
+    /// Whether a record starts as a spreadsheet's closing line does, in a column where that is news.
+    fn may_be_total(&self, record: &Record, first_column: usize) -> bool {
+        const WORDS: [&str; 8] =
+            ["total", "totals", "grand total", "sum", "average", "mean", "合计", "总计"];
+        let word = record.get(0).trim_end_matches(':');
+        // `average` is a common grade, so among a few categories it is one more.
+        let words = &self.columns[first_column].words;
+        let grades = || {
+            words.len() * 2 <= self.rows && words.iter().any(|word| !label::is_missing_number(word))
+        };
+        self.rows > 1
+            && WORDS
+                .iter()
+                .any(|total| word.eq_ignore_ascii_case(total) && !(*total == "average" && grades()))
+            && !words.contains(record.get(0))
+            && record.iter().skip(1).all(|cell| cell.is_empty() || number::is_number(cell))
+    }
+
+    fn push(&mut self, record: &Record, order: &[usize], missing: &[f64]) -> Result<()> {
+        let (file, line, width, used) =
+            (self.files.len() - 1, record.line, order.len(), record.used());
+        if used > width || record.len() < width {
+            let advice = if used > width {
+                "quote a cell that holds the separator"
+            } else {
+                "complete or remove the line"
+            };
+            let cells = counted(used.max(record.len().min(width)), "cell");
+            return Err(bad_data!(
+                "line {line} has {cells}, but the other rows have {width}; {advice}"
+            ));
+        }
+        limits::ROWS.check(self.rows + 1).and(limits::CELLS.check((self.rows + 1) * width))?;
+        for (index, (cell, &place)) in record.iter().zip(order).enumerate() {
+            self.columns[place]
+                .push(cell, missing)
+                .map_err(|error| bad_data!("line {line}, column {}: {error}", index + 1))?;
+        }
+        if self
+            .runs
+            .last()
+            .is_none_or(|run| run.file != file || run.line + self.rows - run.row != line)
+        {
+            self.runs.push(Run { row: self.rows, file, line });
+        }
+        self.rows += 1;
+        Ok(())
+    }
+
+    /// Adds a column that names each row's file.
     fn add_file_labels(&mut self, starts: &[usize], expected: &Expected) -> Result<()> {
-        let stems: Vec<String> = self
-            .files
-            .iter()
-            .map(|file| file.file_stem().unwrap_or_default().to_string_lossy().into_owned())
-            .collect();
-        let word_starts = |stem: &str| -> Vec<usize> {
-            let after_marks = stem.match_indices(['_', '-', ' ', '.']).map(|(at, _)| at + 1);
-            std::iter::once(0).chain(after_marks).filter(|&at| at < stem.len()).collect()
-        };
-        let shared = |&at: &usize| {
-            stems.iter().all(|stem| stem.len() > at && stem.starts_with(&stems[0][..at]))
-        };
-        let differ = stems.iter().any(|stem| *stem != stems[0]);
-        let common =
-            word_starts(&stems[0]).into_iter().rfind(shared).filter(|_| differ).unwrap_or(0);
-        let known = Lookup::new(&expected.labels);
         let mut column = Column::default();
         column.nominal = true;
-        for (file, stem) in stems.iter().enumerate() {
-            let from = word_starts(stem)
-                .into_iter()
-                .find(|&at| known.find(&stem[at..]).is_some())
-                .unwrap_or(common);
-            for _ in starts[file]..*starts.get(file + 1).unwrap_or(&self.rows) {
-                column.push(&stem[from..], &[])?;
-            }
+        for (file, label) in
+            super::filenames::labels(&self.files, &expected.labels).iter().enumerate()
+        {
+            (starts[file]..*starts.get(file + 1).unwrap_or(&self.rows))
+                .try_for_each(|_| column.push(label, &[]))?;
         }
         self.columns.push(column);
         self.names = label::unique_names(self.names.iter().map(String::as_str).chain(["label"]));

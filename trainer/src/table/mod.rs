@@ -8,6 +8,7 @@ mod column;
 mod date;
 mod delimited;
 mod fields;
+mod filenames;
 mod header;
 pub(crate) mod label;
 mod layout;
@@ -16,6 +17,7 @@ mod load;
 mod number;
 #[cfg(feature = "spreadsheets")]
 mod sheet;
+mod source;
 
 use std::path::PathBuf;
 

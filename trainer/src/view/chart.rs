@@ -89,7 +89,8 @@ pub(super) fn score_chart(
     };
     let y = Axis {
         name: if classifies { "accuracy" } else { "R squared" },
-        range: around(points.iter().map(|point| point.1)),
+        // A span of several points keeps chance from looking like a trend.
+        range: around(points.iter().flat_map(|point| [point.1 - 0.03, (point.1 + 0.03).min(1.0)])),
         ticks: 8,
         spell: &spell_score,
     };

@@ -60,6 +60,17 @@ impl Build {
             .into());
         }
 
+        if self.learning.test.iter().any(|test| {
+            self.training
+                .data
+                .iter()
+                .any(|data| same_file::is_same_file(test, data).unwrap_or(false))
+        }) {
+            console::remark(
+                "the --test file is also trained on, so its score is no estimate for new rows",
+            );
+        }
+
         let bar = Bar::new();
         let data = Dataset::read(&self.training.data, &self.training.options(self.learning.split))?;
         bar.remarks(data.remarks());

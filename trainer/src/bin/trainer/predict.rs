@@ -29,6 +29,11 @@ impl Inputs {
         let model = Compiled::open(&self.model)?;
         let data = Dataset::read_for(model.schema(), &self.data, &self.reading.options(), purpose)?;
         console::remarks(data.remarks());
+        if model.takes_codes() {
+            console::remark(
+                "the model has no names for its categories, so their numbers are taken as codes from 0",
+            );
+        }
         Ok((model, data))
     }
 }
