@@ -97,12 +97,10 @@ impl Input for f32 {
     #[inline]
     fn code(self) -> Option<u16> {
         let bits = self.to_bits();
-        if bits << 1 == 0 {
-            return Some(0);
-        }
         let (exponent, significand) = unpack(bits);
         if bits >> 31 != 0 || !(127..143).contains(&exponent) {
-            return None;
+            // The compiler would turn a plain test for zero into a call to soft-float.
+            return (core::hint::black_box(bits) << 1 == 0).then_some(0);
         }
         let whole = significand >> (150 - exponent);
         (whole << (150 - exponent) == significand).then_some(whole as u16)

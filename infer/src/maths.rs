@@ -42,6 +42,7 @@ pub(crate) fn exp2(score: i32, exponent: i8) -> f32 {
 }
 
 /// The square root, rounded down. `u64::isqrt` would link a table and a division.
+#[inline(never)]
 pub(crate) fn root(mut square: u64) -> u32 {
     let mut root = 0;
     let mut bit = 1 << 62;

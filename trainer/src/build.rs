@@ -164,6 +164,7 @@ impl BuildOptions {
                 let rounds = learn::boost::round_limit(data, &self.learn);
                 crate::limits::TREES
                     .check(rounds * if data.classes() > 2 { data.classes() } else { 1 })?;
+                crate::limits::SCORES.check(rows.len() * data.classes())?;
                 progress.stage("boosting", rounds as u64);
                 learn::boost::fit(data, rows, &self.learn, progress)
             }

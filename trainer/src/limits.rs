@@ -19,6 +19,7 @@ pub(crate) const CLASSES: Limit = Limit { most: 10_000, what: "classes" };
 pub(crate) const CATEGORIES: Limit = Limit { most: 65_535, what: "categories in a column" };
 pub(crate) const NODES: Limit = Limit { most: 16_000_000, what: "nodes in a model" };
 pub(crate) const TREES: Limit = Limit { most: 100_000, what: "trees" };
+pub(crate) const SCORES: Limit = Limit { most: 500_000_000, what: "rows times classes to boost" };
 pub(crate) const CHANNELS: Limit = Limit { most: 254, what: "channels in a window" };
 pub(crate) const MODEL_BYTES: Limit = Limit { most: 512 << 20, what: "bytes in a model file" };
 #[cfg(feature = "spreadsheets")]

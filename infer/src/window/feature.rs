@@ -123,6 +123,7 @@ impl<I: Input> Iterator for Signal<'_, I> {
     }
 }
 
+#[inline(never)]
 fn squared(value: i32) -> u64 {
     (i64::from(value) * i64::from(value)) as u64
 }
@@ -143,6 +144,7 @@ impl Moments {
     }
 
     /// The length times the root mean square about zero, or about the mean.
+    #[inline(never)]
     fn spread(&self, about_mean: bool) -> i32 {
         let centre = if about_mean { squared(self.sum) } else { 0 };
         maths::root(self.squares.wrapping_mul(self.count as u64).wrapping_sub(centre)) as i32

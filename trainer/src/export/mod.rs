@@ -110,15 +110,15 @@ impl Compiled {
         let tests = || program.trees.iter().flat_map(Tree::splits).map(|split| &split.test);
         let parts = match form {
             Form::Source => vec![
-                (true, 140),
-                (program.trees.len() > 1, 200),
-                (matches!(program.link, Link::Linear | Link::Exponential), 150),
-                (tests().any(|test| matches!(test, Test::Set { .. })), 130),
-                (tests().any(|test| matches!(test, Test::Sum { .. })), 280),
+                (true, 190),
+                (program.trees.len() > 1, 240),
+                (matches!(program.link, Link::Linear | Link::Exponential), 70),
+                (tests().any(|test| matches!(test, Test::Set { .. })), 160),
+                (tests().any(|test| matches!(test, Test::Sum { .. })), 330),
             ],
-            _ => vec![(true, 4000)],
+            _ => vec![(true, 6900)],
         };
-        let windows = if program.schema.window.is_some() { 1400 } else { 0 };
+        let windows = if program.schema.window.is_some() { 1300 } else { 0 };
         windows + parts.into_iter().filter(|part| part.0).map(|part| part.1).sum::<usize>()
     }
 

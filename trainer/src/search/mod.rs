@@ -101,6 +101,9 @@ impl<'a> Search<'a> {
         let mut search =
             Self { data, short: data.shortened(&rows), rows, options, rulers, losses: Vec::new() };
 
+        if options.algorithm == Some(Algorithm::Boost) {
+            crate::limits::SCORES.check(search.rows.len() * data.classes())?;
+        }
         let folds = search.folds();
         let recipes = Recipe::all(data, options, &ruler);
         progress.stage("searching", (recipes.len() * folds.len()) as u64);

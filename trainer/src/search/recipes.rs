@@ -48,6 +48,8 @@ impl Recipe {
         let boosters: &[(usize, f64)] = match data.classes() {
             0 => &[(4, 0.5), (4, 4.0), (12, 0.05), (12, 1.5), (12, 8.0), (40, 0.5), (40, 4.0)],
             1 | 2 => &[(4, 0.2), (4, 1.2), (10, 0.01), (10, 0.2), (10, 1.2), (32, 0.5)],
+            // Every bin holds a sum for each class, which is too much work for more of them.
+            257.. if options.algorithm.is_none() => &[],
             _ => &[(6, 0.005), (12, 0.2), (24, 0.015)],
         };
         recipes.extend(boosters.iter().map(|&(leaves, ridge)| Self::Boost { leaves, ridge }));

@@ -31,11 +31,11 @@ pub fn cost(model: &Compiled, form: Form, inline: bool) -> Vec<(&'static str, St
         ),
     )];
     if !inline {
-        let loader = if form == Form::Source { "" } else { " with the loader" };
+        let loader = if form == Form::Source { "" } else { " and loader" };
         lines.push((
             "",
             format!(
-                "the runtime{loader} adds about {} bytes of flash on a Cortex-M0",
+                "on a Cortex-M0, add about {} bytes of flash for the runtime{loader}",
                 grouped(model.runtime_bytes(form))
             ),
         ));
