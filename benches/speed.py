@@ -61,10 +61,13 @@ def large(folder: Path) -> None:
     frame[:100_000].to_csv(tenth, index=False)
 
     heading("1,000,000 rows of 28 columns", ["measure", "ours", "against", "ratio"])
-    # With a depth of 0, what the command takes beyond its fit is reading.
-    stump = [*PLAIN, "--max-depth", 0]
-    loading = seconds(lambda: trainer("build", path, "--threads", 1, *stump), 3) - fit(path, *stump)
-    versus("load the CSV", loading, "pandas", seconds(lambda: pd.read_csv(path), 3))
+    # With a depth of 0, what the command takes beyond its fit is reading. pandas uses every core.
+    stump, loads = [*PLAIN, "--max-depth", 0], []
+    for _ in range(3):
+        start = time.perf_counter()
+        fitting = trainer("build", path, *stump)["fit_seconds"]
+        loads.append(time.perf_counter() - start - fitting)
+    versus("load the CSV, all cores", min(loads), "pandas", seconds(lambda: pd.read_csv(path), 3))
     # `eval` holds the table and little else.
     model = folder / "model.bin"
     trainer("build", tenth, *stump, "-o", model)

@@ -66,8 +66,16 @@ impl Dataset {
             (None, _) | (_, Purpose::Predict) => Target::Absent,
             (Some(index), _) => read_target(&mut schema, &table, index, &missing, &mut remarks)?,
         };
+        let mut uses = vec![0; table.columns.len()];
+        places.inputs.iter().chain(&places.group).for_each(|&index| uses[index] += 1);
         let keys = schema.columns.iter().zip(&places.inputs).map(|(column, &index)| {
-            read_input(&schema, column, &table, index, &missing, &mut remarks)
+            let keys = read_input(&schema, column, &table, index, &missing, &mut remarks);
+            // Cells are freed as they are used up, so the table is never held twice.
+            uses[index] -= 1;
+            if uses[index] == 0 {
+                table.columns[index] = Default::default();
+            }
+            keys
         });
         let columns = keys.collect::<Result<_>>()?;
         let mut data = Self {

@@ -12,7 +12,7 @@ use super::{
 use crate::error::{Result, bad_data, bad_usage};
 use crate::limits;
 use crate::schema::{Column, Schema};
-use crate::table::{Cell, Table, label};
+use crate::table::{Table, label};
 use crate::text::{counted, listed, quoted};
 
 /// The most whole numbers that a target can hold and still be taken for classes.
@@ -170,10 +170,7 @@ pub(super) fn assign(mut table: Table, options: &DataOptions) -> Result<Dataset>
     let dependence =
         planner.dependence(&target_values, group.zip(groups.as_ref()), &ordered, &clocks)?;
     let group = group.map(|index| planner.column(index, Vec::new()));
-    let (columns, keys) = inputs
-        .iter()
-        .map(|&index| planner.input(index, kinds[index]))
-        .collect::<Result<(Vec<_>, Vec<_>)>>()?;
+    let (columns, keys) = planner.inputs(&inputs, &kinds)?;
 
     let schema = Schema {
         input: options.input,
@@ -297,50 +294,69 @@ impl Planner<'_> {
         ))
     }
 
-    /// Encodes an input, and frees its cells.
-    fn input(&mut self, index: usize, kind: Kind) -> Result<(Column, Vec<i32>)> {
-        let (input, name) = (self.options.input, quoted(&self.table.names[index]));
-        if kind == Kind::Category {
-            if self.options.window.is_some() {
-                return Err(bad_data!(
-                    "column {name} holds categories, but a window's channels must be numbers; take it out of --features"
+    /// Encodes the inputs. Numbers are done in parallel, and their cells freed on the way.
+    fn inputs(&mut self, inputs: &[usize], kinds: &[Kind]) -> Result<(Vec<Column>, Vec<Vec<i32>>)> {
+        let mut numeric = Vec::new();
+        for &index in inputs.iter().filter(|&&index| kinds[index] != Kind::Category) {
+            let (column, name) =
+                (std::mem::take(&mut self.table.columns[index]), &self.table.names[index]);
+            if self.options.input == InputType::F32 && column.needs_i32() {
+                self.remarks.push(format!(
+                    "{} has whole numbers that an f32 must round; --input i32 keeps them exact",
+                    quoted(name)
                 ));
             }
-            let (column, codes) =
-                self.coded(index, limits::CATEGORIES, "leave it out with --ignore")?;
-            let room = match input {
-                InputType::U8 => 255,
-                InputType::I16 => 32_768,
-                _ => usize::MAX,
-            };
-            if column.labels.len() > room {
-                return Err(bad_data!(
-                    "column {name} has {} categories, more than --input {} can number; use a wider type",
-                    column.labels.len(),
-                    input.name()
-                ));
-            }
-            return Ok((column, codes));
+            let dates = kinds[index] == Kind::Date && !column.words.is_empty();
+            self.remarks.extend(dates.then(|| super::bind::as_seconds(name)));
+            numeric.push((index, column, dates));
         }
-        let column = std::mem::take(&mut self.table.columns[index]);
-        let numbers = Numbers { table: &self.table, index, column: &column };
-        let rounded = |cell| matches!(cell, Cell::Number(number) if number.abs() < 2e9 && number != f64::from(number as f32) && number.fract() == 0.0);
-        if input == InputType::F32 && column.iter().any(rounded) {
-            self.remarks.push(format!(
-                "{name} has whole numbers that an f32 must round; --input i32 keeps them exact"
+        let encode = |(index, column, dates)| {
+            self.numbers(&Numbers { table: &self.table, index, column: &column }, dates)
+        };
+        let mut numbers = numeric.into_par_iter().map(encode).collect::<Vec<_>>().into_iter();
+        let input = |&index: &usize| match (kinds[index] != Kind::Category)
+            .then(|| numbers.next())
+            .flatten()
+        {
+            Some(keys) => Ok((self.column(index, Vec::new()), keys?)),
+            None => self.categories(index),
+        };
+        inputs.iter().map(input).collect()
+    }
+
+    fn numbers(&self, numbers: &Numbers, dates: bool) -> Result<Vec<i32>> {
+        if dates {
+            return numbers.keys(super::bind::seconds(numbers)?.into_iter(), self.options.input);
+        }
+        let name = crate::text::printable(&self.table.names[numbers.index]);
+        let ways_out = format!(
+            ". --categorical '{name}' takes every value as a category, and --ignore '{name}' leaves the column out"
+        );
+        numbers.keys(numbers.values(&self.missing, &ways_out)?, self.options.input)
+    }
+
+    fn categories(&mut self, index: usize) -> Result<(Column, Vec<i32>)> {
+        let (input, name) = (self.options.input, quoted(&self.table.names[index]));
+        if self.options.window.is_some() {
+            return Err(bad_data!(
+                "column {name} holds categories, but a window's channels must be numbers; take it out of --features"
             ));
         }
-        let keys = if kind == Kind::Date && !column.words.is_empty() {
-            self.remarks.push(super::bind::as_seconds(&self.table.names[index]));
-            numbers.keys(super::bind::seconds(&numbers)?.into_iter(), input)?
-        } else {
-            let name = crate::text::printable(&self.table.names[index]);
-            let ways_out = format!(
-                ". --categorical '{name}' takes every value as a category, and --ignore '{name}' leaves the column out"
-            );
-            numbers.keys(numbers.values(&self.missing, &ways_out)?, input)?
+        let (column, codes) =
+            self.coded(index, limits::CATEGORIES, "leave it out with --ignore")?;
+        let room = match input {
+            InputType::U8 => 255,
+            InputType::I16 => 32_768,
+            _ => usize::MAX,
         };
-        Ok((self.column(index, Vec::new()), keys))
+        if column.labels.len() > room {
+            return Err(bad_data!(
+                "column {name} has {} categories, more than --input {} can number; use a wider type",
+                column.labels.len(),
+                input.name()
+            ));
+        }
+        Ok((column, codes))
     }
 
     fn dependence(

@@ -66,6 +66,14 @@ impl Cell {
 }
 
 impl Column {
+    /// Whether it holds whole numbers that an `i32` would keep and an `f32` must round.
+    pub fn needs_i32(&self) -> bool {
+        let rounded = |&number: &f64| {
+            number.abs() < 2e9 && number != f64::from(number as f32) && number.fract() == 0.0
+        };
+        matches!(&self.cells, Cells::Wide(cells) if cells.iter().any(rounded))
+    }
+
     pub fn len(&self) -> usize {
         match &self.cells {
             Cells::Narrow(cells) => cells.len(),
@@ -123,6 +131,7 @@ impl Column {
         Ok(())
     }
 
+    #[inline(never)]
     fn word(&mut self, text: &str) -> Result<Cell> {
         if let Some(known) = self.words.get_index_of(text) {
             return Ok(Cell::Word(known));

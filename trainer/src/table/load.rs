@@ -3,13 +3,31 @@
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use super::fields::Record;
+use rayon::prelude::*;
+
+use super::fields::{Record, Records};
 use super::label::{self, Lookup};
+use super::sieve::Sieve;
 use super::source::Source;
 use super::{Column, Decimal, Expected, ReadOptions, Run, Table, number};
 use crate::error::{Error, Result, bad_data};
 use crate::limits;
 use crate::text::{counted, listed, quoted};
+
+/// Overwrites `batch` with the next records: about as many as the cache holds, or none at the end.
+fn read_batch(records: &mut dyn Records, batch: &mut Vec<Record>) -> Result<()> {
+    let (mut count, mut bytes) = (0, 0);
+    while bytes < 1 << 18 {
+        batch.resize_with(batch.len().max(count + 1), Record::default);
+        if !records.read(&mut batch[count])? {
+            break;
+        }
+        bytes += 64 + batch[count].text.len() + 8 * batch[count].len();
+        count += 1;
+    }
+    batch.truncate(count);
+    Ok(())
+}
 
 impl Table {
     /// Reads files as one table. `-` is standard input.
@@ -128,67 +146,41 @@ impl Table {
         let missing =
             options.missing.iter().flatten().filter_map(|word| number::parse(word, Decimal::Point));
         let missing: Vec<f64> = missing.collect();
-        let (mut comments, mut empty, mut broken) = (0, 0, true);
-        // Lines such as `Total` wait here. They are rows after all if another row follows.
-        let mut totals = Vec::new();
-        let mut sample = std::mem::take(&mut source.sample).into_iter();
-        let mut record = Record::default();
-        loop {
-            match sample.next() {
-                Some(sampled) => record = sampled,
-                None if source.records.read(&mut record)? => {}
-                None => break,
+        let mut cell_of = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(cell, &column)| cell_of[column] = cell);
+        let mut sieve = Sieve::default();
+        let (mut batch, mut next) = (std::mem::take(&mut source.sample), Vec::new());
+        let mut more = true;
+        while more {
+            let rows = sieve.rows(&mut batch, &source.layout);
+            for (record, after_gap) in &rows {
+                self.admit(record, order.len(), *after_gap)?;
             }
-            if record.comment {
-                comments += 1;
-            } else if record.used() == 0 || source.layout.repeats(&record) {
-                broken = true;
-                empty += usize::from(record.used() == 0 && record.len() > 1);
-            } else if self.may_be_total(&record, order[0]) && totals.len() < 4 {
-                totals.push(record.clone());
-            } else {
-                if std::mem::take(&mut broken) {
-                    self.breaks.push(self.rows);
-                }
-                totals.drain(..).try_for_each(|record| self.push(&record, order, &missing))?;
-                self.push(&record, order, &missing)?;
-            }
+            // One batch is parsed, a column to a thread, while the next is read.
+            let parse = |(column, &cell): (&mut Column, &usize)| {
+                rows.iter().try_for_each(|(record, _)| {
+                    column.push(record.get(cell), &missing).map_err(|error| {
+                        bad_data!("line {}, column {}: {error}", record.line, cell + 1)
+                    })
+                })
+            };
+            let columns = self.columns.par_iter_mut().zip(&cell_of);
+            let (read, parsed) = rayon::join(
+                || read_batch(&mut *source.records, &mut next),
+                || columns.map(parse).find_first(Result::is_err),
+            );
+            parsed.unwrap_or(Ok(())).and(read)?;
+            more = !next.is_empty();
+            batch.extend(rows.into_iter().map(|row| row.0));
+            std::mem::swap(&mut batch, &mut next);
         }
-        let skipped = [(comments, "comment line"), (empty, "empty row")]
-            .into_iter()
-            .filter(|skipped| skipped.0 > 0);
-        source
-            .note
-            .extend(skipped.map(|(count, what)| format!("{} skipped", counted(count, what))));
-        source.note.extend(
-            totals
-                .iter()
-                .map(|total| format!("{} on line {} skipped", quoted(total.get(0)), total.line)),
-        );
+        source.note.extend(sieve.notes());
         Ok(())
     }
 
-    /// Whether a record starts as a spreadsheet's closing line does, in a column where that is news.
-    fn may_be_total(&self, record: &Record, first_column: usize) -> bool {
-        const WORDS: [&str; 8] =
-            ["total", "totals", "grand total", "sum", "average", "mean", "合计", "总计"];
-        let word = record.get(0).trim_end_matches(':');
-        // `average` is a common grade, so among a few categories it is one more.
-        let words = &self.columns[first_column].words;
-        let grades = || {
-            words.len() * 2 <= self.rows && words.iter().any(|word| !label::is_missing_number(word))
-        };
-        self.rows > 1
-            && WORDS
-                .iter()
-                .any(|total| word.eq_ignore_ascii_case(total) && !(*total == "average" && grades()))
-            && !words.contains(record.get(0))
-            && record.iter().skip(1).all(|cell| cell.is_empty() || number::is_number(cell))
-    }
-
-    fn push(&mut self, record: &Record, order: &[usize], missing: &[f64]) -> Result<()> {
-        let (file, line, width, used) =
-            (self.files.len() - 1, record.line, order.len(), record.used());
+    /// Counts a row in, if it has the right number of cells.
+    fn admit(&mut self, record: &Record, width: usize, after_gap: bool) -> Result<()> {
+        let (file, line, used) = (self.files.len() - 1, record.line, record.used());
         if used > width || record.len() < width {
             let advice = if used > width {
                 "quote a cell that holds the separator"
@@ -201,11 +193,7 @@ impl Table {
             ));
         }
         limits::ROWS.check(self.rows + 1).and(limits::CELLS.check((self.rows + 1) * width))?;
-        for (index, (cell, &place)) in record.iter().zip(order).enumerate() {
-            self.columns[place]
-                .push(cell, missing)
-                .map_err(|error| bad_data!("line {line}, column {}: {error}", index + 1))?;
-        }
+        self.breaks.extend(after_gap.then_some(self.rows));
         if self
             .runs
             .last()

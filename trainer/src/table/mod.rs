@@ -17,6 +17,7 @@ mod load;
 mod number;
 #[cfg(feature = "spreadsheets")]
 mod sheet;
+mod sieve;
 mod source;
 
 use std::path::PathBuf;

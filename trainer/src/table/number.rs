@@ -5,7 +5,7 @@ use super::{Decimal, Delimiter};
 use crate::error::{Result, bad_data};
 use crate::text::quoted;
 
-#[inline]
+#[inline(always)]
 pub(super) fn parse(text: &str, decimal: Decimal) -> Option<f64> {
     if decimal == Decimal::Point
         && let Ok(number) = fast_float2::parse::<f64, _>(text)
@@ -16,6 +16,7 @@ pub(super) fn parse(text: &str, decimal: Decimal) -> Option<f64> {
 }
 
 /// Reads a decimal comma, a typographic minus, and separators between groups of three digits.
+#[inline(never)]
 fn parse_written(text: &str, decimal: Decimal) -> Option<f64> {
     let unsigned = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
     if !unsigned.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '.' | ','))
