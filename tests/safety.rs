@@ -34,9 +34,8 @@ fn a_failure_leaves_the_old_output_whole_and_no_litter() {
     scratch.refuses("build data.csv -o nowhere/m.bin", &["nowhere"]);
     // A limit on file size fails a write halfway, as a full disk does.
     assert_has(&scratch.shell("trap '' XFSZ; ulimit -f 1; ! trainer build data.csv --prune none --folds 0 -o m.bin 2>&1"), &["error: m.bin"]);
-    scratch.shell(
-        "set -m; trainer build data.csv --budget 32k -o m.bin & sleep 0.2; kill -INT $!; ! wait $!",
-    );
+    // A runner may have us ignore SIGINT. We handle neither signal, so SIGTERM ends us as Ctrl-C does.
+    scratch.shell("trainer build data.csv --budget 32k -o m.bin & sleep 0.2; kill $!; ! wait $!");
     assert_has(
         &scratch.shell("chmod a-w m.bin; ! trainer build data.csv --folds 0 -o m.bin 2>&1"),
         &["permission denied"],
