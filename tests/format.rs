@@ -3,7 +3,8 @@
 use infer::format::{File, Node};
 use infer::{Error, Model, Prediction};
 
-use crate::support::{PLAIN, Random, Scratch, repository};
+use crate::released::model_files;
+use crate::support::{PLAIN, Random, Scratch};
 use crate::zoo;
 
 /// The file that docs/format.md takes apart.
@@ -64,33 +65,9 @@ fn a_loaded_model_gives_names_paths_and_probabilities_at_any_alignment() {
     assert_eq!(model.probabilities(&[2.0f32], &mut [0.0]), Err(Error::OutputCount));
 }
 
-fn released() -> Vec<std::path::PathBuf> {
-    let files = std::fs::read_dir(repository().join("tests/models"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let mut models: Vec<_> =
-        files.filter(|path| path.extension().is_some_and(|end| end == "bin")).collect();
-    models.sort();
-    assert!(models.len() >= 10);
-    models
-}
-
-#[test]
-fn files_of_format_version_1_still_give_their_answers() {
-    let scratch = Scratch::new();
-    for model in released() {
-        let expected = std::fs::read_to_string(model.with_extension("expected.csv")).unwrap();
-        let rows = if expected.contains("first_row") { "log.csv" } else { "rows.csv" };
-        scratch.write("m.bin", std::fs::read(&model).unwrap());
-        scratch.write("rows.csv", std::fs::read(model.with_file_name(rows)).unwrap());
-        let flag = if expected.contains(",p_") { "--proba" } else { "" };
-        assert_eq!(scratch.ok(&format!("predict m.bin rows.csv {flag}")), expected, "{model:?}");
-    }
-}
-
 #[test]
 fn every_truncation_and_every_flipped_bit_is_refused() {
-    for mut bytes in released().iter().map(|path| std::fs::read(path).unwrap()) {
+    for mut bytes in model_files().iter().map(|path| std::fs::read(path).unwrap()) {
         for length in 0..bytes.len() {
             assert!(Model::from_prefix(&bytes[..length]).is_err());
         }
@@ -105,7 +82,7 @@ fn every_truncation_and_every_flipped_bit_is_refused() {
 #[test]
 fn whatever_gets_past_a_repaired_checksum_runs_shows_and_exports() {
     let (mut random, mut loaded) = (Random::new(1), 0);
-    for original in released().iter().map(|path| std::fs::read(path).unwrap()) {
+    for original in model_files().iter().map(|path| std::fs::read(path).unwrap()) {
         for _ in 0..150 {
             let mut bytes = original[..original.len() - 4].to_vec();
             for _ in 0..=random.below(2) {

@@ -18,6 +18,7 @@ mod pictures;
 mod public_data;
 mod reading;
 mod regression;
+mod released;
 mod safety;
 mod support;
 mod update;
