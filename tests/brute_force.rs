@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use trainer::{
-    BuildOptions, Criterion, DataOptions, Dataset, LearnOptions, Prune, Task, Validation,
+    BuildOptions, ClassWeight, Criterion, DataOptions, Dataset, LearnOptions, Parameter, Prune,
+    Task, Validation,
 };
 
 use crate::support::{Random, table};
@@ -112,7 +113,8 @@ impl Case {
                         .map(|pair| *pair.0)
                         .collect::<Vec<_>>()
                 };
-                let (left, right) = (side(false), side(true));
+                let left = side(false);
+                let right = side(true);
                 if left.len().min(right.len()) >= self.min_leaf {
                     splits.push((
                         column,
@@ -140,13 +142,15 @@ impl Case {
             task: Some(if self.classes == 0 { Task::Regress } else { Task::Classify }),
             ..DataOptions::default()
         };
-        let learn = LearnOptions {
-            criterion: (self.classes > 0 && self.entropy).then_some(Criterion::Entropy),
-            balanced: self.classes > 0 && self.balanced,
-            min_samples_leaf: Some(self.min_leaf),
-            prune: Some(Prune::None),
-            ..LearnOptions::default()
-        };
+        let parameters =
+            vec![Parameter::MinSamplesLeaf(self.min_leaf), Parameter::Prune(Prune::None)];
+        let mut learn = LearnOptions { parameters, ..LearnOptions::default() };
+        if self.classes > 0 && self.entropy {
+            learn.parameters.push(Parameter::Criterion(Criterion::Entropy));
+        }
+        if self.classes > 0 && self.balanced {
+            learn.class_weight = ClassWeight::Balanced;
+        }
         let data = Dataset::from_bytes(text.as_bytes(), &options).unwrap();
         let compiled = trainer::build(
             &data,

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::support::{Random, Scratch, assert_has, mixed, table};
+use crate::support::{Random, Scratch, assert_has, figure, mixed, table};
 
 proptest! {
     #![proptest_config(Config { cases: 40, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 10, ..Config::default() })]
@@ -40,12 +40,13 @@ proptest! {
         prop_assert!(bytes.len() <= budget);
         let model = infer::Model::from_bytes(&bytes).unwrap();
         prop_assert!(model.max_steps() as usize <= steps.unwrap_or(usize::MAX));
-        let (mut random, trees) = (Random::new(seed), model.file().trees);
+        let mut random = Random::new(seed);
+        let trees = model.file().trees;
         for _ in 0..200 {
             let row: Vec<f32> = (0..model.inputs()).map(|input| if input < 2 { random.signed() as f32 } else { random.below(12) as f32 }).collect();
             let cost = |step: infer::Step| match trees.split(&trees.node(step.node).unwrap()) {
-                infer::format::Split::Sum { terms, .. } => terms.count(),
-                _ => 1,
+                infer::tools::Split::Sum { terms, .. } => terms.count(),
+                infer::tools::Split::Number { .. } | infer::tools::Split::Set { .. } => 1,
             };
             prop_assert!(model.path(&row).unwrap().map(cost).sum::<usize>() <= model.max_steps() as usize);
         }
@@ -91,7 +92,8 @@ fn one_oblique_split_finds_a_slanted_boundary() {
     let mut random = Random::new(1);
     // The columns differ a millionfold in scale, and one has gaps that mean a class.
     let scratch = Scratch::with(table("volts,hertz,y", 600, |row| {
-        let (a, b) = (random.signed(), random.signed());
+        let a = random.signed();
+        let b = random.signed();
         if row % 20 == 0 {
             format!(",{},true", 5000.0 + 1000.0 * b)
         } else {
@@ -119,7 +121,7 @@ fn the_frontier_keeps_each_point_within_its_budget() {
         points.iter().map(|point| point["budget"].as_u64().unwrap()).collect::<Vec<_>>(),
         [64, 128, 256, 512, 1024]
     );
-    assert!(points.iter().all(|point| point["device_bytes"].as_u64() <= point["budget"].as_u64()));
-    assert!(points[4]["score"].as_f64() > points[0]["score"].as_f64());
+    assert!(points.iter().all(|point| figure(point, "device_bytes") <= figure(point, "budget")));
+    assert!(figure(&points[4], "score") > figure(&points[0], "score"));
     assert_has(&scratch.text("f.svg"), &["budget in bytes", "accuracy"]);
 }

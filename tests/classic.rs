@@ -2,12 +2,13 @@
 
 use serde_json::json;
 
-use crate::support::{Random, Scratch, assert_has, mixed, table};
+use crate::support::{Random, Scratch, assert_has, figure, mixed, table};
 
 /// The shape alone decides, but for squares, where the size does.
 fn shapes() -> Scratch {
     Scratch::with(table("shape,size,sides,keep", 48, |row| {
-        let (shape, size) = (["round", "square", "star"][row % 3], ["big", "small"][row / 3 % 2]);
+        let shape = ["round", "square", "star"][row % 3];
+        let size = ["big", "small"][row / 3 % 2];
         format!(
             "{shape},{size},{},{}",
             row / 6 % 2,
@@ -57,9 +58,9 @@ fn gain_ratio_sees_through_a_column_of_many_values() {
 #[test]
 fn c45_takes_numbers_and_gaps_and_prunes_by_default() {
     let scratch = Scratch::with(mixed(1500, 2, false, 1));
-    let (pruned, full) =
-        (scratch.build("--algorithm c45"), scratch.build("--algorithm c45 --prune none"));
-    assert!(pruned["leaves"].as_u64() < full["leaves"].as_u64());
+    let pruned = scratch.build("--algorithm c45");
+    let full = scratch.build("--algorithm c45 --prune none");
+    assert!(figure(&pruned, "leaves") < figure(&full, "leaves"));
     assert!(pruned["score"].as_f64().unwrap() > 0.8);
 }
 
@@ -71,7 +72,8 @@ fn profile_gives_gains_and_finds_leaks_and_pairs() {
 
     let mut random = Random::new(1);
     let scratch = Scratch::with(table("id,celsius,kelvin,alarm,y", 100, |row| {
-        let (heat, class) = (random.signed(), random.below(2));
+        let heat = random.signed();
+        let class = random.below(2);
         format!(
             "{row},{heat},{:.3},{},{class}",
             heat + 273.0,

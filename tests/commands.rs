@@ -113,7 +113,8 @@ fn eval_never_quietly_scores_labels_that_the_model_lacks() {
 #[test]
 fn a_stripped_model_takes_positions_and_gives_numbers() {
     let scratch = iris();
-    let (named, right) = (scratch.json("show m.bin"), scratch.fit());
+    let named = scratch.json("show m.bin");
+    let right = scratch.fit();
     scratch.shell("trainer export m.bin -o s.bin --strip; mv s.bin m.bin");
     assert_eq!(named["stripped_bytes"], scratch.bytes("m.bin").len());
     assert_eq!(scratch.json("show m.bin")["fingerprint"], named["fingerprint"]);

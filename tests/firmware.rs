@@ -16,9 +16,11 @@ fn write_cases(scratch: &Scratch, cases: &[&Case], forms: &[&str]) {
     let mut source = String::new();
     let mut calls = String::new();
     for case in cases {
-        let (name, model) = (&case.name, case.model());
+        let name = &case.name;
+        let model = case.model();
         scratch.write(&format!("{name}.bin"), &case.bytes);
-        let (input, inputs) = (model.input_type().name(), model.inputs());
+        let input = model.input_type().name();
+        let inputs = model.inputs();
         let rows: Vec<_> = case.rows.iter().zip(&case.answers).collect();
         let rows_name = name.to_uppercase();
         writeln!(source, "static {rows_name}: &[([u32; {inputs}], [u32; 2])] = &{rows:?};")
@@ -45,7 +47,7 @@ fn write_cases(scratch: &Scratch, cases: &[&Case], forms: &[&str]) {
                     format!("[stream.push_array(row).map_or(!0, |answer| {word}), 0]"),
                 ),
                 _ => {
-                    let chances = if model.file().trees.header.probabilities {
+                    let chances = if model.has_probabilities() {
                         format!("crate::digest(&{module}::probabilities_array(&row))")
                     } else {
                         "0".to_owned()
@@ -104,6 +106,31 @@ fn inline_rust_needs_no_crate_and_agrees_with_the_host() {
     );
 }
 
+#[test]
+fn rust_tables_and_streams_compile_against_infer_and_agree_with_the_host() {
+    let scratch = Scratch::new();
+    let cases: Vec<_> = zoo::LEARNED.iter().collect();
+    write_cases(&scratch, &cases, &["table"]);
+    let check = repository().join("tests/device/src/check.rs");
+    let main = "mod cases; fn main() { cases::run(); }";
+    scratch
+        .write("main.rs", format!("#![deny(warnings, unsafe_code)] include!({check:?}); {main}"));
+    let infer = repository().join("infer");
+    let manifest = format!(
+        "package = {{ name = 'tables', edition = '2021' }}
+         bin = [{{ name = 'tables', path = 'main.rs' }}]
+         dependencies.treelet-infer.path = {infer:?}
+         profile.dev.debug = false
+         [workspace]"
+    );
+    scratch.write("Cargo.toml", manifest);
+    // With our own lock file, it needs only crates that are already fetched.
+    scratch.write("Cargo.lock", include_str!("../Cargo.lock"));
+    let mut cargo = scratch.command(env!("CARGO"), "run --offline --quiet --target-dir");
+    let printed = succeed(cargo.arg(env!("CARGO_TARGET_TMPDIR")));
+    assert_eq!(printed.matches("_table agrees\n").count(), cases.len());
+}
+
 /// Cargo, in tests/device, with the generated files in `scratch`.
 fn cargo(scratch: &Scratch, arguments: &str) -> Command {
     let mut command = scratch.command("cargo", arguments);
@@ -114,7 +141,8 @@ fn cargo(scratch: &Scratch, arguments: &str) -> Command {
 #[test]
 #[ignore = "needs QEMU, bare-metal targets and the imported models"]
 fn every_form_agrees_with_the_host_on_every_processor() {
-    let (scratch, cases) = (Scratch::new(), zoo::all());
+    let scratch = Scratch::new();
+    let cases = zoo::all();
     write_cases(&scratch, &cases, &["table", "inline", "loaded"]);
     for target in TARGETS {
         let printed =
@@ -164,7 +192,8 @@ fn firmware_links_no_panic_no_soft_float_and_no_spare_walker() {
         ));
     }
     // These programs link only if nothing can reach their panic handler.
-    let (two, lean) = (functions(&scratch, "two_trees"), functions(&scratch, "classifiers"));
+    let two = functions(&scratch, "two_trees");
+    let lean = functions(&scratch, "classifiers");
     functions(&scratch, "loader");
     let is_float = |name: &str| {
         name.contains("float")
@@ -186,7 +215,12 @@ fn firmware_links_no_panic_no_soft_float_and_no_spare_walker() {
 fn damaged_tables_stop_the_build() {
     let scratch = Scratch::iris();
     scratch.shell("trainer build data.csv -o first.rs; trainer build data.csv -o second.rs");
-    scratch.write("first.rs", scratch.text("first.rs").replace("inputs: 4,", "inputs: 2,"));
+    // The root's test now names an input that the model lacks.
+    let source = scratch.text("first.rs");
+    let (before, nodes) = source.split_once("static NODES").unwrap();
+    let (declaration, bytes) = nodes.split_once("= [").unwrap();
+    let rest = bytes.split_once(',').unwrap().1;
+    scratch.write("first.rs", format!("{before}static NODES{declaration}= [40,{rest}"));
     let output = cargo(&scratch, &format!("build --release --bin two_trees --target {M0}"))
         .output()
         .unwrap();

@@ -1,6 +1,6 @@
 //! The model file: its exact bytes, and what a damaged one meets.
 
-use infer::format::{File, Node};
+use infer::tools::{File, Node};
 use infer::{Error, Model, Prediction};
 
 use crate::released::model_files;
@@ -81,7 +81,8 @@ fn every_truncation_and_every_flipped_bit_is_refused() {
 
 #[test]
 fn whatever_gets_past_a_repaired_checksum_runs_shows_and_exports() {
-    let (mut random, mut loaded) = (Random::new(1), 0);
+    let mut random = Random::new(1);
+    let mut loaded = 0;
     for original in model_files().iter().map(|path| std::fs::read(path).unwrap()) {
         for _ in 0..150 {
             let mut bytes = original[..original.len() - 4].to_vec();
@@ -90,7 +91,7 @@ fn whatever_gets_past_a_repaired_checksum_runs_shows_and_exports() {
                 bytes[random.below(reach)] =
                     [0, 1, 2, 0x7f, 0xff, random.below(256) as u8][random.below(6)];
             }
-            bytes.extend(infer::format::checksum(&bytes).to_le_bytes());
+            bytes.extend(infer::tools::checksum(&bytes).to_le_bytes());
             loaded += usize::from(zoo::exercise::model(bytes));
         }
     }
@@ -99,7 +100,8 @@ fn whatever_gets_past_a_repaired_checksum_runs_shows_and_exports() {
 
 #[test]
 fn a_bad_model_file_gets_one_clear_error() {
-    let (scratch, good) = (Scratch::with("t\n1\n"), golden());
+    let scratch = Scratch::with("t\n1\n");
+    let good = golden();
     let changed = |at: usize, byte| [&good[..at], &[byte], &good[at + 1..]].concat();
     for (bytes, cause) in [
         (good[..30].to_vec(), "truncated"),

@@ -21,8 +21,8 @@ fn write_case(scratch: &Scratch, case: &Case, form: &str, rows: std::ops::Range<
         .map(|word| format!("{word}ul,"))
         .collect::<String>();
     let kind = ["float", "uint8_t", "int16_t", "int32_t"][model.input_type() as usize];
-    let (floats, chances) =
-        (u8::from(kind == "float"), u8::from(model.file().trees.header.probabilities));
+    let floats = u8::from(kind == "float");
+    let chances = u8::from(model.has_probabilities());
     scratch.write("case.h", format!("#define VALUE {kind}\n#define FLOATS {floats}\n#define CHANCES {chances}\n#define WORDS {words}\n"));
 }
 
@@ -41,6 +41,16 @@ fn for_each_header(check: impl Fn(&Scratch, &Case, &str)) {
             check(&Scratch::new(), case, form);
         }
     }
+}
+
+#[test]
+#[ignore = "needs gcc"]
+fn the_c_runtime_passes_its_own_tests() {
+    let scratch = Scratch::new();
+    let flags =
+        format!("-std=c99 -O1 {WARNINGS} -fsanitize=undefined -fno-sanitize-recover=all -o tests");
+    succeed(scratch.command("gcc", &flags).arg(repository().join("infer/c/tests.c")).arg("-lm"));
+    succeed(&mut Command::new(scratch.path("tests")));
 }
 
 #[test]

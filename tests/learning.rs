@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{PLAIN, Random, Scratch, assert_has, mixed, table};
+use crate::support::{PLAIN, Random, Scratch, assert_has, figure, mixed, table};
 
 fn plain(table: &str) -> Scratch {
     let scratch = Scratch::with(table);
@@ -38,7 +38,8 @@ fn a_scaled_or_shifted_target_gives_the_same_splits() {
     let splits = |change: fn(f64) -> f64| {
         let mut random = Random::new(1);
         let scratch = Scratch::with(table("a,b,y", 200, |_| {
-            let (a, b) = (random.signed(), random.signed());
+            let a = random.signed();
+            let b = random.signed();
             format!("{a},{b},{}", change(a * b + 0.1 * random.signed()))
         }));
         scratch.build(&format!("{PLAIN} --max-depth 5"));
@@ -235,8 +236,8 @@ fn every_pruning_gives_a_smaller_tree_that_is_no_worse() {
     for prune in ["cost-complexity", "reduced-error", "pessimistic"] {
         let pruned = scratch.build(&format!("--prune {prune}"));
         assert!(
-            pruned["leaves"].as_u64() < full["leaves"].as_u64()
-                && pruned["score"].as_f64() > full["score"].as_f64(),
+            figure(&pruned, "leaves") < figure(&full, "leaves")
+                && figure(&pruned, "score") > figure(&full, "score"),
             "{prune}"
         );
     }
@@ -293,8 +294,8 @@ fn rows_with_no_target_are_left_out_and_counted() {
 
 #[test]
 fn the_bytes_depend_on_the_seed_and_not_on_the_threads() {
-    let (large, small) =
-        (Scratch::with(mixed(40_000, 3, false, 1)), Scratch::with(mixed(300, 3, false, 1)));
+    let large = Scratch::with(mixed(40_000, 3, false, 1));
+    let small = Scratch::with(mixed(300, 3, false, 1));
     for (scratch, flags) in [
         (&large, "--prune none"),
         (&large, "--algorithm forest --trees 3"),

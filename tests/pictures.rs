@@ -18,7 +18,8 @@ fn texts(svg: &str) -> Vec<String> {
 fn boxes(svg: &str) -> Vec<(String, [f64; 4], String, String)> {
     let document = roxmltree::Document::parse(svg).unwrap();
     let card = |group: roxmltree::Node| {
-        let (kind, frame) = (group.attribute("class")?, group.first_element_child()?);
+        let kind = group.attribute("class")?;
+        let frame = group.first_element_child()?;
         let place = ["x", "y", "width", "height"]
             .map(|name| frame.attribute(name).unwrap().parse().unwrap());
         Some((

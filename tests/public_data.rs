@@ -33,7 +33,8 @@ fn every_table_builds_with_its_rows_and_its_column_types() {
     let shapes = "iris 4 0,titanic 7 2,loan 4 4,weather.nominal 4 4,weather.numeric 4 2,vote 16 16,credit 20 13,labor 16 8,agaricus 22 22,\
         car 6 6,adult 14 8,winequality 11 0,auto 7 0,wine.data 13 0,wdbc 30 0,letter 16 0,pendigits 16 0,optdigits 64 0,shuttle 9 0,magic 10 0,\
         spambase 57 0,abalone 8 1,housing 13 0,penguins 7 2,ENB 9 0,occupancy 5 0,ai4i 11 1,gesture 6 0,fruit 3 0,basicmotions 6 0";
-    let (scratch, mut built) = (data(), 0);
+    let scratch = data();
+    let mut built = 0;
     for line in scratch.text("d/SOURCES.tsv").lines().skip(1) {
         let &[file, rows, _, target, task, ..] = &line.split('\t').collect::<Vec<_>>()[..] else {
             panic!("{line}")

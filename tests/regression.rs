@@ -19,7 +19,8 @@ fn mangled_tables_and_imports_never_panic() {
         let mut mangled = || {
             let mut bytes = original.as_bytes().to_vec();
             for _ in 0..=random.below(3) {
-                let (at, marks) = (random.below(bytes.len()), b",;\t \n\r\"'#-.09e");
+                let at = random.below(bytes.len());
+                let marks = b",;\t \n\r\"'#-.09e";
                 bytes.splice(at..at + random.below(2), [marks[random.below(marks.len())]]);
             }
             bytes
@@ -80,7 +81,8 @@ fn a_leading_index_is_not_taken_for_the_first_input() {
 fn a_small_ripple_on_a_large_level_is_seen() {
     let mut random = Random::new(1);
     let scratch = Scratch::with(table("recording,pascals,y", 1600, |row| {
-        let (level, ripple) = (101_000.0 + (row / 160 * 70) as f64, [0.05, 0.2][row / 80 % 2]);
+        let level = 101_000.0 + (row / 160 * 70) as f64;
+        let ripple = [0.05, 0.2][row / 80 % 2];
         format!("{},{:.3},{}", row / 80, level + ripple * random.signed(), row / 80 % 2)
     }));
     assert!(scratch.score("--window 16") > 0.97);

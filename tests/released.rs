@@ -35,6 +35,30 @@ fn model_files_give_their_answers() {
     }
 }
 
+/// Firmware refuses an update with another fingerprint, so a model of the same columns must get the
+/// same one from every release. Release 0.1.0 gave these.
+#[test]
+fn the_same_columns_give_the_same_fingerprint() {
+    for (table, flags, fingerprint) in [
+        ("t,y\n1,a\n2,b\n", "", 0xf3a8_0412),
+        ("t,y\n1,a\n2,b\n", "--input u8", 0x680d_487d),
+        ("t,y\n1,a\n2,b\n", "--input i16", 0x1f93_9a8d),
+        ("t,y\n1,a\n2,b\n", "--input i32", 0x8436_d6e2),
+        ("Temp  In,Mode,State\n1,Low.,Off\n2,HIGH,On\n", "", 0xabb9_c58e),
+        ("Größe,ＡＢ,m²,E\u{301}tat,y\n1,2,3,ΟΔΟΣ,温度\n2,3,4,İ,湿度\n", "", 0x6268_acff),
+        ("t,y\n1,1.0\n2,2\n", "", 0xa707_e569),
+        ("t,Power (W)\n1,0.5\n2,1.5\n", "", 0xdfc0_8dbd),
+        (
+            "t,y\n1,a\n2,a\n3,a\n4,a\n5,b\n6,b\n7,b\n9,b\n",
+            "--window 4 --hop 2 --features t",
+            0xb5e0_9b82,
+        ),
+    ] {
+        let found = &Scratch::with(table).build(&format!("--folds 0 {flags}"))["fingerprint"];
+        assert_eq!(found.as_u64(), Some(fingerprint), "{table} {flags}");
+    }
+}
+
 /// Some columns of a pinned table, as firmware passes them: the category `k7` has the code 7.
 fn inputs(file: &str, names: &[&str]) -> Vec<Vec<f32>> {
     let text = text_of(&pinned(file));

@@ -34,8 +34,6 @@ fn a_failure_leaves_the_old_output_whole_and_no_litter() {
     scratch.refuses("build data.csv -o nowhere/m.bin", &["nowhere"]);
     // A limit on file size fails a write halfway, as a full disk does.
     assert_has(&scratch.shell("trap '' XFSZ; ulimit -f 1; ! trainer build data.csv --prune none --folds 0 -o m.bin 2>&1"), &["error: m.bin"]);
-    // A runner may have us ignore SIGINT. We handle neither signal, so SIGTERM ends us as Ctrl-C does.
-    scratch.shell("trainer build data.csv --budget 32k -o m.bin & sleep 0.2; kill $!; ! wait $!");
     assert_has(
         &scratch.shell("chmod a-w m.bin; ! trainer build data.csv --folds 0 -o m.bin 2>&1"),
         &["permission denied"],
@@ -44,6 +42,25 @@ fn a_failure_leaves_the_old_output_whole_and_no_litter() {
         (scratch.text("m.bin"), scratch.shell("ls -A")),
         ("old".to_owned(), "data.csv\nm.bin\n".to_owned())
     );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_signal_in_the_middle_of_a_write_leaves_the_old_output_whole() {
+    use std::os::unix::process::ExitStatusExt;
+    let scratch = Scratch::with(mixed(3000, 3, false, 1));
+    scratch.write("out/m.bin", "old");
+    // Past a limit on file size, the kernel sends SIGXFSZ from inside the write. We handle no
+    // signal, so it ends us as Ctrl-C would.
+    let script = format!(
+        "ulimit -c 0 -f 1; exec env --default-signal=XFSZ '{}' build data.csv --prune none --folds 0 -o out/m.bin",
+        crate::support::TRAINER
+    );
+    let status = scratch.command("bash", "-c").arg(script).output().unwrap().status;
+    assert!(status.signal().is_some(), "{status}");
+    assert_eq!(scratch.text("out/m.bin"), "old");
+    // The draft holds the first KiB of the new model, so the signal did come during the write.
+    assert_eq!(scratch.shell("cat out/.tmp* | wc -c").trim(), "1024");
 }
 
 #[test]

@@ -36,6 +36,12 @@ pub fn assert_has(text: &str, parts: &[&str]) {
     }
 }
 
+/// A number in a report. Comparing `Option`s instead would pass where the field is absent.
+#[track_caller]
+pub fn figure(report: &Value, field: &str) -> f64 {
+    report[field].as_f64().unwrap_or_else(|| panic!("no number {field:?} in {report}"))
+}
+
 pub struct Scratch(tempfile::TempDir);
 
 impl Scratch {
@@ -72,7 +78,7 @@ impl Scratch {
         String::from_utf8(self.bytes(name)).unwrap()
     }
 
-    /// A program with arguments that are parted at spaces.
+    /// A program with arguments that are split at spaces.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>, arguments: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.0.path()).args(arguments.split_whitespace());
@@ -172,8 +178,10 @@ pub fn table(header: &str, rows: usize, line: impl FnMut(usize) -> String) -> St
 pub fn mixed(rows: usize, classes: usize, whole: bool, seed: u64) -> String {
     let mut random = Random::new(seed);
     table("a,b,count,colour,y", rows, |_| {
-        let (a, b, count, colour) =
-            (random.signed(), random.signed(), random.below(9), random.below(12));
+        let a = random.signed();
+        let b = random.signed();
+        let count = random.below(9);
+        let colour = random.below(12);
         let gap = random.below(8) == 0;
         let level = a
             + if gap { 0.5 } else { b }
@@ -199,7 +207,8 @@ pub fn mixed(rows: usize, classes: usize, whole: bool, seed: u64) -> String {
 pub fn recordings(count: usize, samples: usize, whole: bool) -> String {
     let mut random = Random::new(7);
     table("recording,x,y,z,activity", count * samples, |row| {
-        let (recording, time) = (row / samples, (row % samples) as f64);
+        let recording = row / samples;
+        let time = (row % samples) as f64;
         let mut channel = |phase: f64| {
             let value = (time * [0.3, 0.7, 1.6][recording % 3] + phase + recording as f64).sin()
                 + 0.2 * random.signed();

@@ -20,7 +20,8 @@ impl Flash {
             self.bytes[at] = self.bytes[at] & 0xaa | new & 0x55;
             return Err(NorFlashErrorKind::Other);
         };
-        (self.bytes[at], self.power) = (new, left);
+        self.bytes[at] = new;
+        self.power = left;
         Ok(())
     }
 }
@@ -105,7 +106,8 @@ fn setting() -> (Device, [Vec<u8>; 4]) {
 fn a_power_cut_after_any_byte_leaves_the_old_model() {
     let (mut device, files) = setting();
     for file in files[..3].iter().cycle().take(4) {
-        let (before, old) = (device.flash.clone(), device.running());
+        let before = device.flash.clone();
+        let old = device.running();
         for power in 0.. {
             device.flash = Flash { power, ..before.clone() };
             let finished = device.update(file, true).is_ok();

@@ -1,6 +1,6 @@
 //! The score comes from rows that had no part in the model.
 
-use crate::support::{PLAIN, Random, Scratch, assert_has, mixed, table};
+use crate::support::{PLAIN, Random, Scratch, assert_has, figure, mixed, table};
 
 #[test]
 fn noise_scores_near_chance_whatever_is_chosen_on_the_way() {
@@ -68,8 +68,8 @@ fn a_subject_stays_on_one_side() {
     assert!(unnamed.score("--group animal") < 0.7);
     // Pruning is chosen on whole groups too, so it sees that the splits are of no use.
     assert!(
-        unnamed.build("--group animal")["leaves"].as_u64()
-            < unnamed.build("--ignore animal")["leaves"].as_u64()
+        figure(&unnamed.build("--group animal"), "leaves")
+            < figure(&unnamed.build("--ignore animal"), "leaves")
     );
 }
 

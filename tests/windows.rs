@@ -31,11 +31,13 @@ fn frequency_alone_tells_recordings_apart() {
 fn random_labels_score_near_chance_however_far_windows_overlap() {
     // Every recording wanders about a level of its own, which any overlap would give away.
     let mut random = Random::new(1);
-    let (mut level, mut class) = (0.0, 0);
+    let mut level = 0.0;
+    let mut class = 0;
     let lines: Vec<String> = (0..6000)
         .map(|row| {
             if row % 60 == 0 {
-                (level, class) = (random.signed(), random.below(2));
+                level = random.signed();
+                class = random.below(2);
             }
             format!("{},{:.4},{class}", row / 60, level + 0.002 * random.signed())
         })
@@ -81,7 +83,8 @@ fn a_missing_sample_repeats_the_last_and_time_is_no_channel() {
 fn a_magnitude_does_not_depend_on_orientation() {
     let mut random = Random::new(1);
     let scratch = Scratch::with(table("recording,x,y,class", 800, |row| {
-        let (angle, length) = (3.2 * random.signed(), 1.0 + 0.02 * (row / 20 % 2) as f64);
+        let angle = 3.2 * random.signed();
+        let length = 1.0 + 0.02 * (row / 20 % 2) as f64;
         format!(
             "{},{:.4},{:.4},{}",
             row / 20,

@@ -7,5 +7,5 @@ mod exercise;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let body = &bytes[..bytes.len().saturating_sub(4)];
-    exercise::model([body, &infer::format::checksum(body).to_le_bytes()].concat());
+    exercise::model([body, &infer::tools::checksum(body).to_le_bytes()].concat());
 });

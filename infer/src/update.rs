@@ -4,7 +4,7 @@
 //! slot:  sequence (u32)  !sequence (u32)  padding to 32 bytes  model file ...
 //! ```
 //!
-//! The sequence number is written last, once the model has passed every check, and the sound
+//! The sequence number is written last, once the model has passed every check, and the valid
 //! slot with the higher number is the active one. A torn write or erase cannot leave a number
 //! that matches its complement, so a power cut at any moment leaves the old model in force.
 //!
@@ -13,7 +13,8 @@
 
 use embedded_storage::nor_flash::NorFlash;
 
-use crate::Model;
+use crate::model::Model;
+use crate::wire::Error;
 
 /// Bytes at the start of a slot, before the model. Also the largest write unit that is supported.
 const RECORD: usize = 32;
@@ -36,7 +37,7 @@ pub enum UpdateError<E> {
     /// The model is larger than a slot.
     TooLarge,
     /// The model is damaged, or is for other inputs.
-    Model(crate::Error),
+    Model(Error),
     /// The caller's own check refused the model.
     Refused,
 }
@@ -80,16 +81,12 @@ impl<F: Mapped> Slots<F> {
         self.flash.mapped().get(slot * size..(slot + 1) * size).unwrap_or(&[])
     }
 
-    fn load<'a>(&self, bytes: &'a [u8]) -> Result<Model<'a>, crate::Error> {
+    fn load<'a>(&self, bytes: &'a [u8]) -> Result<Model<'a>, Error> {
         let model = Model::from_prefix(bytes)?;
-        if model.fingerprint() == self.fingerprint {
-            Ok(model)
-        } else {
-            Err(crate::Error::Fingerprint)
-        }
+        if model.fingerprint() == self.fingerprint { Ok(model) } else { Err(Error::Fingerprint) }
     }
 
-    /// The sequence number of a slot that holds a sound, committed model.
+    /// The sequence number of a slot that holds a valid, committed model.
     fn sequence(&self, slot: usize) -> Option<u32> {
         let (record, model) = self.slot(slot).split_first_chunk::<RECORD>()?;
         let &[number, complement, ..] = record.as_chunks().0 else { return None };
@@ -99,11 +96,12 @@ impl<F: Mapped> Slots<F> {
 
     /// The active slot and its sequence number.
     fn newest(&self) -> Option<(usize, u32)> {
-        let (first, second) = (self.sequence(0), self.sequence(1));
+        let first = self.sequence(0);
+        let second = self.sequence(1);
         if second > first { Some((1, second?)) } else { Some((0, first?)) }
     }
 
-    /// The newest sound model, if an update has ever finished. Each call checks both slots.
+    /// The newest valid model, if an update has ever finished. Each call checks both slots.
     pub fn active(&self) -> Option<Model<'_>> {
         self.load(self.slot(self.newest()?.0).get(RECORD..)?).ok()
     }
@@ -162,7 +160,7 @@ impl<F: Mapped> Slots<F> {
         let bytes = self.slot(slot).get(RECORD..RECORD + length).ok_or(UpdateError::TooLarge)?;
         let model = self.load(bytes).map_err(UpdateError::Model)?;
         if model.size() != length {
-            return Err(UpdateError::Model(crate::Error::TrailingBytes));
+            return Err(UpdateError::Model(Error::TrailingBytes));
         }
         if !approve(&model, bytes) {
             return Err(UpdateError::Refused);

@@ -4,7 +4,7 @@ pub mod exercise;
 
 use std::sync::LazyLock;
 
-use infer::format::Split;
+use infer::tools::Split;
 use infer::{Input, InputType, Model, Prediction};
 
 use crate::support::{Random, Scratch, given_folder, mixed, recordings, table};
@@ -101,8 +101,10 @@ integer_value!(u8, i16, i32);
 /// Random rows, and for each node that they reach, one with its input at and beside the
 /// threshold, and at two of the special values. Every input gets each special value too.
 fn edge_rows<I: Value>(model: &Model) -> Vec<Vec<I>> {
-    let (trees, mut random) = (model.file().trees, Random::new(1));
-    let (mut rows, mut seen) = (Vec::<Vec<I>>::new(), std::collections::HashSet::new());
+    let trees = model.file().trees;
+    let mut random = Random::new(1);
+    let mut rows = Vec::<Vec<I>>::new();
+    let mut seen = std::collections::HashSet::new();
     for attempt in 0..3000 {
         let mut value = || match random.below(3) {
             0 => random.below(13) as f64,
@@ -141,7 +143,8 @@ fn edge_rows<I: Value>(model: &Model) -> Vec<Vec<I>> {
 /// Asks `infer`, and checks that the `trainer` program says the same of a file of the rows.
 fn case<I: Value>(name: &str, bytes: Vec<u8>) -> Case {
     let model = Model::from_bytes(&bytes).unwrap();
-    let (mut stream, mut random) = (infer::Stream::<I, 3, 16>::new(), Random::new(2));
+    let mut stream = infer::Stream::<I, 3, 16>::new();
+    let mut random = Random::new(2);
     let rows = match model.window() {
         None => edge_rows::<I>(&model),
         Some(_) => {
@@ -210,7 +213,8 @@ fn learned() -> Vec<Case> {
     let integers = |classes| mixed(400, classes, true, 1);
     let words = ["Self", "a b", "a_b", "<=50K", ">50K", "*/", "温度", "湿度", "\"\"\"q\\\"", "-1"];
     let awkward = table(AWKWARD_NAMES, 60, |row| {
-        let (number, word) = (["-inf", "4e-7", "", "inf", "-3.5"][row % 5], words[row % 10]);
+        let number = ["-inf", "4e-7", "", "inf", "-3.5"][row % 5];
+        let word = words[row % 10];
         format!(
             "{number},{word},{},{},{},1,2,{word},{},{}",
             words[row % 3],
@@ -309,7 +313,7 @@ pub fn all() -> Vec<&'static Case> {
 #[test]
 fn the_zoo_has_every_kind_of_table_and_the_program_agrees_with_infer() {
     let tables: Vec<_> = LEARNED.iter().map(|case| case.model().file().trees).collect();
-    let widths = |width: fn(&infer::format::Layout) -> u8| {
+    let widths = |width: fn(&infer::tools::Layout) -> u8| {
         tables
             .iter()
             .map(|trees| width(&trees.header.layout))

@@ -13,43 +13,47 @@
 //! # Ok::<(), trainer::Error>(())
 //! ```
 //!
-//! Start at [`Dataset::read`], [`build()`], [`import()`] and [`Compiled`]. The library never prints.
+//! Start at [`Dataset::read`] or [`Dataset::from_table`], then [`build()`], [`import()`] and
+//! [`Compiled`]. The library never prints: it gives [`Error`]s and [`Remark`]s as data.
 
-mod build;
+// ARCHITECTURE.md gives the order of these layers, and tests/layers.rs keeps it.
 mod compile;
-mod compiled;
 mod dataset;
-mod ensemble;
-mod error;
 mod evaluate;
 mod export;
-pub mod files;
 mod import;
 mod learn;
-mod limits;
-mod progress;
-mod random;
-mod schema;
+mod model;
+mod pipeline;
 mod search;
+mod support;
 mod table;
-#[doc(hidden)]
-pub mod text;
-mod tree;
 mod view;
 
-pub use build::{Build, BuildOptions, Estimate, Validation, build};
-pub use compiled::{Compiled, Form, Runner};
-pub use dataset::{DataOptions, Dataset, LeftOut, Purpose, Span, SplitBy, Task, WindowOptions};
-pub use error::{Error, Result};
+pub use compile::{Compiled, Form, Shape};
+pub use dataset::{
+    ColumnPlan, DataOptions, Dataset, Encoding, Plan, Purpose, Reason, Role, Span, SplitBy,
+    WindowOptions,
+};
 pub use evaluate::{
-    ClassScore, ColumnProfile, Comparison, Confusion, Correlation, Detail, Evaluation,
-    FrontierPoint, Importance, Profile, compare, frontier,
+    ClassScore, ColumnProfile, Confusion, Correlation, Detail, Evaluation, Importance, Leak,
+    Profile, Runner,
 };
 pub use export::{ExportOptions, Language};
-pub use import::{ImportOptions, Imported, Shrunk, import};
+pub use import::{ImportOptions, Library};
 pub use infer::{InputType, Prediction};
-pub use learn::{Algorithm, Criterion, Depth, DepthScore, LearnOptions, Prune, SizeScore};
-pub use progress::Progress;
-pub use schema::{Column, Schema, Windowing};
-pub use table::{Decimal, Delimiter, ReadOptions};
-pub use view::{Picture, PlotOptions, Shape, frontier_chart, report};
+pub use learn::{Algorithm, ClassWeight, Criterion, DepthScore, Prune, SizeScore};
+pub use model::{Column, Schema, Target, TargetKind, Task, Windowing};
+pub use pipeline::{
+    Build, BuildOptions, Comparison, Depth, Estimate, FrontierPoint, Imported, LearnOptions,
+    Parameter, Shrunk, Validation, build, compare, frontier, import,
+};
+pub use support::error::{Error, ErrorKind, Result};
+pub use support::files;
+pub use support::message::{Message, Setting, Spelling};
+pub use support::progress::Progress;
+pub use support::remark::Remark;
+#[doc(hidden)]
+pub use support::text;
+pub use table::{Decimal, Delimiter, ReadOptions, Table, Values};
+pub use view::{Picture, PlotOptions, frontier_chart, report};

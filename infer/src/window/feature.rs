@@ -3,8 +3,8 @@
 //! Nothing is divided: a feature that is an average is left multiplied by the window's length,
 //! and the trees' thresholds are in the same unit.
 
-use crate::input::FIXED_MAX;
-use crate::{Input, maths};
+use crate::eval::Input;
+use crate::eval::math::{self, FIXED_MAX};
 
 /// The band-pass filters: the centre in cycles per 64 samples, then the gain and the feedback in
 /// units of `2^-14`. Each is a biquad with unit gain at its centre, about an octave wide.
@@ -17,7 +17,7 @@ pub const BANDS: [(u8, i16, i16); 6] = [
     (24, 3277, -18536),
 ];
 
-/// The largest sample before its origin is taken from it.
+/// The largest fixed-point sample, before the window's first sample is subtracted from it.
 const WIDE_MAX: u32 = (1 << 29) - 1;
 
 /// A summary of one signal over a window.
@@ -48,7 +48,10 @@ impl Statistic {
     /// Whether it depends on the signal's level. The others measure from the window's first
     /// sample, so they can see a small change in a large value.
     pub const fn is_level(self) -> bool {
-        matches!(self, Self::Mean | Self::Rms | Self::Minimum | Self::Maximum)
+        match self {
+            Self::Mean | Self::Rms | Self::Minimum | Self::Maximum => true,
+            Self::Deviation | Self::Range | Self::Crossings | Self::Step | Self::Band(_) => false,
+        }
     }
 
     /// Every statistic, in the order of its number in the file.
@@ -97,7 +100,7 @@ pub struct Samples<'a, I> {
 struct Signal<'a, I> {
     samples: Samples<'a, I>,
     feature: &'a Feature,
-    /// What is taken from each value: 0, or the first value once that is known.
+    /// What is subtracted from each value: 0, or the first value once that is known.
     origin: Option<i32>,
 }
 
@@ -110,14 +113,15 @@ impl<I: Input> Iterator for Signal<'_, I> {
         let piece = if samples.older.is_empty() { &mut samples.newer } else { &mut samples.older };
         let (sample, rest) = piece.split_at_checked(samples.channels.max(1))?;
         *piece = rest;
-        let (mut level, mut square) = (0, 0);
+        let mut level = 0;
+        let mut square = 0;
         for &channel in &self.feature.channels {
             let Some(value) = sample.get(usize::from(channel)) else { break };
             level = value.fixed_within(self.feature.exponent, WIDE_MAX).unwrap_or(0);
             square += squared(level);
         }
         if self.feature.channels[1] != Feature::NONE {
-            level = maths::root(square) as i32;
+            level = math::sqrt(square) as i32;
         }
         Some((level - *self.origin.get_or_insert(level)).clamp(-FIXED_MAX, FIXED_MAX))
     }
@@ -145,9 +149,9 @@ impl Moments {
 
     /// The length times the root mean square about zero, or about the mean.
     #[inline(never)]
-    fn spread(&self, about_mean: bool) -> i32 {
+    fn scaled_rms(&self, about_mean: bool) -> i32 {
         let centre = if about_mean { squared(self.sum) } else { 0 };
-        maths::root(self.squares.wrapping_mul(self.count as u64).wrapping_sub(centre)) as i32
+        math::sqrt(self.squares.wrapping_mul(self.count as u64).wrapping_sub(centre)) as i32
     }
 }
 
@@ -156,9 +160,19 @@ impl Feature {
     pub const NONE: u8 = u8::MAX;
 
     /// Decodes a record: the statistic's number, the exponent and the channels.
-    pub(crate) fn from_record(&[statistic, exponent, a, b, c]: &[u8; 5]) -> Option<Self> {
-        let statistic = *Statistic::ALL.get(usize::from(statistic))?;
+    pub(crate) const fn from_record(&[statistic, exponent, a, b, c]: &[u8; 5]) -> Option<Self> {
+        if statistic as usize >= Statistic::ALL.len() {
+            return None;
+        }
+        let statistic = Statistic::ALL[statistic as usize];
         Some(Self { statistic, exponent: exponent as i8, channels: [a, b, c] })
+    }
+
+    /// The feature's record in a model file.
+    pub fn record(&self) -> [u8; 5] {
+        let statistic = Statistic::ALL.iter().take_while(|&&other| other != self.statistic).count();
+        let [a, b, c] = self.channels;
+        [statistic as u8, self.exponent as u8, a, b, c]
     }
 
     /// The feature's value. Where `self` is a constant, only its statistic is linked.
@@ -166,8 +180,8 @@ impl Feature {
     pub fn measure<I: Input>(&self, samples: &Samples<'_, I>) -> i32 {
         match self.statistic {
             Statistic::Mean => self.moments(samples).sum,
-            Statistic::Deviation => self.moments(samples).spread(true),
-            Statistic::Rms => self.moments(samples).spread(false),
+            Statistic::Deviation => self.moments(samples).scaled_rms(true),
+            Statistic::Rms => self.moments(samples).scaled_rms(false),
             Statistic::Minimum => self.extremes(samples).0,
             Statistic::Maximum => self.extremes(samples).1,
             Statistic::Range => {
@@ -221,13 +235,13 @@ impl Feature {
         let mut moments = Moments::default();
         let (mut x1, mut x2, mut y1, mut y2) = (0, 0, 0, 0);
         for x in self.signal(samples) {
-            let push =
+            let sum =
                 i64::from(gain) * i64::from(x - x2 + 2 * y2) + i64::from(feedback) * i64::from(y1);
-            let y = ((push >> 14) as i32 - y2).clamp(-FIXED_MAX, FIXED_MAX);
+            let y = ((sum >> 14) as i32 - y2).clamp(-FIXED_MAX, FIXED_MAX);
             (x1, x2, y1, y2) = (x, x1, y, y1);
             moments.add(y);
         }
-        moments.spread(false)
+        moments.scaled_rms(false)
     }
 }
 

@@ -1,13 +1,16 @@
-//! Models that classify windows of a sensor's samples.
+//! Windows of a sensor's samples, and the features that are measured in them.
+//!
+//! Firmware does not need this module: it uses [`Stream`](crate::Stream), or a generated one.
 
+mod buffer;
 mod feature;
-mod stream;
+mod votes;
 
+pub use buffer::Buffer;
 pub use feature::{BANDS, Feature, Samples, Statistic};
-pub use stream::{Buffer, Stream, Votes};
+pub use votes::Votes;
 
-use crate::InputType;
-use crate::format::{Header, Window};
+use crate::wire::{Header, InputType, Window};
 
 /// The most samples in a window. With 18-bit samples, no feature overflows.
 pub const MAX_LENGTH: usize = 4096;
@@ -20,7 +23,8 @@ impl Window<'_> {
         self.features.as_chunks().0.iter().filter_map(Feature::from_record)
     }
 
-    pub(crate) fn suits(&self, header: &Header) -> bool {
+    /// Whether its settings are in range, and it has one valid feature for each input of the trees.
+    pub(crate) fn is_valid_for(&self, header: &Header) -> bool {
         let mut records = self.features;
         for _ in 0..header.inputs {
             let Some((record @ &[_, _, a, b, c], rest)) = records.split_first_chunk() else {

@@ -1,112 +1,141 @@
 //! Reads a checked model's tables back into trees, for showing and exporting.
 
-use infer::format::{Child, Link, Root, Split as Question, Trees};
+use infer::tools::{self, Child, Root, Trees};
 use infer::{InputType, Model};
 
-use super::{Program, names};
-use crate::error::{Result, bad_data};
-use crate::limits;
-use crate::schema::float_of;
-use crate::tree::{Node, Scores, Split, Test, Tree};
+use super::{Program, Scoring, names};
+use crate::model::key::float_of;
+use crate::model::tree::{Node, Scores, Split, Test, Tree};
+use crate::support::error::{Error, ErrorKind, Result};
+use crate::support::limits;
 
-pub(crate) fn decode(model: &Model) -> Result<Program> {
+/// For a file that `infer` can run safely, but that no trainer would have written.
+pub(super) fn damaged(cause: &str) -> Error {
+    Error::new(ErrorKind::Model(infer::Error::Malformed), format!("the model is damaged: {cause}"))
+}
+
+pub(super) fn decode(model: &Model) -> Result<Program> {
     let tables = &model.file().trees;
     let header = tables.header;
     limits::TREES.check(header.trees as usize)?;
     limits::CLASSES.check(model.classes())?;
-    let (mut root, mut trees, mut size) = (Root::default(), Vec::new(), 0);
-    while root.tree < header.trees {
-        let next = tables.next_root(root);
-        let end = if next.tree < header.trees {
-            next.node
-        } else {
-            (tables.nodes.len() / tables.node_size()) as u32
-        };
-        trees.push(tree(tables, root, end, &mut size)?);
-        root = next;
-    }
+    let turns_with_bias = if tables.bias.is_empty() { 0 } else { tables.trees_per_round() };
     let program = Program {
+        trees: Decoder { tables, size: 0 }.trees()?,
         schema: names::read(model)?,
-        link: header.link,
+        scoring: Scoring::of(&header),
         leaves: header.leaves,
         probabilities: header.probabilities,
-        exponent: header.exponent,
-        swing: header.swing,
-        trees,
-        bias: (0..if tables.bias.is_empty() { 0 } else { tables.round() })
-            .map(|turn| tables.start(turn))
-            .collect(),
+        bias: (0..turns_with_bias).map(|turn| tables.bias_of_turn(turn)).collect(),
         scales: (0..header.inputs as usize).map(|input| tables.scale(input)).collect(),
     };
-    if !header.trees.is_multiple_of(tables.round()) || !sums_fit(&program) {
-        return Err(bad_data!("the model is damaged: its scores do not add up"));
+    if !header.trees.is_multiple_of(tables.trees_per_round()) || !sums_fit(&program) {
+        return Err(damaged("its scores do not add up"));
     }
     Ok(program)
 }
 
 /// Whether no sum of scores can overflow, which generated source relies on.
 fn sums_fit(program: &Program) -> bool {
-    let mut reach: Vec<i64> = program.bias.iter().map(|&bias| i64::from(bias).abs()).collect();
-    reach.resize(program.round(), 0);
+    let per_round = program.trees_per_round();
+    let mut largest: Vec<i64> = program.bias.iter().map(|&bias| i64::from(bias).abs()).collect();
+    largest.resize(per_round, 0);
     for (index, tree) in program.trees.iter().enumerate() {
-        reach[index % program.round()] +=
+        largest[index % per_round] +=
             tree.leaves().flatten().map(|score| i64::from(score.1).abs()).max().unwrap_or(0);
     }
     let lone_float =
-        program.link == Link::Float && program.trees.len() == 1 && program.bias.is_empty();
-    let rounds = (program.trees.len() / program.round()) as u32;
-    (lone_float || reach.iter().all(|&reach| reach <= i32::MAX.into()))
-        && program.swing.checked_mul(rounds).is_some()
+        program.scoring == Scoring::Float && program.trees.len() == 1 && program.bias.is_empty();
+    (lone_float || largest.iter().all(|&sum| sum <= i32::MAX.into()))
+        && program.scoring.margin_step().checked_mul(program.rounds() as u32).is_some()
 }
 
-/// `size` counts what has been decoded, since many nodes may name one large record.
-fn tree(tables: &Trees, root: Root, end: u32, size: &mut usize) -> Result<Tree<Scores<i32>>> {
-    let (mut nodes, mut leaves) = (Vec::new(), Vec::new());
-    for (index, node) in (root.node..end).filter_map(|index| tables.node(index)).enumerate() {
-        let children = [node.left, node.right].map(|link| match tables.child(link) {
-            Child::Ahead(distance) => index + distance as usize,
-            Child::Leaf(leaf) => {
-                let mut scores = Vec::new();
-                tables.leaf_scores(root, root.tree % tables.round(), leaf, |class, score| {
-                    scores.push((class as u16, score))
-                });
-                *size += scores.len();
-                leaves.push(Node::Leaf(scores));
-                (end - root.node) as usize + leaves.len() - 1
+struct Decoder<'a> {
+    tables: &'a Trees<'a>,
+    /// The numbers decoded so far. Many nodes may name one large record, so a small file can
+    /// stand for a huge model.
+    size: usize,
+}
+
+impl Decoder<'_> {
+    fn trees(&mut self) -> Result<Vec<Tree<Scores<i32>>>> {
+        let tables = self.tables;
+        let nodes = (tables.nodes.len() / tables.node_size()) as u32;
+        let mut trees = Vec::new();
+        let mut root = Root::default();
+        while root.tree < tables.header.trees {
+            let next = tables.next_root(root);
+            let end = if next.tree < tables.header.trees { next.node } else { nodes };
+            trees.push(self.tree(root, end)?);
+            root = next;
+        }
+        Ok(trees)
+    }
+
+    /// The tree whose nodes run from `root` up to `end`. Its leaves are put after its splits.
+    fn tree(&mut self, root: Root, end: u32) -> Result<Tree<Scores<i32>>> {
+        let tables = self.tables;
+        let mut nodes = Vec::new();
+        let mut leaves = Vec::new();
+        for (index, node) in (root.node..end).filter_map(|index| tables.node(index)).enumerate() {
+            let children = [node.left, node.right].map(|link| match tables.child(link) {
+                Child::Ahead(distance) => index + distance as usize,
+                Child::Leaf(leaf) => {
+                    leaves.push(Node::Leaf(self.leaf(root, leaf)));
+                    (end - root.node) as usize + leaves.len() - 1
+                }
+            });
+            let test = self.test(&node)?;
+            limits::NODES.check(self.size / 4)?;
+            nodes.push(Node::Branch(Split { test, missing_right: node.test & 1 == 1 }, children));
+        }
+        // A tree of one leaf is stored as a node with that leaf on both sides.
+        if nodes.len() == 1 && leaves.first() == leaves.last() {
+            nodes.clear();
+            leaves.truncate(1);
+        }
+        nodes.append(&mut leaves);
+        Ok(Tree { nodes })
+    }
+
+    fn leaf(&mut self, root: Root, leaf: u32) -> Scores<i32> {
+        let mut scores = Vec::new();
+        let turn = root.tree % self.tables.trees_per_round();
+        self.tables
+            .leaf_scores(root, turn, leaf, |class, score| scores.push((class as u16, score)));
+        self.size += scores.len();
+        scores
+    }
+
+    fn test(&mut self, node: &tools::Node) -> Result<Test> {
+        let test = match self.tables.split(node) {
+            tools::Split::Number { threshold, .. }
+                if !is_key(threshold, self.tables.header.input) =>
+            {
+                return Err(damaged("a threshold is not a value of its input type"));
             }
-        });
-        let test = match tables.split(&node) {
-            Question::Number { threshold, .. } if !is_key(threshold, tables.header.input) => {
-                return Err(bad_data!(
-                    "the model is damaged: a threshold is not a value of its input type"
-                ));
+            tools::Split::Number { input, threshold } => Test::at_most(input as usize, threshold),
+            tools::Split::Sum { terms, threshold } => {
+                Test::Sum { terms: terms.collect(), threshold }
             }
-            Question::Number { input, threshold } => Test::at_most(input as usize, threshold),
-            Question::Sum { terms, threshold } => Test::Sum { terms: terms.collect(), threshold },
-            Question::Set { input, members } => {
-                *size += members.len() / 8;
-                let bytes = (0..=u16::MAX / 8).zip(members).filter(|(_, bits)| **bits != 0);
-                let members: Vec<u16> = bytes
-                    .flat_map(|(byte, bits)| {
-                        (0..8)
-                            .filter(move |bit| bits >> bit & 1 == 1)
-                            .map(move |bit| 8 * byte + bit)
-                    })
-                    .collect();
-                *size += members.len() / 8;
+            tools::Split::Set { input, members: bits } => {
+                let members = set_members(bits);
+                self.size += bits.len() / 8 + members.len() / 8;
                 Test::Set { input: input as usize, members }
             }
         };
-        *size += test.inputs().count();
-        limits::NODES.check(*size / 4)?;
-        nodes.push(Node::Branch(Split { test, missing_right: node.test & 1 == 1 }, children));
+        self.size += test.inputs().count();
+        Ok(test)
     }
-    if nodes.len() == 1 && leaves.first() == leaves.last() {
-        nodes.clear();
-        leaves.truncate(1);
-    }
-    nodes.append(&mut leaves);
-    Ok(Tree { nodes })
+}
+
+fn set_members(bits: &[u8]) -> Vec<u16> {
+    let bytes = (0..=u16::MAX / 8).zip(bits).filter(|(_, bits)| **bits != 0);
+    let codes = |(byte, bits): (u16, &u8)| {
+        let bits = *bits;
+        (0..8).filter(move |bit| bits >> bit & 1 == 1).map(move |bit| 8 * byte + bit)
+    };
+    bytes.flat_map(codes).collect()
 }
 
 fn is_key(key: i32, input: InputType) -> bool {

@@ -1,14 +1,14 @@
 //! Finds the narrowest way to store a model's leaves and the links between its nodes.
 
 use foldhash::HashMap;
-use infer::format::{self, Leaves};
+use infer::tools::{self, Leaves};
 
 use super::nodes::{Link, Stored};
 use super::{Program, put, width_of};
-use crate::tree::Scores;
+use crate::model::tree::Scores;
 
 #[derive(Default)]
-pub(super) struct Plan {
+pub(super) struct LeafTables {
     pub child_width: u8,
     pub score_width: u8,
     pub span: u32,
@@ -37,14 +37,15 @@ fn leaves<'a>(nodes: &'a [Stored<'a>]) -> impl Iterator<Item = &'a Scores<i32>> 
     links(nodes).filter_map(|link| if let Link::Leaf(scores) = link { Some(scores) } else { None })
 }
 
-pub(super) fn plan(program: &Program, trees: &[Vec<Stored>]) -> Option<Plan> {
+/// `None` if no link is wide enough.
+pub(super) fn lay_out(program: &Program, trees: &[Vec<Stored>]) -> Option<LeafTables> {
     let skips = trees
         .iter()
         .flat_map(|nodes| links(nodes))
         .map(|link| if let Link::Skip(skip) = link { skip + 1 } else { 0 });
     let scores = trees.iter().flat_map(|nodes| leaves(nodes)).flatten();
     let range = scores.fold((0, 0), |range, score| (score.1.min(range.0), score.1.max(range.1)));
-    let votes = program.link == format::Link::Vote && program.leaves == Leaves::Sparse;
+    let votes = program.scoring.link() == tools::Link::Vote && program.leaves == Leaves::Sparse;
     let planner = Planner {
         program,
         trees,
@@ -65,11 +66,11 @@ impl<'a> Planner<'a> {
     }
 
     /// The plan with links of this width, and with scores in a table or in the links themselves.
-    fn plan(&self, child_width: u8, tabled: bool) -> Option<Plan> {
+    fn plan(&self, child_width: u8, tabled: bool) -> Option<LeafTables> {
         let most = (1u64 << (8 * child_width)) - 1;
         let fits = |number: usize| number as u64 <= most;
-        let (zero, levels) =
-            (self.range.0.unsigned_abs(), self.range.1.abs_diff(self.range.0) as usize);
+        let zero = self.range.0.unsigned_abs();
+        let levels = self.range.1.abs_diff(self.range.0) as usize;
         let counts_fit = self.trees.iter().rev().skip(1).all(|nodes| fits(nodes.len()));
         if !counts_fit
             || !tabled && (self.program.leaves == Leaves::Sparse || !fits(self.span + levels))
@@ -77,11 +78,18 @@ impl<'a> Planner<'a> {
             return None;
         }
         let score_width = if tabled { width_of(levels) } else { 0 };
-        let mut plan =
-            Plan { child_width, score_width, span: self.span as u32, zero, ..Plan::default() };
-        // Trees share a stretch of the table for as long as their links can reach all of it.
-        let mut stretch = HashMap::<&Scores<i32>, usize>::default();
-        let (mut entries, mut advances) = (0, Vec::new());
+        let mut plan = LeafTables {
+            child_width,
+            score_width,
+            span: self.span as u32,
+            zero,
+            ..LeafTables::default()
+        };
+        // Neighbouring trees share a segment of the leaf table, for as long as a link can reach all
+        // of it. `segment` gives each of its leaves' entry, and `advances` where each tree's starts.
+        let mut segment = HashMap::<&Scores<i32>, usize>::default();
+        let mut entries = 0;
+        let mut advances = Vec::new();
         for nodes in self.trees {
             let own: indexmap::IndexSet<_, foldhash::fast::RandomState> =
                 leaves(nodes).filter(|leaf| tabled && !self.is_pure(leaf)).collect();
@@ -90,15 +98,15 @@ impl<'a> Planner<'a> {
             };
             let added: usize = own
                 .iter()
-                .filter(|leaf| !stretch.contains_key(**leaf))
+                .filter(|leaf| !segment.contains_key(**leaf))
                 .map(|leaf| leaf.len())
                 .sum();
             advances.push(if reaches(entries + added) { 0 } else { std::mem::take(&mut entries) });
             if entries == 0 {
-                stretch.clear();
+                segment.clear();
             }
             for leaf in own {
-                stretch.entry(leaf).or_insert_with(|| {
+                segment.entry(leaf).or_insert_with(|| {
                     self.store(leaf, &mut plan);
                     entries += leaf.len();
                     entries - leaf.len()
@@ -111,7 +119,7 @@ impl<'a> Planner<'a> {
                 Link::Skip(skip) => skip as u32,
                 Link::Leaf(leaf) if !tabled => self.span as u32 + leaf[0].1.abs_diff(self.range.0),
                 Link::Leaf(leaf) if self.is_pure(leaf) => self.span as u32 + u32::from(leaf[0].0),
-                Link::Leaf(leaf) => (self.span + self.pure + stretch[leaf]) as u32,
+                Link::Leaf(leaf) => (self.span + self.pure + segment[leaf]) as u32,
             }));
         }
         for (nodes, &advance) in self.trees.iter().zip(&advances[1..]) {
@@ -125,7 +133,7 @@ impl<'a> Planner<'a> {
         Some(plan)
     }
 
-    fn store(&self, leaf: &Scores<i32>, plan: &mut Plan) {
+    fn store(&self, leaf: &Scores<i32>, plan: &mut LeafTables) {
         let class_width = match self.program.leaves {
             Leaves::Scalar => 0,
             Leaves::Sparse => width_of(2 * self.program.schema.classes().len() - 1),

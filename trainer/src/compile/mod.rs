@@ -3,24 +3,28 @@
 //! Only `quantize` loses precision. All that follows picks the smallest tables that give the
 //! same answers, or under a budget the same answers on the training rows.
 
+mod compiled;
 mod decode;
+mod file;
 mod leaves;
 mod names;
 mod nodes;
 mod pack;
+mod program;
 mod quantize;
+mod splits;
+#[cfg(test)]
+mod tests;
 mod thresholds;
 
-pub(crate) use decode::decode;
-use infer::format::{Leaves, Link};
-pub(crate) use pack::{seal, table_bytes};
+pub use compiled::{Compiled, Form, Shape};
+pub(crate) use file::{encoded, tables};
+pub(crate) use program::{Program, Scoring};
 
-use crate::ensemble::Ensemble;
-use crate::error::Result;
-use crate::schema::Schema;
-use crate::tree::{Scores, Tree};
+use crate::model::ensemble::Ensemble;
+use crate::support::error::Result;
 
-/// How finely scores are kept.
+/// How finely scores and thresholds are kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Precision {
     /// Every byte counts: one-byte scores, thresholds anywhere in their gap, merged subtrees.
@@ -29,30 +33,6 @@ pub(crate) enum Precision {
     Usual,
     /// Enough to give another library's answers.
     Faithful,
-}
-
-/// A model in integers, as the device runs it.
-#[derive(Clone, Debug)]
-pub(crate) struct Program {
-    pub schema: Schema,
-    pub link: Link,
-    pub leaves: Leaves,
-    pub probabilities: bool,
-    pub exponent: i8,
-    pub swing: u32,
-    pub trees: Vec<Tree<Scores<i32>>>,
-    pub bias: Vec<i32>,
-    pub scales: Vec<i8>,
-}
-
-impl Program {
-    /// Trees in a round: one for each class where they take turns, else one.
-    pub fn round(&self) -> usize {
-        match self.schema.classes().len() {
-            classes @ 3.. if self.leaves == Leaves::Scalar => classes,
-            _ => 1,
-        }
-    }
 }
 
 /// The bytes of a model file.

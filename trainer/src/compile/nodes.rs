@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use crate::tree::{Node, Scores, Split, Test, Tree};
+use crate::model::tree::{Node, Scores, Split, Test, Tree};
 
 /// Where a stored node's branch leads.
 #[derive(Clone, Copy)]
@@ -19,7 +19,8 @@ pub(super) struct Stored<'a> {
 
 /// Drops splits whose branches are the same, and with `share`, stores equal subtrees once.
 pub(super) fn merged(tree: &Tree<Scores<i32>>, share: bool) -> Tree<Scores<i32>> {
-    // From the leaves up. The tag keeps equal branches apart unless they are to be shared.
+    // Nodes are interned from the leaves up. Unless they are to be shared, splits are tagged with
+    // their own index, so that no two are equal.
     let mut distinct =
         IndexSet::<(Node<Scores<i32>>, usize), foldhash::fast::RandomState>::default();
     let mut places = vec![0; tree.nodes.len()];
@@ -45,7 +46,7 @@ pub(super) fn with_a_node(tree: Tree<Scores<i32>>) -> Tree<Scores<i32>> {
             let split = Split { test: Test::at_most(0, 0), missing_right: false };
             Tree { nodes: vec![Node::Branch(split, [1, 1]), leaf.clone()] }
         }
-        _ => tree,
+        Node::Branch(..) => tree,
     }
 }
 
@@ -58,7 +59,9 @@ pub(super) fn in_order(tree: &Tree<Scores<i32>>) -> Vec<Stored<'_>> {
             tree.children(node).into_iter().flatten().for_each(|child| parents[child] += 1);
         }
     }
-    let (mut order, mut places, mut stack) = (Vec::new(), vec![0; sizes.len()], vec![0]);
+    let mut order = Vec::new();
+    let mut places = vec![0; sizes.len()];
+    let mut stack = vec![0];
     while let Some(node) = stack.pop() {
         let Node::Branch(split, [left, right]) = &tree.nodes[node] else { continue };
         places[node] = order.len();

@@ -1,12 +1,23 @@
 //! Rounds leaves to integers.
 
-use infer::format::{Leaves, Link};
+use std::f64::consts::LN_2;
 
-use super::{Precision, Program};
-use crate::ensemble::{Ensemble, Output};
-use crate::error::{Result, bad_data};
-use crate::limits;
-use crate::tree::{Scores, Tree, winner};
+use infer::tools::Leaves;
+
+use super::{Precision, Program, Scoring};
+use crate::model::Task;
+use crate::model::ensemble::{Ensemble, LeafKind, Unit};
+use crate::model::tree::{Scores, Tree, winner};
+use crate::support::error::{Result, error};
+use crate::support::limits;
+
+/// An ensemble's leaves as integers.
+struct Quantized {
+    scoring: Scoring,
+    leaves: Leaves,
+    trees: Vec<Tree<Scores<i32>>>,
+    bias: Vec<i32>,
+}
 
 pub(super) fn quantize(
     ensemble: &Ensemble,
@@ -15,68 +26,85 @@ pub(super) fn quantize(
 ) -> Result<Program> {
     limits::TREES.check(ensemble.trees.len())?;
     limits::NODES.check(ensemble.trees.iter().map(|tree| tree.nodes.len()).sum())?;
-    if !scores(ensemble)
-        .chain(ensemble.bias.iter().copied())
-        .all(|score| (score as f32).is_finite())
-    {
-        return Err(bad_data!("a leaf's value is not a finite number that fits an f32"));
+    let mut numbers = scores(ensemble).chain(ensemble.leaf_kind.bias().iter().copied());
+    if !numbers.all(|score| (score as f32).is_finite()) {
+        return Err(error!(Data, "a leaf's value is not a finite number that fits an f32"));
     }
-    let mut program = Program {
+    let probabilities = probabilities && ensemble.schema.task() == Task::Classify;
+    let Quantized { scoring, leaves, trees, bias } =
+        match (&ensemble.leaf_kind, &ensemble.trees[..]) {
+            (LeafKind::Shares, _) => votes(ensemble, precision, probabilities),
+            (LeafKind::Scalar { unit: Unit::Value, bias }, [tree])
+                if precision != Precision::Compact =>
+            {
+                floats(tree, bias.first().copied().unwrap_or(0.0))
+            }
+            (LeafKind::Scalar { unit, .. }, _) => sums(ensemble, *unit, Leaves::Scalar, precision)?,
+            (LeafKind::ClassLogits, _) => sums(ensemble, Unit::Logit, Leaves::Sparse, precision)?,
+        };
+    Ok(Program {
         schema: ensemble.schema.clone(),
-        link: Link::Vote,
-        leaves: Leaves::Scalar,
-        probabilities: probabilities && !ensemble.schema.classes().is_empty(),
-        exponent: 0,
-        swing: 0,
-        trees: Vec::new(),
-        bias: Vec::new(),
+        scoring,
+        leaves,
+        probabilities,
+        trees,
+        bias,
         scales: ensemble.scales.clone(),
-    };
-    match (ensemble.output, &ensemble.trees[..]) {
-        (Output::Shares, _) => votes(ensemble, precision, &mut program),
-        (Output::Value, [tree]) if precision != Precision::Compact => {
-            let bias = ensemble.bias.first().unwrap_or(&0.0);
-            program.link = Link::Float;
-            program.trees =
-                vec![tree.map(|leaf| vec![(0, ((bias + leaf[0].1) as f32).to_bits() as i32)])];
-        }
-        _ => sums(ensemble, precision, &mut program)?,
-    }
-    Ok(program)
+    })
 }
 
 fn scores(ensemble: &Ensemble) -> impl Iterator<Item = f64> {
     ensemble.trees.iter().flat_map(Tree::leaves).flatten().map(|score| score.1)
 }
 
-fn votes(ensemble: &Ensemble, precision: Precision, program: &mut Program) {
-    let (classes, trees) = (ensemble.schema.classes().len(), ensemble.trees.len());
-    let only_winners = trees == 1 && !program.probabilities;
+/// One regression tree adds nothing up, so its leaves can hold floats.
+fn floats(tree: &Tree<Scores<f64>>, bias: f64) -> Quantized {
+    let tree = tree.map(|leaf| vec![(0, ((bias + leaf[0].1) as f32).to_bits() as i32)]);
+    Quantized {
+        scoring: Scoring::Float,
+        leaves: Leaves::Scalar,
+        trees: vec![tree],
+        bias: Vec::new(),
+    }
+}
+
+/// Each tree divides one whole vote among the classes.
+fn votes(ensemble: &Ensemble, precision: Precision, probabilities: bool) -> Quantized {
+    let classes = ensemble.schema.classes().len();
+    let trees = ensemble.trees.len();
+    let only_winners = trees == 1 && !probabilities;
     // These totals have many small factors, so that the shares of small leaves are exact.
     let whole = match precision {
         Precision::Faithful => [720_720 * 11, 720_720, 55_440, 5040]
             .into_iter()
             .find(|whole| whole * trees <= 1 << 30)
             .unwrap_or(5040) as i32,
-        _ if classes == 2 => 100,
-        _ => 240,
+        Precision::Usual | Precision::Compact if classes == 2 => 100,
+        Precision::Usual | Precision::Compact => 240,
     };
-    program.swing = whole as u32;
-    program.leaves = if classes == 2 && !only_winners { Leaves::Scalar } else { Leaves::Sparse };
-    let leaf = |shares: &Scores<f64>| match program.leaves {
-        _ if only_winners => vec![(winner(shares), whole)],
+    let leaves = if classes == 2 && !only_winners { Leaves::Scalar } else { Leaves::Sparse };
+    let leaf = |shares: &Scores<f64>| match leaves {
+        Leaves::Sparse if only_winners => vec![(winner(shares), whole)],
         Leaves::Sparse => apportion(shares, whole),
-        Leaves::Scalar => {
-            let lead: f64 =
-                shares.iter().map(|&(class, share)| if class == 1 { share } else { -share }).sum();
-            let rounded = (lead * f64::from(whole)).round() as i32;
-            vec![(1, if lead > 0.0 { rounded.max(1) } else { rounded })]
-        }
+        Leaves::Scalar => vec![(1, margin_of_second(shares, whole))],
     };
-    program.trees = ensemble.trees.iter().map(|tree| tree.map(leaf)).collect();
+    Quantized {
+        scoring: Scoring::Vote { whole: whole as u32 },
+        leaves,
+        trees: ensemble.trees.iter().map(|tree| tree.map(leaf)).collect(),
+        bias: Vec::new(),
+    }
 }
 
-/// Deals out `whole` by largest remainder. The winner comes first, and still wins.
+/// The second class's votes less the first's. If the second wins, it still does after rounding.
+fn margin_of_second(shares: &Scores<f64>, whole: i32) -> i32 {
+    let margin: f64 =
+        shares.iter().map(|&(class, share)| if class == 1 { share } else { -share }).sum();
+    let rounded = (margin * f64::from(whole)).round() as i32;
+    if margin > 0.0 { rounded.max(1) } else { rounded }
+}
+
+/// Divides `whole` by the largest remainder method. The winner comes first, and still wins.
 fn apportion(shares: &Scores<f64>, whole: i32) -> Scores<i32> {
     let mut parts: Vec<(u16, f64)> =
         shares.iter().map(|&(class, share)| (class, share * f64::from(whole))).collect();
@@ -86,99 +114,110 @@ fn apportion(shares: &Scores<f64>, whole: i32) -> Scores<i32> {
         .zip(parts)
         .map(|(rank, (class, part))| (class, part as i32 + i32::from(rank < spare)))
         .collect();
-    let (first, rival) = (winner(shares), winner(&votes));
+    let true_winner = winner(shares);
+    let rounded_winner = winner(&votes);
     for (class, count) in &mut votes {
-        *count += i32::from(*class == first) - i32::from(*class == rival);
+        *count += i32::from(*class == true_winner) - i32::from(*class == rounded_winner);
     }
     votes.retain(|vote| vote.1 > 0);
-    votes.sort_by_key(|&(class, _)| (class != first, class));
+    votes.sort_by_key(|&(class, _)| (class != true_winner, class));
     votes
 }
 
-/// Scores that are summed: log-odds, in base 2, or values.
-fn sums(ensemble: &Ensemble, precision: Precision, program: &mut Program) -> Result<()> {
-    let (link, unit) = match ensemble.output {
-        Output::Value => (Link::Linear, 1.0),
-        Output::LogValue => (Link::Exponential, std::f64::consts::LN_2),
-        _ => (Link::Softmax, std::f64::consts::LN_2),
+/// Scores that are summed, in fixed point. Logarithms become base 2.
+fn sums(
+    ensemble: &Ensemble,
+    unit: Unit,
+    leaves: Leaves,
+    precision: Precision,
+) -> Result<Quantized> {
+    let divisor = match unit {
+        Unit::Value => 1.0,
+        Unit::Logit | Unit::LogValue => LN_2,
     };
-    let (round, rounds) = (ensemble.round(), ensemble.trees.len() / ensemble.round());
+    let per_round = ensemble.trees_per_round();
+    let rounds = ensemble.trees.len() / per_round;
     let (least, most) = scores(ensemble)
         .fold((f64::MAX, f64::MIN), |range, score| (range.0.min(score), range.1.max(score)));
     // What all values have in common goes into the bias.
-    let centre = if link == Link::Linear && (least > 0.0 || most < 0.0) {
-        f64::midpoint(least, most)
-    } else {
-        0.0
-    };
-    let bias: Vec<f64> = (0..round)
-        .map(|turn| ensemble.bias.get(turn).unwrap_or(&0.0) + centre * rounds as f64)
+    let all_of_one_sign = least > 0.0 || most < 0.0;
+    let centre =
+        if unit == Unit::Value && all_of_one_sign { f64::midpoint(least, most) } else { 0.0 };
+    let bias: Vec<f64> = (0..per_round)
+        .map(|turn| ensemble.leaf_kind.bias().get(turn).unwrap_or(&0.0) + centre * rounds as f64)
         .collect();
 
-    let mut reach: Vec<f64> = bias.iter().map(|bias| bias.abs()).collect();
-    for (index, tree) in ensemble.trees.iter().enumerate() {
-        reach[index % round] +=
-            tree.leaves().flatten().map(|score| (score.1 - centre).abs()).fold(0.0, f64::max);
-    }
-    let largest = ensemble.trees.iter().map(|tree| tree.nodes.len()).max().unwrap_or(0);
-    let levels = match precision {
-        Precision::Faithful => f64::MAX,
-        Precision::Usual if link != Link::Softmax => 65_000.0,
-        // A scalar leaf can lie in its parent's one-byte link, beside the offsets to other nodes.
-        _ if ensemble.output != Output::Logits && largest < 400 => (253 - largest / 4) as f64,
-        _ => 253.0,
-    };
+    // One unit of score must be large enough for the leaves to fit their field, and for every
+    // sum to fit 30 bits.
     let range = (most - centre).max(0.0) - (least - centre).min(0.0);
-    let step =
-        (range / levels).max(reach.iter().fold(0.0, |a: f64, &b| a.max(b)) / f64::from(1 << 30));
-    let exponent = libm::frexp(step / unit).1.max(-126);
+    let step = (range / levels(ensemble, unit, leaves, precision))
+        .max(largest_sum(ensemble, &bias, centre) / f64::from(1 << 30));
+    let exponent = libm::frexp(step / divisor).1.max(-126);
     if exponent > 98 {
-        return Err(bad_data!(
+        return Err(error!(
+            Data,
             "the model's values can add up to more than an f32 holds; scale the target down"
         ));
     }
-    let integer = |score: f64| libm::ldexp(score / unit, -exponent).round() as i32;
-
-    (program.link, program.exponent) = (link, exponent as i8);
-    program.leaves =
-        if ensemble.output == Output::Logits { Leaves::Sparse } else { Leaves::Scalar };
+    let integer = |score: f64| libm::ldexp(score / divisor, -exponent).round() as i32;
     let leaf = |leaf: &Scores<f64>| {
-        let mut scores: Scores<i32> = leaf
-            .iter()
-            .map(|&(class, score)| (class, integer(score - centre)))
-            .filter(|score| score.1 != 0)
-            .collect();
+        let scores = leaf.iter().map(|&(class, score)| (class, integer(score - centre)));
+        let mut scores: Scores<i32> = scores.filter(|score| score.1 != 0).collect();
         scores.sort_unstable();
         if scores.is_empty() { vec![(0, 0)] } else { scores }
     };
-    program.trees = ensemble.trees.iter().map(|tree| tree.map(leaf)).collect();
-    program.bias = bias.into_iter().map(integer).collect();
-    if program.bias.iter().all(|&bias| bias == 0) {
-        program.bias.clear();
+    let trees: Vec<_> = ensemble.trees.iter().map(|tree| tree.map(leaf)).collect();
+    let mut bias: Vec<i32> = bias.into_iter().map(integer).collect();
+    if bias.iter().all(|&bias| bias == 0) {
+        bias.clear();
     }
-    if link == Link::Softmax {
-        program.swing = swing(program, rounds);
-    }
-    Ok(())
+    let exponent = exponent as i8;
+    let scoring = match unit {
+        Unit::Logit => Scoring::Softmax { exponent, margin_step: margin_step(&trees, per_round) },
+        Unit::Value => Scoring::Linear { exponent },
+        Unit::LogValue => Scoring::Exponential { exponent },
+    };
+    Ok(Quantized { scoring, leaves, trees, bias })
 }
 
-/// The most that a round can move a lead, or 0 if all the rounds together overflow.
-fn swing(program: &Program, rounds: usize) -> u32 {
+/// How many different scores the leaves may have.
+fn levels(ensemble: &Ensemble, unit: Unit, leaves: Leaves, precision: Precision) -> f64 {
+    let largest_tree = ensemble.trees.iter().map(|tree| tree.nodes.len()).max().unwrap_or(0);
+    match precision {
+        Precision::Faithful => f64::MAX,
+        Precision::Usual if unit.task() == Task::Regress => 65_000.0,
+        // A scalar leaf can lie in its parent's one-byte link, beside the offsets to other nodes.
+        Precision::Usual | Precision::Compact if leaves == Leaves::Scalar && largest_tree < 400 => {
+            (253 - largest_tree / 4) as f64
+        }
+        Precision::Usual | Precision::Compact => 253.0,
+    }
+}
+
+/// A bound on the magnitude of any summed score, once `centre` is taken from every leaf.
+fn largest_sum(ensemble: &Ensemble, bias: &[f64], centre: f64) -> f64 {
+    let mut sums: Vec<f64> = bias.iter().map(|bias| bias.abs()).collect();
+    for (index, tree) in ensemble.trees.iter().enumerate() {
+        sums[index % bias.len()] +=
+            tree.leaves().flatten().map(|score| (score.1 - centre).abs()).fold(0.0, f64::max);
+    }
+    sums.into_iter().fold(0.0, f64::max)
+}
+
+/// The most that a round can change a margin, or 0 if all the rounds together would overflow.
+fn margin_step(trees: &[Tree<Scores<i32>>], per_round: usize) -> u32 {
     let range = |scores: &mut dyn Iterator<Item = &(u16, i32)>| {
         let (least, most) =
             scores.fold((0, 0), |range, score| (score.1.min(range.0), score.1.max(range.1)));
         most.abs_diff(least)
     };
-    let widest = match program.round() {
-        1 => program.trees.iter().flat_map(Tree::leaves).map(|leaf| range(&mut leaf.iter())).max(),
-        round => program
-            .trees
-            .chunks(round)
-            .map(|trees| range(&mut trees.iter().flat_map(Tree::leaves).flatten()))
+    let widest = match per_round {
+        1 => trees.iter().flat_map(Tree::leaves).map(|leaf| range(&mut leaf.iter())).max(),
+        _ => trees
+            .chunks(per_round)
+            .map(|round| range(&mut round.iter().flat_map(Tree::leaves).flatten()))
             .max(),
     };
-    widest
-        .map(|swing| swing.max(1))
-        .filter(|swing| swing.checked_mul(rounds as u32).is_some())
-        .unwrap_or(0)
+    let rounds = (trees.len() / per_round) as u32;
+    widest.map(|step| step.max(1)).filter(|step| step.checked_mul(rounds).is_some()).unwrap_or(0)
 }

@@ -3,11 +3,11 @@
 use infer::InputType;
 
 use super::{put, width_of};
-use crate::schema::{float_of, key_of};
+use crate::model::key::{float_of, key_of};
 
-/// The keys that a threshold may be, and the one it would rather be.
+/// The range of keys that a threshold may be stored as, and the best of them.
 #[derive(Clone, Copy)]
-pub(super) struct Wish {
+pub(super) struct Allowed {
     pub least: i32,
     pub best: i32,
     pub most: i32,
@@ -16,7 +16,7 @@ pub(super) struct Wish {
 pub(super) struct Thresholds {
     pub operand_width: u8,
     pub shared_width: u8,
-    /// For each wish, what its node holds.
+    /// For each threshold, what its node holds.
     pub operands: Vec<u32>,
     pub table: Vec<u8>,
 }
@@ -29,49 +29,51 @@ pub(super) fn tidy_midpoint(threshold: i32, (low, last): (i32, i32)) -> i32 {
     if (low..=last).contains(&tidy) { tidy } else { threshold }
 }
 
-impl Wish {
-    /// The same wish in the units that `width` bytes can store, if any of them suits it.
+impl Allowed {
+    /// The same range in the units that `width` bytes can store, if it holds any such value.
     fn stored(self, keys: InputType, width: u8) -> Option<Self> {
-        let spare = 32 - 8 * u32::from(width);
+        let unused_bits = 32 - 8 * u32::from(width);
         let (least, best, most) = match keys {
             // Floats keep their top bytes, and integers their bottom ones.
             InputType::F32 => {
-                let shifted = |key: i32, up: i64| ((i64::from(key) + up) >> spare) as i32;
+                let shifted = |key: i32, up: i64| ((i64::from(key) + up) >> unused_bits) as i32;
                 (
-                    shifted(self.least, (1 << spare) - 1),
-                    shifted(self.best, (1 << spare) / 2),
-                    self.most >> spare,
+                    shifted(self.least, (1 << unused_bits) - 1),
+                    shifted(self.best, (1 << unused_bits) / 2),
+                    self.most >> unused_bits,
                 )
             }
             InputType::U8 => (self.least.max(0), self.best, self.most.min(255)),
-            InputType::I16 | InputType::I32 => {
-                (self.least.max(i32::MIN >> spare), self.best, self.most.min(i32::MAX >> spare))
-            }
+            InputType::I16 | InputType::I32 => (
+                self.least.max(i32::MIN >> unused_bits),
+                self.best,
+                self.most.min(i32::MAX >> unused_bits),
+            ),
         };
         (least <= most).then(|| Self { least, best: best.clamp(least, most), most })
     }
 }
 
-/// The fewest values that grant every wish, and which one each wish gets.
-fn share(wishes: &[Wish]) -> (Vec<i32>, Vec<u32>) {
-    let mut order: Vec<usize> = (0..wishes.len()).collect();
-    order.sort_by_key(|&index| wishes[index].most);
-    let (mut common, mut places): (Vec<Wish>, _) = (Vec::new(), vec![0; wishes.len()]);
+/// The fewest values such that every range holds one, and which one each range gets.
+fn share(ranges: &[Allowed]) -> (Vec<i32>, Vec<u32>) {
+    let mut order: Vec<usize> = (0..ranges.len()).collect();
+    order.sort_by_key(|&index| ranges[index].most);
+    let (mut common, mut places): (Vec<Allowed>, _) = (Vec::new(), vec![0; ranges.len()]);
     for index in order {
-        let wish = wishes[index];
+        let range = ranges[index];
         match common.last_mut() {
-            Some(last) if wish.least <= last.most => last.least = last.least.max(wish.least),
-            _ => common.push(wish),
+            Some(last) if range.least <= last.most => last.least = last.least.max(range.least),
+            _ => common.push(range),
         }
         places[index] = common.len() as u32 - 1;
     }
-    (common.iter().map(|wish| wish.best.clamp(wish.least, wish.most)).collect(), places)
+    (common.iter().map(|range| range.best.clamp(range.least, range.most)).collect(), places)
 }
 
 /// `side_offset` is the largest other operand, and `table_cost` the bytes that a table must save
 /// to be worth its slower walk.
 pub(super) fn plan(
-    wishes: &[Wish],
+    ranges: &[Allowed],
     keys: InputType,
     nodes: usize,
     side_offset: usize,
@@ -82,10 +84,10 @@ pub(super) fn plan(
         let stored = |width| {
             Some((
                 width,
-                wishes.iter().map(|wish| wish.stored(keys, width)).collect::<Option<Vec<_>>>()?,
+                ranges.iter().map(|range| range.stored(keys, width)).collect::<Option<Vec<_>>>()?,
             ))
         };
-        (from..=4).find_map(stored).unwrap_or((4, wishes.to_vec()))
+        (from..=4).find_map(stored).unwrap_or((4, ranges.to_vec()))
     };
     let (operand_width, own) = narrowest(least_width);
     let (shared_width, stored) = narrowest(1);
@@ -97,7 +99,7 @@ pub(super) fn plan(
         return Thresholds {
             operand_width,
             shared_width: 0,
-            operands: own.iter().map(|wish| wish.best as u32).collect(),
+            operands: own.iter().map(|range| range.best as u32).collect(),
             table: Vec::new(),
         };
     }

@@ -1,7 +1,7 @@
-//! Parts rows into those to train on and those to test on, keeping related rows together.
+//! Splits rows into those to train on and those to test on, keeping related rows together.
 
-use super::{Dataset, Target};
-use crate::random::Random;
+use super::{Dataset, TargetValues};
+use crate::support::random::Random;
 
 /// How rows are related.
 #[derive(Clone, Debug)]
@@ -9,7 +9,7 @@ pub(crate) enum Dependence {
     None,
     /// Each row's subject or recording.
     Groups(Vec<u32>),
-    /// Each row's moment.
+    /// Each row's time.
     Time(Vec<f64>),
 }
 
@@ -28,20 +28,22 @@ impl Dependence {
         match self {
             Self::None => Self::None,
             Self::Groups(groups) => Self::Groups(rows.iter().map(|&row| groups[row]).collect()),
-            Self::Time(moments) => Self::Time(rows.iter().map(|&row| moments[row]).collect()),
+            Self::Time(times) => Self::Time(rows.iter().map(|&row| times[row]).collect()),
         }
     }
 
     /// Whether most rows' classes can still be learned with their group held out.
-    pub(super) fn can_group(groups: &[u32], target: &Target) -> bool {
-        let mut homes = foldhash::HashMap::<usize, Option<u32>>::default();
+    pub(super) fn can_group(groups: &[u32], target: &TargetValues) -> bool {
+        // For each class, the one group that it occurs in, if there is only one.
+        let mut only_group = foldhash::HashMap::<usize, Option<u32>>::default();
         for (row, &group) in (0..).zip(groups) {
-            let home = homes.entry(target.class(row)).or_insert(Some(group));
-            *home = home.filter(|&only| only == group);
+            let only = only_group.entry(target.class(row)).or_insert(Some(group));
+            *only = only.filter(|&other| other == group);
         }
-        let stranded =
-            (0..groups.len() as u32).filter(|&row| homes[&target.class(row)].is_some()).count();
-        stranded * 10 < groups.len()
+        let unlearnable = (0..groups.len() as u32)
+            .filter(|&row| only_group[&target.class(row)].is_some())
+            .count();
+        unlearnable * 10 < groups.len()
     }
 
     /// How validation splits are made, for a summary.
@@ -58,44 +60,49 @@ impl Dataset {
     /// Cross-validation over `rows`: up to `count` folds, fewer if there are too few rows or groups.
     pub(crate) fn folds(&self, rows: &[u32], count: usize, seed: u64) -> Vec<Fold> {
         let count = count.min(rows.len());
-        let parts =
-            self.deal(rows, seed, |turn| turn % count, |share| (share * count as f64) as usize);
+        let parts = self.assign_parts(
+            rows,
+            seed,
+            |rank| rank % count,
+            |share| (share * count as f64) as usize,
+        );
         (0..count).filter_map(|part| self.fold(rows, &parts, part)).collect()
     }
 
     /// One split that tests on about `share` of `rows`; none if a side would be empty.
     pub(crate) fn hold_out(&self, rows: &[u32], share: f64, seed: u64) -> Option<Fold> {
-        let taken = |turn: usize| (turn as f64 * share + 0.5) as usize;
-        let parts = self.deal(
+        let taken = |rank: usize| (rank as f64 * share + 0.5) as usize;
+        let parts = self.assign_parts(
             rows,
             seed,
-            |turn| usize::from(taken(turn + 1) > taken(turn)),
+            |rank| usize::from(taken(rank + 1) > taken(rank)),
             |at| usize::from(at >= 1.0 - share),
         );
         self.fold(rows, &parts, 1).or_else(|| self.folds(rows, 2, seed).pop())
     }
 
-    /// Each row's part. Shuffled rows or groups, lined up by class, take a part `by_turn`.
-    /// Rows in time take it `by_share`, from how far through their class they lie.
-    fn deal(
+    /// The part of the split that each row is in, with every class spread evenly over the parts.
+    /// Rows or groups are shuffled and sorted by class, and get `part_of_rank` of their place.
+    /// Rows in time get `part_of_share` of how far through their class they lie.
+    fn assign_parts(
         &self,
         rows: &[u32],
         seed: u64,
-        by_turn: impl Fn(usize) -> usize,
-        by_share: impl Fn(f64) -> usize,
+        part_of_rank: impl Fn(usize) -> usize,
+        part_of_share: impl Fn(f64) -> usize,
     ) -> Vec<usize> {
         let class = |&place: &usize| self.target.class(rows[place]);
         let mut order: Vec<usize> = (0..rows.len()).collect();
         let mut parts = vec![0; rows.len()];
-        if let Dependence::Time(moments) = &self.dependence {
+        if let Dependence::Time(times) = &self.dependence {
             order.sort_by(|a, b| {
                 class(a)
                     .cmp(&class(b))
-                    .then(moments[rows[*a] as usize].total_cmp(&moments[rows[*b] as usize]))
+                    .then(times[rows[*a] as usize].total_cmp(&times[rows[*b] as usize]))
             });
             for run in order.chunk_by(|a, b| class(a) == class(b)) {
                 for (index, &place) in run.iter().enumerate() {
-                    parts[place] = by_share((index as f64 + 0.5) / run.len() as f64);
+                    parts[place] = part_of_share((index as f64 + 0.5) / run.len() as f64);
                 }
             }
             return parts;
@@ -111,8 +118,8 @@ impl Dataset {
         let mut units: Vec<&[usize]> = order.chunk_by(|a, b| group(a) == group(b)).collect();
         Random::new(seed, 1).shuffle(&mut units);
         units.sort_by_cached_key(|unit| class(&unit[unit.len() / 2]));
-        for (turn, unit) in units.into_iter().enumerate() {
-            unit.iter().for_each(|&place| parts[place] = by_turn(turn));
+        for (rank, unit) in units.into_iter().enumerate() {
+            unit.iter().for_each(|&place| parts[place] = part_of_rank(rank));
         }
         parts
     }
@@ -125,7 +132,8 @@ impl Dataset {
                 .map(|(&row, _)| row)
                 .collect::<Vec<u32>>()
         };
-        let (mut train, test) = (side(false), side(true));
+        let mut train = side(false);
+        let test = side(true);
         if !self.spans.is_empty() && matches!(self.dependence, Dependence::Time(_)) {
             // Windows that share a sample with a test window would give its answer away.
             let span = |row: u32| self.spans[row as usize];

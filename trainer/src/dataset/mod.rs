@@ -1,93 +1,34 @@
 //! Gives a table's columns their roles, and stores each value as the device will see it.
+//!
+//! To learn from a table, `guess` makes a [`Plan`] and `encode` carries it out. To run a model on
+//! one, `bind` follows the model's schema instead.
 
 mod bind;
 mod coarse;
+mod encode;
 mod folds;
+mod guess;
 mod labels;
 mod numbers;
-mod roles;
-mod survey;
+mod options;
+pub(crate) mod route;
 mod windows;
 
 use std::path::{Path, PathBuf};
 
 pub use bind::Purpose;
 pub(crate) use folds::{Dependence, Fold};
-use infer::{Input, InputType};
+pub use guess::{ColumnPlan, Encoding, Plan, Reason, Role};
+pub use options::{DataOptions, SplitBy, WindowOptions};
 
-use crate::error::Result;
-use crate::schema::{Schema, float_of};
-use crate::table::{Expected, ReadOptions, Table};
+use crate::model::key::MISSING;
+use crate::model::{Schema, Task};
+use crate::support::error::Result;
+use crate::support::remark::Remark;
+use crate::table::Table;
 
-/// The key of a missing value.
-pub(crate) const MISSING: i32 = i32::MIN;
 /// The class of a row that has none.
 const NO_CLASS: u16 = u16::MAX;
-
-/// What kind of answer a model gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Task {
-    /// One of some classes.
-    Classify,
-    /// A number.
-    Regress,
-}
-
-/// How rows are dealt out for validation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SplitBy {
-    /// Shuffled, with each class spread evenly.
-    Random,
-    /// In whole stretches of time, taken from every class.
-    Time,
-}
-
-/// How to cut a log into windows.
-#[derive(Clone, Debug, Default)]
-pub struct WindowOptions {
-    /// Samples in a window.
-    pub length: usize,
-    /// Samples from one window to the next; by default, half a window.
-    pub hop: Option<usize>,
-    /// Sets of two or three channels whose magnitude is a further signal.
-    pub magnitudes: Vec<Vec<String>>,
-    /// How many of the latest predictions vote; by default, 1.
-    pub vote: Option<u8>,
-}
-
-/// How to read a table, and what its columns are for. A column is a name, or a number from 1.
-#[derive(Clone, Debug, Default)]
-pub struct DataOptions {
-    /// How to read the files.
-    pub read: ReadOptions,
-    /// What to predict; by default a column named class, label or target, else the last.
-    pub target: Option<String>,
-    /// The inputs; by default all columns but identifiers, dates and free text.
-    pub features: Vec<String>,
-    /// Columns to leave out.
-    pub ignore: Vec<String>,
-    /// Columns whose numbers are categories.
-    pub categorical: Vec<String>,
-    /// By default text, or at most 20 whole numbers, is classified.
-    pub task: Option<Task>,
-    /// The type that firmware passes in.
-    pub input: InputType,
-    /// A column whose values each stay on one side of every validation split.
-    pub group: Option<String>,
-    /// How to split for validation; by default, as the columns suggest.
-    pub split: Option<SplitBy>,
-    /// Learn from windows, not rows.
-    pub window: Option<WindowOptions>,
-}
-
-/// A column that is not an input.
-#[derive(Clone, Debug, serde::Serialize)]
-pub struct LeftOut {
-    /// Its name.
-    pub name: String,
-    /// Why it is left out.
-    pub reason: &'static str,
-}
 
 /// The rows of a log that a window covers, counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,15 +41,22 @@ pub struct Span {
     pub fresh: bool,
 }
 
+/// Each row's target.
 #[derive(Clone, Debug)]
-pub(crate) enum Target {
+pub(crate) enum TargetValues {
     Classes(Vec<u16>),
     Values(Vec<f64>),
     /// The rows are only to be predicted.
     Absent,
 }
 
-impl Target {
+impl TargetValues {
+    /// From each row's class number, or [`MISSING`].
+    fn of_codes(codes: Vec<i32>) -> Self {
+        let class = |code| if code == MISSING { NO_CLASS } else { code as u16 };
+        Self::Classes(codes.into_iter().map(class).collect())
+    }
+
     fn is_known(&self, row: usize) -> bool {
         match self {
             Self::Classes(classes) => classes[row] != NO_CLASS,
@@ -125,7 +73,7 @@ impl Target {
         }
     }
 
-    /// A row's class; 0 in regression.
+    /// A row's class. In regression, all rows count as class 0.
     #[inline]
     pub fn class(&self, row: u32) -> usize {
         if let Self::Classes(classes) = self { classes[row as usize].into() } else { 0 }
@@ -142,20 +90,40 @@ impl Target {
 #[derive(Clone, Debug)]
 pub struct Dataset {
     pub(crate) schema: Schema,
-    /// For each input, each row's [key](Input::key), category code or [`MISSING`].
+    /// For each input, each row's [key](crate::model::key), category code or [`MISSING`].
     pub(crate) columns: Vec<Vec<i32>>,
-    pub(crate) target: Target,
+    pub(crate) target: TargetValues,
     pub(crate) dependence: Dependence,
     spans: Vec<Span>,
-    left_out: Vec<LeftOut>,
-    remarks: Vec<String>,
+    /// `None` in rows that were read for a model.
+    plan: Option<Plan>,
+    remarks: Vec<Remark>,
 }
 
 impl Dataset {
+    /// Independent rows, with nothing to remark on.
+    fn new(schema: Schema, columns: Vec<Vec<i32>>, target: TargetValues) -> Self {
+        Self {
+            schema,
+            columns,
+            target,
+            dependence: Dependence::None,
+            spans: Vec::new(),
+            plan: None,
+            remarks: Vec::new(),
+        }
+    }
+
+    /// Rows to learn from, made of a table in memory. See [`Table::from_columns`].
+    pub fn from_table(table: Table, options: &DataOptions) -> Result<Self> {
+        let plan = Plan::guess(&table, options)?;
+        encode::encode(table, plan, options)
+    }
+
     /// Reads files to learn from, as one table. `-` is standard input.
     pub fn read(paths: &[impl AsRef<Path>], options: &DataOptions) -> Result<Self> {
-        let table = Table::read(&owned(paths), &options.read, &options.expected())?;
-        roles::assign(table, options)
+        let table = Table::read_files(&owned(paths), &options.read, &options.expected())?;
+        Self::from_table(table, options)
     }
 
     /// Like [`read`](Self::read), for a file's contents.
@@ -168,7 +136,7 @@ impl Dataset {
     pub fn from_bytes(bytes: &[u8], options: &DataOptions) -> Result<Self> {
         let mut table = Table::default();
         table.append(bytes, Path::new("the table"), &options.read, &options.expected())?;
-        roles::assign(table, options)
+        Self::from_table(table, options)
     }
 
     /// The inputs and the target.
@@ -186,13 +154,18 @@ impl Dataset {
         &self.spans
     }
 
-    /// The columns that are not inputs.
-    pub fn left_out(&self) -> &[LeftOut] {
-        &self.left_out
+    /// Each column's role, and the reason for it. Rows that were read for a model have no plan.
+    pub fn plan(&self) -> Option<&Plan> {
+        self.plan.as_ref()
     }
 
-    /// What was guessed or decided while reading, a line each.
-    pub fn remarks(&self) -> &[String] {
+    /// The columns that are neither the target nor inputs.
+    pub fn left_out(&self) -> impl Iterator<Item = &ColumnPlan> {
+        self.plan.iter().flat_map(Plan::left_out)
+    }
+
+    /// What was guessed or decided while reading.
+    pub fn remarks(&self) -> &[Remark] {
         &self.remarks
     }
 
@@ -202,7 +175,7 @@ impl Dataset {
     }
 
     pub(crate) fn is_labelled(&self, row: usize) -> bool {
-        !matches!(self.target, Target::Absent) && self.target.is_known(row)
+        !matches!(self.target, TargetValues::Absent) && self.target.is_known(row)
     }
 
     pub(crate) fn all_labelled(&self) -> bool {
@@ -213,22 +186,25 @@ impl Dataset {
         (0..self.rows() as u32).collect()
     }
 
-    /// The number of classes; 0 for regression.
+    pub(crate) fn task(&self) -> Task {
+        self.schema.task()
+    }
+
+    /// The number of classes.
     pub(crate) fn classes(&self) -> usize {
         self.schema.classes().len()
     }
 
-    pub(crate) fn is_categorical(&self, input: usize) -> bool {
-        !self.schema.categories(input).is_empty()
+    /// How many values [`TargetValues::class`] can give: the classes, or 1 in regression.
+    pub(crate) fn strata(&self) -> usize {
+        match self.task() {
+            Task::Classify => self.classes(),
+            Task::Regress => 1,
+        }
     }
 
-    /// A numeric input as a weighted sum sees it.
-    pub(crate) fn fixed(&self, input: usize, row: u32, exponent: i8) -> Option<i32> {
-        match self.columns[input][row as usize] {
-            MISSING => None,
-            key if self.schema.key_type() == InputType::F32 => float_of(key).fixed(exponent),
-            key => key.fixed(exponent),
-        }
+    pub(crate) fn is_categorical(&self, input: usize) -> bool {
+        !self.schema.categories(input).is_empty()
     }
 
     /// Drops the rows that have no target, and says how many.
@@ -237,32 +213,12 @@ impl Dataset {
         if kept.len() == self.rows() {
             return;
         }
-        self.remarks.push(format!(
-            "left out {} with no target",
-            crate::text::counted(self.rows() - kept.len(), "row")
-        ));
+        self.remarks.push(Remark::RowsWithoutTarget { rows: self.rows() - kept.len() });
         for column in &mut self.columns {
             *column = kept.iter().map(|&row| column[row]).collect();
         }
         self.target = self.target.select(kept.iter().copied());
         self.dependence = self.dependence.select(&kept);
-    }
-}
-
-impl DataOptions {
-    fn expected(&self) -> Expected {
-        let named = self
-            .target
-            .iter()
-            .chain(&self.features)
-            .chain(&self.ignore)
-            .chain(&self.categorical)
-            .chain(&self.group);
-        Expected {
-            target: self.target.clone(),
-            names: named.filter(|name| name.parse::<usize>().is_err()).cloned().collect(),
-            labels: Vec::new(),
-        }
     }
 }
 

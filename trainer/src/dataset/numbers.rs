@@ -2,15 +2,15 @@
 
 use infer::InputType;
 
-use super::MISSING;
 use super::labels::Missing;
-use crate::error::{Error, Result, bad_data};
-use crate::schema::key_of;
-use crate::table::{Cell, Column, Table, with_unit};
-use crate::text::{counted, quoted};
+use crate::model::key::{MISSING, key_of};
+use crate::support::error::{Error, Result, error};
+use crate::support::message::{Message, message};
+use crate::support::text::{counted, quoted};
+use crate::table::{Cell, Column, Table, date, with_unit};
 
 /// The `%` or currency sign that every cell of a column carries.
-pub(super) fn symbol<'a>(column: &'a Column, missing: &Missing) -> Option<&'a str> {
+pub(super) fn common_symbol<'a>(column: &'a Column, missing: &Missing) -> Option<&'a str> {
     let mut units = column
         .words
         .iter()
@@ -21,113 +21,175 @@ pub(super) fn symbol<'a>(column: &'a Column, missing: &Missing) -> Option<&'a st
     (all && column.iter().all(|cell| matches!(cell, Cell::Word(_)))).then_some(unit)
 }
 
+/// A column of dates or numbers as seconds, with NaN where there is none.
+pub(super) struct Times {
+    /// With day and month in the order that suits more cells.
+    pub seconds: Vec<f64>,
+    /// With them in the other order, if that suits as many cells and gives other times.
+    pub other_reading: Option<Vec<f64>>,
+}
+
+impl Times {
+    pub fn of(column: &Column) -> Self {
+        let read_words = |day_first| -> Vec<f64> {
+            let seconds = column.words.iter().map(|word| date::seconds(word, day_first));
+            seconds.map(|seconds| seconds.unwrap_or(f64::NAN)).collect()
+        };
+        let known = |seconds: &[f64]| seconds.iter().filter(|second| !second.is_nan()).count();
+        let of_rows = |words: &[f64]| {
+            let seconds = column.iter().map(|cell| match cell {
+                Cell::Number(number) => number,
+                Cell::Word(word) => words[word],
+            });
+            seconds.collect()
+        };
+        let mut readings = [read_words(true), read_words(false)];
+        readings.sort_by_key(|seconds| std::cmp::Reverse(known(seconds)));
+        let [best, other] = &readings;
+        let ambiguous = known(best) == known(other)
+            && best.iter().zip(other).any(|(a, b)| a.to_bits() != b.to_bits());
+        Self { seconds: of_rows(best), other_reading: ambiguous.then(|| of_rows(other)) }
+    }
+}
+
 /// A column that is to be read as numbers.
 pub(super) struct Numbers<'a> {
     pub table: &'a Table,
     pub index: usize,
+    /// The cells, which may have been taken out of the table.
     pub column: &'a Column,
 }
 
-impl Numbers<'_> {
-    fn refuse(&self, row: usize, problem: &str) -> Error {
-        bad_data!(
-            "{}, column {}: {problem}",
-            self.table.place(row),
-            quoted(&self.table.names[self.index])
-        )
+impl<'a> Numbers<'a> {
+    pub fn of(table: &'a Table, index: usize) -> Self {
+        Self { table, index, column: &table.columns[index] }
     }
 
-    /// Each row's number, NaN if it is missing. `ways_out` goes into the refusal of other cells.
+    fn name(&self) -> String {
+        quoted(&self.table.names[self.index])
+    }
+
+    fn refuse(&self, row: usize, problem: Message) -> Error {
+        error!(Data, (problem)).at(format_args!(
+            "{}, column {}",
+            self.table.place(row),
+            self.name()
+        ))
+    }
+
+    /// Each row's number, NaN if it is missing. A refusal of other cells ends with `advice`.
     pub fn values(
         &self,
         missing: &Missing,
-        ways_out: &str,
-    ) -> Result<impl Iterator<Item = f64> + use<'_>> {
+        advice: Message,
+    ) -> Result<impl Iterator<Item = f64> + use<'a>> {
         let column = self.column;
-        let signed = symbol(column, missing).is_some();
-        let meanings: Vec<Option<f64>> = column
-            .words
-            .iter()
-            .map(|word| match missing.among_numbers(word) {
-                true => Some(f64::NAN),
-                false => {
-                    with_unit(word, column.decimal).filter(|_| signed).map(|(number, _)| number)
-                }
-            })
-            .collect();
-        if meanings.contains(&None) {
-            let strays = || {
-                column.iter().enumerate().filter(
-                    |(_, cell)| matches!(cell, Cell::Word(word) if meanings[*word].is_none()),
-                )
-            };
-            let shown: String = strays()
-                .take(5)
-                .map(|(row, cell)| {
-                    format!("\n  {}: {}", self.table.place(row), quoted(&column.spelling(cell)))
-                })
-                .collect();
-            let marks = strays().any(|(_, cell)| {
-                column.spelling(cell).chars().all(|c| c.is_ascii_digit() || ".,-".contains(c))
-            });
-            let first = strays().next().is_some_and(|(row, _)| row == 0);
-            return Err(bad_data!(
-                "column {} should hold numbers, but has {} that cannot be read as one:{shown}\nCorrect them, or pass --missing with their spellings{ways_out}{}{}",
-                quoted(&self.table.names[self.index]),
-                counted(strays().count(), "cell"),
-                if marks {
-                    ". --decimal point or --decimal comma names the decimal mark"
-                } else {
-                    ""
-                },
-                if first { ". If the first line is no row, pass --header or --skip" } else { "" },
-            ));
+        let has_symbol = common_symbol(column, missing).is_some();
+        let value_of = |word: &str| match missing.among_numbers(word) {
+            true => Some(f64::NAN),
+            false => with_unit(word, column.decimal).filter(|_| has_symbol).map(|(value, _)| value),
+        };
+        let word_values: Vec<Option<f64>> =
+            column.words.iter().map(|word| value_of(word)).collect();
+        if word_values.contains(&None) {
+            return Err(self.refuse_words(&word_values, advice));
         }
         Ok(column.iter().map(move |cell| match cell {
             Cell::Number(number) => number,
-            Cell::Word(word) => meanings[word].unwrap_or(f64::NAN),
+            Cell::Word(word) => word_values[word].unwrap_or(f64::NAN),
         }))
+    }
+
+    /// The error that shows the cells whose words have no value.
+    fn refuse_words(&self, word_values: &[Option<f64>], advice: Message) -> Error {
+        let column = self.column;
+        let is_bad = |cell: Cell| matches!(cell, Cell::Word(word) if word_values[word].is_none());
+        let bad_cells = || column.iter().enumerate().filter(|&(_, cell)| is_bad(cell));
+        let show = |(row, cell)| {
+            format!("\n  {}: {}", self.table.place(row), quoted(&column.spelling(cell)))
+        };
+        let shown: String = bad_cells().take(5).map(show).collect();
+        let is_digits_and_marks =
+            |cell| column.spelling(cell).chars().all(|c| c.is_ascii_digit() || ".,-".contains(c));
+        let decimal_advice = bad_cells().any(|(_, cell)| is_digits_and_marks(cell)).then(|| {
+            message!(". " [Decimal = "point"] " or " [Decimal = "comma"] " names the decimal mark")
+        });
+        let header_advice = is_bad(column.get(0)).then(
+            || message!(". If the first line is no row, pass " [Header = true] " or " [Skip]),
+        );
+        error!(Data,
+            "column " (self.name()) " should hold numbers, but has " (counted(bad_cells().count(), "cell"))
+            " that cannot be read as one:{shown}\nCorrect them, or pass " [Missing]
+            " with their spellings" (advice) (decimal_advice) (header_advice)
+        )
     }
 
     /// The keys of `values`, for a device that is given numbers of type `input`.
     pub fn keys(&self, values: impl Iterator<Item = f64>, input: InputType) -> Result<Vec<i32>> {
-        let range = match input {
-            InputType::F32 => f64::from(f32::MIN)..=f32::MAX.into(),
-            InputType::U8 => 0.0..=255.0,
-            InputType::I16 => f64::from(i16::MIN)..=i16::MAX.into(),
-            InputType::I32 => f64::from(i32::MIN)..=i32::MAX.into(),
-        };
-        let name = input.name();
         let mut keys = Vec::with_capacity(self.column.len());
         for (row, value) in values.enumerate() {
-            keys.push(match input {
-                InputType::F32 if (value as f32).is_infinite() && value.is_finite() => {
-                    return Err(self.refuse(row, &format!("{value:e} is too large for an f32; scale the column down")));
-                }
-                InputType::F32 => key_of(value as f32),
-                _ if value.is_nan() => {
-                    return Err(self.refuse(row, &format!("the cell is empty or missing, which an {name} cannot express; fill it in, or use --input f32")));
-                }
-                _ if value.fract() != 0.0 || !range.contains(&value) => {
-                    let (cell, least, most) = (self.column.spelling(Cell::Number(value)), range.start(), range.end());
-                    return Err(self.refuse(row, &format!("{cell} is not a whole number from {least} to {most}, as --input {name} needs; scale the column, or use --input f32")));
-                }
-                // No threshold lies below the second least i32, so the least may stand for it.
-                _ => (value as i32).max(MISSING + 1),
-            });
+            let key = match input {
+                InputType::F32 => float_key(value),
+                InputType::U8 => integer_key(value, input, 0, 255),
+                InputType::I16 => integer_key(value, input, i16::MIN.into(), i16::MAX.into()),
+                InputType::I32 => integer_key(value, input, i32::MIN, i32::MAX),
+            };
+            keys.push(key.map_err(|problem| self.refuse(row, problem))?);
         }
         Ok(keys)
     }
 
+    /// The keys of a column of dates or times, as seconds.
+    pub fn keys_of_seconds(&self, input: InputType) -> Result<Vec<i32>> {
+        match Times::of(self.column) {
+            Times { seconds, other_reading: None } => self.keys(seconds.into_iter(), input),
+            Times { .. } => Err(error!(
+                Ambiguous,
+                "{}, column {}: the dates could have the day or the month first; write them as 2024-12-31",
+                self.table.source(),
+                self.name()
+            )),
+        }
+    }
+
     /// The values of a regression target.
-    pub fn targets(&self, missing: &Missing, ways_out: &str) -> Result<Vec<f64>> {
-        let values: Vec<f64> = self.values(missing, ways_out)?.collect();
+    pub fn targets(&self, missing: &Missing, advice: Message) -> Result<Vec<f64>> {
+        let values: Vec<f64> = self.values(missing, advice)?.collect();
         match values.iter().position(|&value| (value as f32).is_infinite()) {
             Some(row) => Err(self.refuse(
                 row,
-                "a target must be a finite number that fits an f32; correct or empty the cell",
+                "a target must be a finite number that fits an f32; correct or empty the cell"
+                    .into(),
             )),
             None => Ok(values),
         }
     }
+}
+
+#[inline]
+fn float_key(value: f64) -> Result<i32, Message> {
+    if (value as f32).is_infinite() && value.is_finite() {
+        return Err(message!("{value:e} is too large for an f32; scale the column down"));
+    }
+    Ok(key_of(value as f32))
+}
+
+#[inline]
+fn integer_key(value: f64, input: InputType, least: i32, most: i32) -> Result<i32, Message> {
+    let name = input.name();
+    if value.is_nan() {
+        return Err(message!(
+            "the cell is empty or missing, which an {name} cannot express; fill it in, or use "
+                [Input = "f32"]
+        ));
+    }
+    if value.fract() != 0.0 || !(least.into()..=most.into()).contains(&value) {
+        return Err(message!(
+            (crate::support::names::of_number(value)) " is not a whole number from {least} to {most}, as "
+            [Input = name] " needs; scale the column, or use " [Input = "f32"]
+        ));
+    }
+    // `i32::MIN` is the key of a missing value, so it is stored as the next number. No threshold
+    // can lie between the two.
+    Ok((value as i32).max(MISSING + 1))
 }

@@ -4,110 +4,130 @@ use infer::window::{Feature, MAX_LENGTH, MAX_VOTE, Samples, Statistic};
 use infer::{Input, InputType};
 use rayon::prelude::*;
 
-use super::{Dataset, Dependence, MISSING, Span, SplitBy, Target, WindowOptions};
-use crate::error::{Result, bad_data, bad_usage};
-use crate::limits;
-use crate::schema::{Column, Windowing, float_of};
+use super::{Dataset, Dependence, Span, WindowOptions};
+use crate::model::key::{MISSING, float_of};
+use crate::model::{Column, Task, Windowing};
+use crate::support::error::{Result, error};
+use crate::support::limits;
+use crate::support::remark::Remark;
+use crate::support::text::quoted;
 use crate::table::Table;
-use crate::text::{counted, quoted};
 
-/// Lists every feature that the learner is offered.
-pub(super) fn plan(
+const MAX_HOP: usize = 1 << 24;
+
+/// Checks the options, and lists every feature that the learner is offered.
+pub(super) fn windowing(
     log: &Dataset,
     options: &WindowOptions,
     group: Option<Column>,
     table: &Table,
 ) -> Result<Windowing> {
     let length = options.length;
-    let (hop, vote) = (options.hop.unwrap_or(length / 2), options.vote.unwrap_or(1));
-    if !(2..=MAX_LENGTH).contains(&length) || !(1..=1 << 24).contains(&hop) {
-        return Err(bad_usage!(
-            "--window takes 2 to {MAX_LENGTH} samples, and --hop 1 to {}",
-            1 << 24
+    let hop = options.hop.unwrap_or(length / 2);
+    let vote = options.vote.unwrap_or(1);
+    if !(2..=MAX_LENGTH).contains(&length) || !(1..=MAX_HOP).contains(&hop) {
+        return Err(error!(Usage,
+            [Window] " takes 2 to {MAX_LENGTH} samples, and " [Hop] " 1 to {MAX_HOP}"
         ));
     }
-    if !(1..=MAX_VOTE).contains(&vote.into()) || vote > 1 && log.classes() == 0 {
-        return Err(bad_usage!("--vote takes 1 to {MAX_VOTE}, and only classes can be voted on"));
+    if !(1..=MAX_VOTE).contains(&vote.into()) || vote > 1 && log.task() != Task::Classify {
+        return Err(
+            error!(Usage, [Vote] " takes 1 to {MAX_VOTE}, and only classes can be voted on"),
+        );
     }
     limits::CHANNELS.check(log.columns.len())?;
-    let mut signals: Vec<Vec<usize>> =
-        (0..log.columns.len()).map(|channel| vec![channel]).collect();
+    let channels = 0..log.columns.len();
+    let amplitudes: Vec<_> = channels.clone().map(|channel| Amplitude::of(log, channel)).collect();
+    let mut features: Vec<Feature> =
+        channels.flat_map(|channel| features_of(&[channel], &amplitudes)).collect();
     for names in &options.magnitudes {
-        if !(2..=3).contains(&names.len()) {
-            return Err(bad_usage!(
-                "--magnitude takes two or three channels, as in --magnitude ax,ay,az"
-            ));
-        }
-        let channel = |name: &String| {
-            let position = table.find(name)?;
-            let channel = log.schema.columns.iter().position(|column| column.position == position);
-            channel.ok_or_else(|| {
-                bad_data!("--magnitude names {}, which is not one of the inputs", quoted(name))
-            })
-        };
-        signals.push(names.iter().map(channel).collect::<Result<_>>()?);
+        features.extend(features_of(&magnitude_channels(names, log, table)?, &amplitudes));
     }
-    let reaches: Vec<[f64; 2]> =
-        (0..log.columns.len()).map(|channel| reach(log, channel)).collect();
-    let features = signals.iter().flat_map(|signal| {
-        let bits = |kind: usize| {
-            libm::frexp(
-                signal
-                    .iter()
-                    .map(|&channel| reaches[channel][kind] * reaches[channel][kind])
-                    .sum::<f64>()
-                    .sqrt(),
-            )
-            .1
-        };
-        // The usual samples fill half of the fixed-point range, which leaves room for louder ones.
-        let (level, change) = (17 - bits(0), (17 - bits(1)).min(27 - bits(0)));
-        let channels = std::array::from_fn(|place| {
-            signal.get(place).map_or(Feature::NONE, |&channel| channel as u8)
-        });
-        let exponent = |statistic: Statistic| {
-            if statistic.is_level() { level } else { change }.clamp(-100, 100) as i8
-        };
-        Statistic::ALL.map(|statistic| Feature {
-            statistic,
-            exponent: exponent(statistic),
-            channels,
-        })
-    });
-    Ok(Windowing { length, hop, vote, group, features: features.collect() })
+    Ok(Windowing { length, hop, vote, group, features })
 }
 
-/// A channel's largest magnitude, and its range, not counting glitches far beyond the rest.
-fn reach(log: &Dataset, channel: usize) -> [f64; 2] {
-    let present = log.columns[channel].iter().filter(|&&key| key != MISSING);
-    let mut values: Vec<f64> = present
-        .map(|&key| log.schema.value_of(channel, key))
-        .filter(|value| value.is_finite())
-        .collect();
-    values.sort_unstable_by(f64::total_cmp);
-    let farthest = |from: f64| {
-        let mut sizes: Vec<f64> =
-            values.iter().map(|value| (value - from).abs()).filter(|&size| size > 0.0).collect();
-        sizes.sort_unstable_by(f64::total_cmp);
-        sizes.last().map_or(1.0, |largest| largest.min(16.0 * sizes[(sizes.len() - 1) * 99 / 100]))
+fn magnitude_channels(names: &[String], log: &Dataset, table: &Table) -> Result<Vec<usize>> {
+    if !(2..=3).contains(&names.len()) {
+        return Err(error!(Usage,
+            [Magnitude] " takes two or three channels, as in " [Magnitude = "ax,ay,az"]
+        ));
+    }
+    let channel = |name: &String| {
+        let position = table.find(name)?;
+        log.schema.columns.iter().position(|column| column.position == position).ok_or_else(
+            || error!(Data, [Magnitude] " names " (quoted(name)) ", which is not one of the inputs"),
+        )
     };
-    [farthest(0.0), 2.0 * farthest(values.get(values.len() / 2).copied().unwrap_or(0.0))]
+    names.iter().map(channel).collect()
+}
+
+/// How large a channel's values get, not counting glitches far beyond the rest.
+struct Amplitude {
+    /// The largest distance from zero.
+    level: f64,
+    /// The largest distance between two values.
+    range: f64,
+}
+
+impl Amplitude {
+    fn of(log: &Dataset, channel: usize) -> Self {
+        let present = log.columns[channel].iter().filter(|&&key| key != MISSING);
+        let mut values: Vec<f64> = present
+            .map(|&key| log.schema.value_of(channel, key))
+            .filter(|value| value.is_finite())
+            .collect();
+        values.sort_unstable_by(f64::total_cmp);
+        let farthest = |from: f64| {
+            let distances = values.iter().map(|value| (value - from).abs());
+            let mut distances: Vec<f64> = distances.filter(|&distance| distance > 0.0).collect();
+            distances.sort_unstable_by(f64::total_cmp);
+            let Some(largest) = distances.last() else { return 1.0 };
+            largest.min(16.0 * distances[(distances.len() - 1) * 99 / 100])
+        };
+        let median = values.get(values.len() / 2).copied().unwrap_or(0.0);
+        Self { level: farthest(0.0), range: 2.0 * farthest(median) }
+    }
+}
+
+/// Every statistic of one signal: a channel, or the magnitude of several.
+fn features_of(signal: &[usize], amplitudes: &[Amplitude]) -> [Feature; Statistic::ALL.len()] {
+    let bits = |size: fn(&Amplitude) -> f64| {
+        let sizes = signal.iter().map(|&channel| size(&amplitudes[channel]));
+        libm::frexp(sizes.map(|size| size * size).sum::<f64>().sqrt()).1
+    };
+    // The usual samples fill half of the fixed-point range, which leaves room for louder ones.
+    let level_bits = bits(|amplitude| amplitude.level);
+    let level_exponent = 17 - level_bits;
+    let change_exponent = (17 - bits(|amplitude| amplitude.range)).min(27 - level_bits);
+    let channels =
+        std::array::from_fn(|place| signal.get(place).map_or(Feature::NONE, |&index| index as u8));
+    Statistic::ALL.map(|statistic| {
+        let exponent = if statistic.is_level() { level_exponent } else { change_exponent };
+        Feature { statistic, exponent: exponent.clamp(-100, 100) as i8, channels }
+    })
+}
+
+/// A log as a stream on the device would see it.
+#[derive(Default)]
+struct Cut {
+    /// The samples that are kept, one after another, with missing values filled in.
+    samples: Vec<i32>,
+    /// For each window: its first sample among those, its rows in the log, and its recording.
+    starts: Vec<usize>,
+    spans: Vec<Span>,
+    recordings: Vec<u32>,
 }
 
 impl Dataset {
-    /// Replaces samples by windows. `breaks` and `groups` say where a recording ends.
-    pub(super) fn cut_windows(
-        &mut self,
-        breaks: &[usize],
-        groups: Option<&[u32]>,
-        split: Option<SplitBy>,
-    ) -> Result<()> {
-        let Some(window) = self.schema.window.clone() else { return Ok(()) };
-        let (samples, channels) = (self.rows(), self.columns.len());
-        // The samples that a stream would keep, and the row and recording of each.
-        let (mut kept, mut rows, mut recordings) = (Vec::<i32>::new(), Vec::new(), Vec::new());
-        let (mut run, mut recording, mut starts) = (0, 0, Vec::new());
-        for row in 0..samples {
+    /// Finds the windows. `breaks` and `groups` say where a recording ends.
+    fn cut(&self, window: &Windowing, breaks: &[usize], groups: Option<&[u32]>) -> Cut {
+        let channels = self.columns.len();
+        let mut cut = Cut::default();
+        let mut kept_rows = Vec::new();
+        let mut recording = 0;
+        // Samples since the stream last started anew.
+        let mut run = 0;
+        for row in 0..self.rows() {
             let new_recording = row > 0
                 && (breaks.binary_search(&row).is_ok()
                     || groups.is_some_and(|groups| groups[row] != groups[row - 1]));
@@ -121,91 +141,90 @@ impl Dataset {
                 continue;
             }
             for column in &self.columns {
-                kept.push(if column[row] == MISSING {
-                    kept[kept.len() - channels]
-                } else {
-                    column[row]
-                });
+                let last = || cut.samples[cut.samples.len() - channels];
+                cut.samples.push(if column[row] == MISSING { last() } else { column[row] });
             }
-            rows.push(row);
+            kept_rows.push(row);
             run += 1;
-            if run >= window.length
-                && (run - window.length) % window.hop == 0
-                && self.target.is_known(row)
-            {
-                starts.push(rows.len() - window.length);
-                recordings.push(recording);
-                self.spans.push(Span {
-                    first: rows[rows.len() - window.length],
+            let ends_window =
+                run >= window.length && (run - window.length).is_multiple_of(window.hop);
+            if ends_window && self.target.is_known(row) {
+                let start = kept_rows.len() - window.length;
+                cut.starts.push(start);
+                cut.recordings.push(recording);
+                cut.spans.push(Span {
+                    first: kept_rows[start],
                     last: row,
                     fresh: run == window.length,
                 });
             }
         }
+        cut
+    }
+
+    /// Replaces samples by windows, and gives each window's recording.
+    pub(super) fn cut_windows(
+        &mut self,
+        breaks: &[usize],
+        groups: Option<&[u32]>,
+    ) -> Result<Vec<u32>> {
+        let Some(window) = &self.schema.window else { return Ok(Vec::new()) };
+        let Cut { samples, starts, spans, recordings } = self.cut(window, breaks, groups);
         if starts.is_empty() {
-            return Err(bad_data!(
+            return Err(error!(
+                Data,
                 "no stretch of the log fills a window of {} samples: a window never crosses a file, a blank line, a group or a change of label, so each recording's rows must lie together",
                 window.length
             ));
         }
         limits::CELLS.check(starts.len() * window.features.len())?;
+        self.remarks.push(Remark::CutIntoWindows { samples: self.rows(), windows: starts.len() });
+        let channels = self.columns.len();
         self.columns = match self.schema.input {
-            InputType::F32 => measure(
-                &kept.into_iter().map(float_of).collect::<Vec<_>>(),
-                channels,
-                &starts,
-                &window,
-            ),
-            _ => measure(&kept, channels, &starts, &window),
+            InputType::F32 => {
+                let samples: Vec<f32> = samples.into_iter().map(float_of).collect();
+                measure(&samples, channels, &starts, window)
+            }
+            InputType::U8 | InputType::I16 | InputType::I32 => {
+                measure(&samples, channels, &starts, window)
+            }
         };
+        let last_rows: Vec<usize> = spans.iter().map(|span| span.last).collect();
+        self.target = self.target.select(last_rows.iter().copied());
+        self.dependence = self.dependence.select(&last_rows);
+        self.spans = spans;
+        Ok(recordings)
+    }
 
-        let ends: Vec<usize> = self.spans.iter().map(|span| span.last).collect();
-        let before = std::mem::replace(&mut self.target, Target::Absent);
-        self.target = before.select(ends.iter().copied());
-        self.remarks.push(format!(
-            "cut {} into {}",
-            counted(samples, "sample"),
-            counted(ends.len(), "window")
-        ));
-        if let Target::Classes(classes) = &before
-            && split != Some(SplitBy::Random)
-        {
-            let cut: foldhash::HashSet<usize> =
-                (0..ends.len() as u32).map(|row| self.target.class(row)).collect();
-            let lost = classes
-                .iter()
-                .filter_map(|&class| {
-                    self.schema
-                        .classes()
-                        .get(usize::from(class))
-                        .filter(|_| !cut.contains(&class.into()))
-                })
-                .next();
-            if let Some(class) = lost {
-                return Err(bad_data!(
-                    "no stretch of the class {} fills a window of {} samples; shorten --window",
-                    quoted(class),
-                    window.length
-                ));
-            }
+    pub(super) fn check_every_class_has_a_window(&self) -> Result<()> {
+        let mut has_window = vec![false; self.strata()];
+        self.all_rows().into_iter().for_each(|row| has_window[self.target.class(row)] = true);
+        let lost = self.schema.classes().iter().zip(has_window).find(|(_, has_window)| !has_window);
+        let (Some((class, _)), Some(window)) = (lost, &self.schema.window) else { return Ok(()) };
+        let length = window.length;
+        Err(error!(Data,
+            "no stretch of the class " (quoted(class)) " fills a window of {length} samples; shorten "
+            [Window]
+        ))
+    }
+
+    /// Keeps overlapping windows on one side of every validation split: by the group, or else by
+    /// the recording, or where there are too few of those, by stretches of time.
+    pub(super) fn keep_windows_together(&mut self, recordings: Vec<u32>, has_group_column: bool) {
+        if let Dependence::Groups(_) = self.dependence {
+            return;
         }
-        self.dependence = match (&self.dependence, split) {
-            (Dependence::Groups(_), _) | (_, Some(_)) => self.dependence.select(&ends),
-            (Dependence::None, _) | (Dependence::Time(_), _)
-                if groups.is_none() && Dependence::can_group(&recordings, &self.target) =>
-            {
-                self.remarks.retain(|remark| !remark.contains("(--split time)"));
-                self.remarks.push(
-                    "each file or capture stays on one side of every validation split".to_owned(),
-                );
-                Dependence::Groups(recordings)
-            }
-            _ => Dependence::by_row(ends.len()),
-        };
-        Ok(())
+        if !has_group_column && Dependence::can_group(&recordings, &self.target) {
+            self.remarks.retain(|remark| !matches!(remark, Remark::SplitByTime { .. }));
+            self.remarks.push(Remark::SplitByRecording);
+            self.dependence = Dependence::Groups(recordings);
+        } else {
+            self.dependence = Dependence::by_row(self.rows());
+        }
     }
 }
 
+/// For each feature, its value in each window.
 fn measure<I: Input + Sync>(
     samples: &[I],
     channels: usize,

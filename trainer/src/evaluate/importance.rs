@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::compiled::Runner;
+use super::Runner;
 use crate::dataset::Dataset;
-use crate::tree::Node;
+use crate::model::Task;
+use crate::model::tree::Node;
 
 /// Rows times trees that are looked at; beyond it, rows are taken at even steps.
 const WORK: usize = 80_000;
@@ -20,7 +21,7 @@ pub struct Importance {
 
 /// The targets of the rows that reach a node.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Reach {
+pub(crate) struct NodeRows {
     pub rows: usize,
     /// Those of them that have a target.
     pub labelled: usize,
@@ -28,13 +29,15 @@ pub(crate) struct Reach {
     pub sums: BTreeMap<usize, f64>,
 }
 
-impl Reach {
+impl NodeRows {
     pub fn add(&mut self, data: &Dataset, row: usize, origin: f64) {
         self.rows += 1;
         if data.is_labelled(row) {
             self.labelled += 1;
-            let amount =
-                if data.classes() == 0 { data.target.value(row as u32) - origin } else { 1.0 };
+            let amount = match data.task() {
+                Task::Classify => 1.0,
+                Task::Regress => data.target.value(row as u32) - origin,
+            };
             *self.sums.entry(data.target.class(row as u32)).or_default() += amount;
         }
     }
@@ -46,16 +49,17 @@ impl Reach {
 
 impl Runner<'_> {
     /// What reaches each node of each tree, of every `step`th row.
-    fn reach(&self, step: usize) -> Vec<Vec<Reach>> {
-        let (trees, target) = (&self.compiled.program.trees, &self.data.target);
-        let mut reach: Vec<Vec<Reach>> =
-            trees.iter().map(|tree| vec![Reach::default(); tree.nodes.len()]).collect();
+    fn node_rows(&self, step: usize) -> Vec<Vec<NodeRows>> {
+        let trees = &self.compiled.program.trees;
+        let target = &self.data.target;
+        let mut node_rows: Vec<Vec<NodeRows>> =
+            trees.iter().map(|tree| vec![NodeRows::default(); tree.nodes.len()]).collect();
         for row in (0..self.data.rows()).step_by(step) {
-            for (nodes, path) in reach.iter_mut().zip(self.paths(row)) {
+            for (nodes, path) in node_rows.iter_mut().zip(self.paths(row)) {
                 path.into_iter().for_each(|node| nodes[node].add(self.data, row, target.value(0)));
             }
         }
-        reach
+        node_rows
     }
 
     /// The inputs that matter, the most important first. A sum's terms share its gain evenly.
@@ -65,14 +69,15 @@ impl Runner<'_> {
             .div_ceil(WORK)
             .clamp(1, self.data.rows().div_ceil(50));
         let mut gains = vec![0.0; program.schema.inputs()];
-        for (tree, reach) in program.trees.iter().zip(self.reach(step)) {
-            for (node, own) in tree.nodes.iter().zip(&reach) {
+        for (tree, node_rows) in program.trees.iter().zip(self.node_rows(step)) {
+            for (node, own) in tree.nodes.iter().zip(&node_rows) {
                 if let Node::Branch(split, children) = node {
                     // A shared child also holds other parents' rows, so its purity is scaled down.
-                    let rows: usize = children.iter().map(|&child| reach[child].rows).sum();
-                    let below = children.iter().map(|&child| reach[child].purity()).sum::<f64>()
-                        * own.rows as f64
-                        / rows.max(1) as f64;
+                    let rows: usize = children.iter().map(|&child| node_rows[child].rows).sum();
+                    let below =
+                        children.iter().map(|&child| node_rows[child].purity()).sum::<f64>()
+                            * own.rows as f64
+                            / rows.max(1) as f64;
                     let share =
                         (below - own.purity()).max(0.0) / split.test.inputs().count() as f64;
                     split.test.inputs().for_each(|input| gains[input] += share);

@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::dataset::{Dataset, LeftOut, MISSING};
-use crate::learn::exact::x_log_x;
-use crate::learn::{Criterion, Depth, LearnOptions, single};
-use crate::tree::Node;
+use crate::dataset::Dataset;
+use crate::learn::exact::{Growth, x_log_x};
+use crate::learn::{ClassWeight, Criterion, single};
+use crate::model::Task;
+use crate::model::key::MISSING;
+use crate::model::tree::Node;
 
 /// A correlation at least this strong is reported.
 const STRONG: f64 = 0.9;
@@ -38,7 +40,30 @@ pub struct ColumnProfile {
     /// correlation ratio, or between two such, Cramér's V.
     pub correlation: Option<f64>,
     /// Why it may be a leak of the target.
-    pub leak: Option<&'static str>,
+    pub leak: Option<Leak>,
+}
+
+/// A sign that an input was worked out from the target, and will not be there on the device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(into = "String")]
+pub enum Leak {
+    /// It explains nearly all the target's variance.
+    GivesValue,
+    /// It leaves almost no doubt of the class.
+    GivesClass,
+    /// It has two values, and one of them occurs only in the rare class.
+    MarksRareClass,
+}
+
+impl From<Leak> for String {
+    fn from(leak: Leak) -> Self {
+        let text = match leak {
+            Leak::GivesValue => "it all but gives the target",
+            Leak::GivesClass => "it all but gives the class",
+            Leak::MarksRareClass => "one of its two values always means the rare class",
+        };
+        text.to_owned()
+    }
 }
 
 /// Two numeric inputs that move together.
@@ -63,15 +88,13 @@ pub struct Profile {
     pub entropy: Option<f64>,
     /// The inputs.
     pub columns: Vec<ColumnProfile>,
-    /// Identifiers, dates and other columns that are not inputs.
-    pub left_out: Vec<LeftOut>,
     /// The strongest pairs first.
     pub correlated: Vec<Correlation>,
 }
 
-fn entropy(counts: impl Iterator<Item = usize> + Clone) -> f64 {
-    let total = counts.clone().sum::<usize>() as f64;
-    (x_log_x(total) - counts.map(|count| x_log_x(count as f64)).sum::<f64>()) / total
+fn entropy<K>(counts: &BTreeMap<K, usize>) -> f64 {
+    let total = counts.values().sum::<usize>() as f64;
+    (x_log_x(total) - counts.values().map(|&count| x_log_x(count as f64)).sum::<f64>()) / total
 }
 
 fn counts<K: Ord>(keys: impl Iterator<Item = K>) -> BTreeMap<K, usize> {
@@ -121,98 +144,148 @@ fn branches(data: &Dataset, input: usize) -> Vec<i32> {
         return data.columns[input].clone();
     }
     let alone = data.only_input(input);
-    let stump = LearnOptions {
-        max_depth: Some(Depth::Most(1)),
-        criterion: Some(Criterion::Entropy),
-        ..LearnOptions::default()
-    };
-    match &single::grow(&alone, &data.all_rows(), &stump).tree.nodes[0] {
-        Node::Branch(split, _) => {
-            (0..data.rows() as u32).map(|row| split.goes_right(&alone, &[], row).into()).collect()
-        }
+    let stump = Growth::to_depth(1, Criterion::Entropy);
+    let rows = data.all_rows();
+    match &single::grow(&alone, &rows, &stump, ClassWeight::Equal).tree.nodes[0] {
+        Node::Branch(split, _) => alone.sides(split, &rows).into_iter().map(i32::from).collect(),
         Node::Leaf(()) => vec![0; data.rows()],
     }
 }
 
+/// A contingency table: how many rows of each class take each branch.
+struct Contingency {
+    branches: BTreeMap<i32, usize>,
+    classes: BTreeMap<i32, usize>,
+    cells: BTreeMap<(i32, i32), usize>,
+}
+
+impl Contingency {
+    /// From each row's branch and class.
+    fn of(rows: impl Iterator<Item = (i32, i32)> + Clone) -> Self {
+        Self {
+            branches: counts(rows.clone().map(|(branch, _)| branch)),
+            classes: counts(rows.clone().map(|(_, class)| class)),
+            cells: counts(rows),
+        }
+    }
+
+    fn rows(&self) -> usize {
+        self.branches.values().sum()
+    }
+
+    fn information_gain(&self) -> f64 {
+        (entropy(&self.classes) + entropy(&self.branches) - entropy(&self.cells)).max(0.0)
+    }
+
+    fn cramers_v(&self) -> f64 {
+        let term = |((branch, class), &count): (&(i32, i32), &usize)| {
+            (count as f64 / self.branches[branch] as f64)
+                * (count as f64 / self.classes[class] as f64)
+        };
+        let phi_squared = self.cells.iter().map(term).sum::<f64>() - 1.0;
+        (phi_squared.max(0.0) / (self.branches.len().min(self.classes.len()) - 1) as f64).sqrt()
+    }
+
+    /// Whether a row's branch leaves almost no doubt of its class.
+    fn gives_class(&self) -> bool {
+        self.rows() >= 20
+            && entropy(&self.cells) - entropy(&self.branches) < 0.03 * entropy(&self.classes)
+    }
+
+    /// Whether, of two classes, one branch holds only the rare one, as the cause of a failure does.
+    fn marks_rare_class(&self) -> bool {
+        let marks = |(&(branch, class), &count): (&(i32, i32), &usize)| {
+            count >= 20 && count == self.branches[&branch] && self.classes[&class] * 5 < self.rows()
+        };
+        self.classes.len() == 2 && self.cells.iter().any(marks)
+    }
+}
+
+/// One input, split as well as it can be.
+struct SplitColumn<'a> {
+    data: &'a Dataset,
+    input: usize,
+    /// Each row's branch.
+    branches: Vec<i32>,
+    table: Contingency,
+    /// The targets, as a unit vector.
+    targets: &'a [f64],
+}
+
+fn classes(data: &Dataset) -> impl Iterator<Item = i32> + Clone {
+    (0..data.rows() as u32).map(|row| data.target.class(row) as i32)
+}
+
+impl SplitColumn<'_> {
+    fn gain(&self) -> f64 {
+        match self.data.task() {
+            Task::Classify => self.table.information_gain(),
+            Task::Regress => explained(self.branches.iter().copied(), self.targets),
+        }
+    }
+
+    fn correlation(&self) -> f64 {
+        let data = self.data;
+        match (data.is_categorical(self.input), data.task()) {
+            (false, Task::Classify) if data.classes() > 2 => {
+                explained(classes(data), &values(data, self.input, 1)).sqrt()
+            }
+            (false, Task::Classify | Task::Regress) => {
+                dot(&values(data, self.input, 1), self.targets)
+            }
+            (true, Task::Classify) => self.table.cramers_v(),
+            (true, Task::Regress) => self.gain().sqrt(),
+        }
+    }
+
+    fn leak(&self, distinct: usize, gain: f64, correlation: f64) -> Option<Leak> {
+        let data = self.data;
+        if data.rows() < 20 || distinct < 2 {
+            return None;
+        }
+        let rows = self.branches.iter().copied().zip(classes(data)).zip(&data.columns[self.input]);
+        let with_a_value = rows.filter(|(_, key)| **key != MISSING).map(|(row, _)| row);
+        match data.task() {
+            Task::Regress => {
+                (gain.max(correlation * correlation) > 0.98).then_some(Leak::GivesValue)
+            }
+            Task::Classify
+                if correlation.abs() > 0.995 || Contingency::of(with_a_value).gives_class() =>
+            {
+                Some(Leak::GivesClass)
+            }
+            Task::Classify => {
+                (distinct == 2 && self.table.marks_rare_class()).then_some(Leak::MarksRareClass)
+            }
+        }
+    }
+}
+
 fn column(data: &Dataset, input: usize, targets: &[f64]) -> ColumnProfile {
-    let (rows, categorical) = (data.rows(), data.is_categorical(input));
+    let categorical = data.is_categorical(input);
     let mut keys: Vec<i32> =
         data.columns[input].iter().copied().filter(|&key| key != MISSING).collect();
-    let missing = 1.0 - keys.len() as f64 / rows as f64;
+    let missing = 1.0 - keys.len() as f64 / data.rows() as f64;
     keys.sort_unstable();
     keys.dedup();
     let value = |&key: &i32| data.schema.value_of(input, key) as f32;
-    let range = keys.first().map(value).zip(keys.last().map(value)).filter(|_| !categorical);
 
     let branches = branches(data, input);
-    let classes = || (0..rows as u32).map(|row| data.target.class(row) as i32);
-    let (sizes, totals, cells) = (
-        counts(branches.iter().copied()),
-        counts(classes()),
-        counts(branches.iter().copied().zip(classes())),
-    );
-    let (split, whole) = (entropy(sizes.values().copied()), entropy(totals.values().copied()));
-    let gain = match data.classes() {
-        0 => explained(branches.iter().copied(), targets),
-        _ => (whole + split - entropy(cells.values().copied())).max(0.0),
-    };
-    let correlation = match (categorical, data.classes()) {
-        (false, ..=2) => dot(&values(data, input, 1), targets),
-        (false, _) => explained(classes(), &values(data, input, 1)).sqrt(),
-        (true, 0) => gain.sqrt(),
-        (true, _) => {
-            let chi = cells
-                .iter()
-                .map(|((branch, class), &count)| {
-                    (count as f64 / sizes[branch] as f64) * (count as f64 / totals[class] as f64)
-                })
-                .sum::<f64>()
-                - 1.0;
-            (chi.max(0.0) / (sizes.len().min(totals.len()) - 1) as f64).sqrt()
-        }
-    };
-    // A flag that is only ever raised for the rare class, as a failure's cause is.
-    let telltale = |(&(branch, class), &count): (&(i32, i32), &usize)| {
-        keys.len() == 2
-            && count >= 20
-            && count == sizes[&branch]
-            && totals[&class] * 5 < rows
-            && totals.len() == 2
-    };
-    let gives_class = || {
-        let known = || {
-            branches
-                .iter()
-                .copied()
-                .zip(classes())
-                .zip(&data.columns[input])
-                .filter(|(_, key)| **key != MISSING)
-                .map(|(pair, _)| pair)
-        };
-        let [sizes, totals] =
-            [counts(known().map(|pair| pair.0)), counts(known().map(|pair| pair.1))]
-                .map(|counts| entropy(counts.into_values().collect::<Vec<_>>().into_iter()));
-        known().count() >= 20 && entropy(counts(known()).values().copied()) - sizes < 0.03 * totals
-    };
-    let leak = match data.classes() {
-        _ if rows < 20 || keys.len() < 2 => None,
-        0 => (gain.max(correlation * correlation) > 0.98).then_some("it all but gives the target"),
-        _ if gives_class() || correlation.abs() > 0.995 => Some("it all but gives the class"),
-        _ => cells
-            .iter()
-            .any(telltale)
-            .then_some("one of its two values always means the rare class"),
-    };
+    let table = Contingency::of(branches.iter().copied().zip(classes(data)));
+    let split_information = entropy(&table.branches);
+    let split = SplitColumn { data, input, branches, table, targets };
+    let gain = split.gain();
+    let correlation = split.correlation();
     ColumnProfile {
         name: data.schema.input_name(input),
         kind: if categorical { "category" } else { "number" },
         missing,
         distinct: keys.len(),
-        range,
+        range: keys.first().map(value).zip(keys.last().map(value)).filter(|_| !categorical),
         gain,
-        gain_ratio: (split > 1e-12).then(|| gain / split),
+        gain_ratio: (split_information > 1e-12).then(|| gain / split_information),
         correlation: (keys.len() > 1 && correlation.is_finite()).then_some(correlation),
-        leak,
+        leak: split.leak(keys.len(), gain, correlation),
     }
 }
 
@@ -259,12 +332,11 @@ impl Profile {
                 .enumerate()
                 .map(|(class, name)| (name.clone(), totals.get(&class).copied().unwrap_or(0)))
                 .collect(),
-            entropy: (data.classes() > 0).then(|| entropy(totals.values().copied())),
+            entropy: (data.task() == Task::Classify).then(|| entropy(&totals)),
             columns: (0..data.columns.len())
                 .into_par_iter()
                 .map(|input| column(data, input, &targets))
                 .collect(),
-            left_out: data.left_out().to_vec(),
             correlated: correlated(data),
         }
     }

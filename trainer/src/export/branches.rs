@@ -1,11 +1,12 @@
-//! Writes trees as nested `if`s, for `--inline`. Each function adds its leaf's scores to `s`.
+//! Writes trees as nested `if`s, for inline source. Each function reads the row `x`, and adds its
+//! leaf's scores to `s`.
 
-use infer::InputType;
 use serde::Serialize;
 
-use super::syntax::Syntax;
-use crate::compile::Program;
-use crate::tree::{Node, Scores, Split, Test, Tree, winner};
+use super::syntax::{Reader, Syntax};
+use crate::compile::{Program, Scoring};
+use crate::model::tree::{Node, Scores, Split, Test, Tree, winner};
+use crate::support::text::shortened;
 
 /// Compilers recurse on nesting, so a subtree this deep becomes a function of its own.
 const NESTING: usize = 24;
@@ -14,123 +15,131 @@ const NESTING: usize = 24;
 struct Function {
     name: String,
     lines: Vec<String>,
-    /// Whether it adds to all the classes' scores, and not to a single number.
-    scores: bool,
+    /// False if it is one leaf.
+    reads_row: bool,
+    /// The length of `s`.
+    scores: usize,
 }
 
 #[derive(Serialize)]
 struct Round {
     calls: Vec<String>,
-    /// If the race may be over after it, the lead that the remaining rounds cannot undo.
-    reach: Option<u32>,
+    /// If the class can be certain after this round: the most that later rounds can change a margin.
+    margin_to_come: Option<u32>,
 }
 
 #[derive(Serialize)]
 pub(super) struct Branches {
-    /// Each after those that it calls.
+    /// Each comes after those that it calls.
     functions: Vec<Function>,
     rounds: Vec<Round>,
     /// Every score's starting value.
     start: Vec<String>,
-    /// Whether the function `class_0` gives the class at once.
+    /// Whether the function `class_0` gives the class at once, with no scores.
     direct: bool,
 }
 
 pub(super) fn write(program: &Program, syntax: Syntax) -> Branches {
-    let writer = Writer { program, syntax };
-    let classes = program.schema.classes().len();
-    let mut start = vec![0; classes.max(1)];
-    start[usize::from(classes == 2)..]
-        .iter_mut()
-        .zip(&program.bias)
-        .for_each(|(score, &bias)| *score = bias);
-
-    let mut functions = Vec::new();
-    let direct = classes > 0
-        && program.trees.len() == 1
+    let writer = Writer { program, syntax, reader: Reader::of(program.schema.key_type()) };
+    let start = starting_scores(program);
+    let direct = program.trees.len() == 1
         && program.bias.is_empty()
-        && program.link == infer::format::Link::Vote;
+        && matches!(program.scoring, Scoring::Vote { .. });
+    let mut functions = Vec::new();
     if direct {
-        // A two-class tree's one score is the second class's lead.
+        // A two-class tree's one score is the second class's margin.
         let class = |leaf: &Scores<i32>| {
             if leaf.iter().all(|score| score.1 <= 0) { 0 } else { winner(leaf) }
         };
-        functions.extend(writer.functions(
-            "class_0",
-            &program.trees[0].map(|leaf| vec![(0, class(leaf).into())]),
-            false,
-        ));
+        let classes = program.trees[0].map(|leaf| vec![(0, class(leaf).into())]);
+        functions.extend(writer.functions("class_0", &classes, 1));
     }
     if !direct || program.probabilities {
         for (index, tree) in program.trees.iter().enumerate() {
-            functions.extend(writer.functions(&format!("tree_{index}"), tree, true));
+            functions.extend(writer.functions(&format!("tree_{index}"), tree, start.len()));
         }
     }
-
-    let (size, swing) = (program.round(), u64::from(program.swing));
-    let count = program.trees.len() / size;
-    let head_start =
-        start.iter().max().zip(start.iter().min()).map_or(0, |(most, least)| most.abs_diff(*least));
-    let round = |round: usize| {
-        let reach = (count - 1 - round) as u64 * swing;
-        let may_end = reach > 0 && u64::from(head_start) + (round as u64 + 1) * swing > reach;
-        Round {
-            calls: (round * size..(round + 1) * size).map(|tree| format!("tree_{tree}")).collect(),
-            reach: may_end.then_some(reach as u32),
-        }
-    };
     Branches {
         functions,
-        rounds: (0..count).map(round).collect(),
+        rounds: rounds(program, &start),
         start: start.into_iter().map(|score| syntax.integer(score)).collect(),
         direct,
     }
 }
 
+fn starting_scores(program: &Program) -> Vec<i32> {
+    let classes = program.schema.classes().len();
+    let mut start = vec![0; classes.max(1)];
+    // With two classes, the one bias is the second's.
+    let biased = &mut start[usize::from(classes == 2)..];
+    biased.iter_mut().zip(&program.bias).for_each(|(score, &bias)| *score = bias);
+    start
+}
+
+fn rounds(program: &Program, start: &[i32]) -> Vec<Round> {
+    let per_round = program.trees_per_round();
+    let margin_step = u64::from(program.scoring.margin_step());
+    let extremes = start.iter().max().zip(start.iter().min());
+    let starting_margin = extremes.map_or(0, |(most, least)| most.abs_diff(*least));
+    let round = |round: usize| {
+        let to_come = (program.rounds() - 1 - round) as u64 * margin_step;
+        let largest_margin = u64::from(starting_margin) + (round as u64 + 1) * margin_step;
+        let trees = round * per_round..(round + 1) * per_round;
+        Round {
+            calls: trees.map(|tree| format!("tree_{tree}")).collect(),
+            margin_to_come: (to_come > 0 && largest_margin > to_come).then_some(to_come as u32),
+        }
+    };
+    (0..program.rounds()).map(round).collect()
+}
+
+/// The nodes that start a function: the root, and each subtree that is shared or lies too deep.
+fn function_roots<L>(tree: &Tree<L>) -> Vec<usize> {
+    let mut parents = vec![0; tree.nodes.len()];
+    let mut nesting = vec![0; tree.nodes.len()];
+    let mut roots = vec![0];
+    for node in 0..tree.nodes.len() {
+        let is_reached = node == 0 || parents[node] > 0;
+        let Some(children) = tree.children(node).filter(|_| is_reached) else { continue };
+        if parents[node] > 1 || nesting[node] == NESTING {
+            roots.push(node);
+            nesting[node] = 0;
+        }
+        for child in children {
+            parents[child] += 1;
+            nesting[child] = nesting[node] + 1;
+        }
+    }
+    roots
+}
+
 struct Writer<'a> {
     program: &'a Program,
     syntax: Syntax<'a>,
+    reader: Reader,
 }
 
 impl Writer<'_> {
-    /// One function for the root, and one for each subtree that is shared or lies too deep.
-    fn functions(&self, name: &str, tree: &Tree<Scores<i32>>, scores: bool) -> Vec<Function> {
-        let (mut parents, mut nesting) = (vec![0; tree.nodes.len()], vec![0; tree.nodes.len()]);
-        let mut heads = Vec::new();
-        for node in 0..tree.nodes.len() {
-            if node == 0
-                || tree.children(node).is_some() && (parents[node] > 1 || nesting[node] == NESTING)
-            {
-                heads.push(node);
-                nesting[node] = 0;
-            }
-            for child in tree
-                .children(node)
-                .into_iter()
-                .flatten()
-                .filter(|_| node == 0 || parents[node] > 0)
-                .collect::<Vec<_>>()
-            {
-                (parents[child], nesting[child]) = (parents[child] + 1, nesting[node] + 1);
-            }
-        }
+    fn functions(&self, name: &str, tree: &Tree<Scores<i32>>, scores: usize) -> Vec<Function> {
+        let roots = function_roots(tree);
         let name_of =
             |node: usize| if node == 0 { name.to_owned() } else { format!("{name}_{node}") };
-        let function = |&head: &usize| {
+        let function = |&root: &usize| {
+            let callee =
+                |node| (node != root && roots.binary_search(&node).is_ok()).then(|| name_of(node));
             let mut lines = Vec::new();
-            self.node(
-                tree,
-                head,
-                0,
-                &|node| (node != head && heads.binary_search(&node).is_ok()).then(|| name_of(node)),
-                &mut lines,
-            );
-            Function { name: name_of(head), lines, scores }
+            self.node(tree, root, 0, &callee, &mut lines);
+            Function {
+                name: name_of(root),
+                lines,
+                reads_row: tree.children(root).is_some(),
+                scores,
+            }
         };
-        heads.iter().rev().map(function).collect()
+        roots.iter().rev().map(function).collect()
     }
 
-    /// Recurses at most `NESTING` deep.
+    /// Recurses at most `NESTING` deep. `callee` names the function that a node starts, if any.
     fn node(
         &self,
         tree: &Tree<Scores<i32>>,
@@ -139,25 +148,24 @@ impl Writer<'_> {
         callee: &dyn Fn(usize) -> Option<String>,
         lines: &mut Vec<String>,
     ) {
-        let (syntax, indent) = (self.syntax, "    ".repeat(depth));
+        let syntax = self.syntax;
+        let indent = "    ".repeat(depth);
         match (callee(node), &tree.nodes[node]) {
-            (Some(name), _) => lines.push(format!("{indent}{};", syntax.call(&name, "x, s"))),
-            (_, Node::Leaf(scores)) => lines.extend(scores.iter().map(|&(class, score)| {
+            (Some(name), _) => lines.push(format!("{indent}{}(x, s);", syntax.function(&name))),
+            (None, Node::Leaf(scores)) => lines.extend(scores.iter().map(|&(class, score)| {
                 format!("{indent}s[{class}] += {};", syntax.integer(score))
             })),
-            (_, Node::Branch(split, children)) => {
-                let (condition, side) = self.condition(split);
-                let about = match &split.test {
-                    Test::Sum { .. } => "a weighted sum".to_owned(),
-                    test => {
-                        test.inputs().map(|input| self.program.schema.input_name(input)).collect()
+            (None, Node::Branch(split, children)) => {
+                // The condition fails for a missing value, so it leads to the other side.
+                let side = usize::from(!split.missing_right);
+                let subject = match &split.test {
+                    Test::Number { input, .. } | Test::Set { input, .. } => {
+                        self.program.schema.input_name(*input)
                     }
+                    Test::Sum { .. } => "a weighted sum".to_owned(),
                 };
-                lines.push(format!(
-                    "{indent}{} {}",
-                    syntax.open(&condition),
-                    syntax.comment(&crate::text::shortened(&about, 40))
-                ));
+                let comment = syntax.comment(&shortened(&subject, 40));
+                lines.push(format!("{indent}{} {comment}", syntax.open(&self.condition(split))));
                 self.node(tree, children[side], depth + 1, callee, lines);
                 lines.push(format!("{indent}}} else {{"));
                 self.node(tree, children[1 - side], depth + 1, callee, lines);
@@ -166,54 +174,61 @@ impl Writer<'_> {
         }
     }
 
-    /// A condition that is false for a missing value, and the side that it leads to.
-    fn condition(&self, split: &Split) -> (String, usize) {
-        let (syntax, floats) = (self.syntax, self.program.schema.key_type() == InputType::F32);
-        let (function, operator, side) =
-            if split.missing_right { ("at_most", "<=", 0) } else { ("above", ">", 1) };
-        let condition = match &split.test {
-            Test::Number { input, threshold, .. } => {
-                let threshold =
-                    if floats { syntax.float(*threshold) } else { syntax.integer(*threshold) };
-                syntax.call(function, &format!("{}, {threshold}", syntax.input(*input)))
-            }
-            Test::Set { input, members } => {
-                let word = |members: &[u16]| {
-                    let mask = members.iter().fold(0u32, |mask, code| mask | 1 << (code % 32));
-                    syntax.call(
-                        "among",
-                        &format!(
-                            "{}, {}, {mask:#x}",
-                            syntax.input(*input),
-                            members.first().map_or(0, |code| code / 32)
-                        ),
-                    )
+    /// A call of one of the runtime's functions on an input.
+    fn call(&self, function: &str, input: usize, arguments: &[String]) -> String {
+        let arguments = [&[self.syntax.input(input)], arguments].concat().join(", ");
+        format!("{}({arguments})", self.syntax.runtime_function(self.reader, function))
+    }
+
+    /// The test for the side that a missing value does not take.
+    fn condition(&self, split: &Split) -> String {
+        match &split.test {
+            &Test::Number { input, threshold, .. } => {
+                let threshold = match self.reader {
+                    Reader::Float => self.syntax.float(threshold),
+                    Reader::Integer => self.syntax.integer(threshold),
                 };
-                let words: Vec<String> =
-                    members.chunk_by(|a, b| a / 32 == b / 32).map(word).collect();
-                if words.is_empty() { word(&[]) } else { words.join(" || ") }
-            }
-            Test::Sum { terms, threshold } => {
-                let known = terms
-                    .iter()
-                    .filter(|_| floats)
-                    .map(|term| syntax.call("known", &syntax.input(term.0)) + " && ");
-                let product = |&(input, weight): &(usize, i8)| {
-                    format!(
-                        "{} * {weight}",
-                        syntax.call(
-                            "fixed",
-                            &format!("{}, {}", syntax.input(input), self.program.scales[input])
-                        )
-                    )
-                };
-                format!(
-                    "{}{} {operator} {threshold}",
-                    known.collect::<String>(),
-                    terms.iter().map(product).collect::<Vec<_>>().join(" + ")
+                self.call(
+                    if split.missing_right { "at_most" } else { "above" },
+                    input,
+                    &[threshold],
                 )
             }
+            Test::Set { input, members } => self.is_member(*input, members),
+            Test::Sum { terms, threshold } => {
+                format!(
+                    "{} {} {threshold}",
+                    self.sum(terms),
+                    if split.missing_right { "<=" } else { ">" }
+                )
+            }
+        }
+    }
+
+    /// One call for every 32 codes that hold a member.
+    fn is_member(&self, input: usize, members: &[u16]) -> String {
+        let among = |members: &[u16]| {
+            let word = members.first().map_or(0, |code| code / 32);
+            let mask = members.iter().fold(0u32, |mask, code| mask | 1 << (code % 32));
+            self.call("among", input, &[word.to_string(), format!("{mask:#x}")])
         };
-        (condition, side)
+        let calls: Vec<String> = members.chunk_by(|a, b| a / 32 == b / 32).map(among).collect();
+        if calls.is_empty() { among(&[]) } else { calls.join(" || ") }
+    }
+
+    /// A weighted sum, after a check that none of its inputs is missing.
+    fn sum(&self, terms: &[(usize, i8)]) -> String {
+        let check = |&(input, _): &(usize, i8)| match self.reader {
+            Reader::Float => self.call("is_known", input, &[]) + " && ",
+            Reader::Integer => String::new(),
+        };
+        let product = |&(input, weight): &(usize, i8)| {
+            format!(
+                "{} * {weight}",
+                self.call("fixed", input, &[self.program.scales[input].to_string()])
+            )
+        };
+        let checks: String = terms.iter().map(check).collect();
+        checks + &terms.iter().map(product).collect::<Vec<_>>().join(" + ")
     }
 }

@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::syntax::Syntax;
-use crate::schema::Schema;
+use crate::model::Schema;
 
 const KEYWORDS: &str = "as async await abstract become box break const continue crate do dyn else enum extern false final fn for gen \
     if impl in let loop macro match mod move mut override priv pub ref return self static struct super trait true try type typeof \
@@ -85,8 +85,9 @@ fn words(name: &str, noun: &str, index: usize) -> String {
 impl Names {
     pub fn of(schema: &Schema, syntax: Syntax) -> Self {
         let rust = syntax == Syntax::Rust;
-        let (snake, camel, shouty) =
-            (str::to_snake_case, str::to_upper_camel_case, str::to_shouty_snake_case);
+        let snake = str::to_snake_case;
+        let camel = str::to_upper_camel_case;
+        let shouty = str::to_shouty_snake_case;
         // In C, every enumeration's members share one scope, and a prefix says which they are of.
         let items = |scope: &mut Scope, labels: &[String], owner: &str, noun: &str| {
             let item = |(index, label): (usize, &String)| {
@@ -98,9 +99,10 @@ impl Names {
             };
             labels.iter().enumerate().map(item).collect()
         };
-        let (mut fields, mut types, mut members) =
-            (Scope::reserving(KEYWORDS), Scope::reserving(TYPES), Scope::default());
-        let input = |(index, column): (usize, &crate::schema::Column)| {
+        let mut fields = Scope::reserving(KEYWORDS);
+        let mut types = Scope::reserving(TYPES);
+        let mut members = Scope::default();
+        let input = |(index, column): (usize, &crate::model::Column)| {
             let name = words(&column.name, if rust { "input" } else { "" }, index);
             let identifier = fields.claim(&name, if rust { snake } else { shouty });
             let enumeration = if rust && !column.labels.is_empty() {

@@ -2,8 +2,32 @@
 
 use infer::InputType;
 
-use crate::schema::float_of;
-use crate::text::{printable, shortened};
+use crate::model::key::float_of;
+use crate::support::text::{printable, shortened};
+
+/// The part of the runtime that reads a type of input.
+#[derive(Clone, Copy)]
+pub(super) enum Reader {
+    Float,
+    Integer,
+}
+
+impl Reader {
+    pub fn of(input: InputType) -> Self {
+        match input {
+            InputType::F32 => Self::Float,
+            InputType::U8 | InputType::I16 | InputType::I32 => Self::Integer,
+        }
+    }
+
+    /// Its module in Rust, and how its functions start in C.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Float => "float",
+            Self::Integer => "integer",
+        }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Syntax<'a> {
@@ -50,10 +74,19 @@ impl Syntax<'_> {
         }
     }
 
-    pub fn call(self, function: &str, arguments: &str) -> String {
+    /// The name of a function that the generated file defines.
+    pub fn function(self, name: &str) -> String {
         match self {
-            Self::Rust => format!("{function}({arguments})"),
-            Self::C { prefix } => format!("{prefix}_{function}_({arguments})"),
+            Self::Rust => name.to_owned(),
+            Self::C { prefix } => format!("{prefix}_{name}_"),
+        }
+    }
+
+    /// The name of one of the runtime's functions that read an input.
+    pub fn runtime_function(self, reader: Reader, name: &str) -> String {
+        match self {
+            Self::Rust => format!("{}::{name}", reader.name()),
+            Self::C { .. } => self.function(&format!("{}_{name}", reader.name())),
         }
     }
 

@@ -1,27 +1,27 @@
-//! Builds one of our trees from another library's nodes, and says their tests in our terms.
+//! Builds one of our trees from another library's nodes, and translates their tests into our splits.
 
 use super::damaged;
-use crate::error::{Result, bad_data};
-use crate::limits;
-use crate::schema::key_of;
-use crate::tree::{Node, Scores, Split, Test, Tree};
+use crate::model::key::key_of;
+use crate::model::tree::{Node, Scores, Split, Test, Tree};
+use crate::support::error::{Result, error};
+use crate::support::limits;
 
-/// Where a branch of a gate leads.
+/// Where a branch of one of a [`ForeignTest`]'s splits leads.
 #[derive(Clone, Copy, PartialEq)]
-enum Exit {
+enum Next {
     Yes,
     No,
-    /// To the gate's next split.
-    On,
+    /// To the next split of the same test.
+    Split,
 }
 
 /// A foreign node's test, as one or more of our splits.
-pub(super) struct Gate(Vec<(Split, [Exit; 2])>);
+pub(super) struct ForeignTest(Vec<(Split, [Next; 2])>);
 
-pub(super) enum Foreign {
+pub(super) enum ForeignNode {
     Leaf(Scores<f64>),
     /// The ids of the nodes for yes and for no.
-    Branch(Gate, [i64; 2]),
+    Branch(ForeignTest, [i64; 2]),
 }
 
 /// The key of the greatest f32 that is at most `threshold`.
@@ -37,14 +37,15 @@ pub(super) fn below_key(threshold: f64) -> Result<i32> {
     Ok(floor_key(threshold)? - i32::from(f64::from(threshold as f32) == threshold))
 }
 
-impl Gate {
-    /// Cuts the numbers after each of the rising `keys`. `answers` has one for each piece.
+impl ForeignTest {
+    /// A test whose answer is constant between the ascending `keys`. `answers` has one for the
+    /// numbers up to each key, and a last one for those above. `missing` is the answer for NaN.
     pub fn pieces(input: usize, keys: &[i32], answers: &[bool], missing: bool) -> Self {
-        let exit = |answer: bool| if answer { Exit::Yes } else { Exit::No };
-        let real = |&piece: &usize| {
+        let exit = |answer: bool| if answer { Next::Yes } else { Next::No };
+        let changes = |&piece: &usize| {
             keys[piece] >= key_of(f32::NEG_INFINITY) && answers[piece] != answers[piece + 1]
         };
-        let cuts: Vec<usize> = (0..keys.len()).filter(real).collect();
+        let cuts: Vec<usize> = (0..keys.len()).filter(changes).collect();
         let last = answers[keys.len()];
         if cuts.is_empty() {
             return Self(vec![(
@@ -53,7 +54,7 @@ impl Gate {
             )]);
         }
         let split = |(index, &piece): (usize, &usize)| {
-            let beyond = if index + 1 < cuts.len() { Exit::On } else { exit(last) };
+            let beyond = if index + 1 < cuts.len() { Next::Split } else { exit(last) };
             (
                 Split {
                     test: Test::at_most(input, keys[piece]),
@@ -77,7 +78,8 @@ impl Gate {
     ) -> Result<Self> {
         let code = |code: i64| {
             u16::try_from(code).map_err(|_| {
-                bad_data!(
+                error!(
+                    Unsupported,
                     "the category code {code} is outside 0 to 65,535; number the categories from 0"
                 )
             })
@@ -87,10 +89,10 @@ impl Gate {
         members.dedup();
         let set = (
             Split { test: Test::Set { input, members }, missing_right: true },
-            [Exit::Yes, Exit::No],
+            [Next::Yes, Next::No],
         );
         let present = missing.then(|| {
-            (Split { test: Test::present(input), missing_right: true }, [Exit::On, Exit::Yes])
+            (Split { test: Test::present(input), missing_right: true }, [Next::Split, Next::Yes])
         });
         Ok(Self(present.into_iter().chain([set]).collect()))
     }
@@ -99,11 +101,12 @@ impl Gate {
 /// Walks from `root`, so nodes that nothing leads to are never looked at.
 pub(super) fn assemble(
     root: i64,
-    mut node: impl FnMut(i64) -> Result<Foreign>,
+    mut node: impl FnMut(i64) -> Result<ForeignNode>,
 ) -> Result<Tree<Scores<f64>>> {
     // Nodes are finished children first, and reversed at the end. `None` marks one under way.
     let mut places = foldhash::HashMap::<i64, Option<usize>>::default();
-    let (mut nodes, mut stack) = (Vec::new(), vec![(root, None)]);
+    let mut nodes = Vec::new();
+    let mut stack = vec![(root, None)];
     while let Some((id, opened)) = stack.pop() {
         match (opened, places.get(&id)) {
             (None, Some(Some(_))) => continue,
@@ -112,7 +115,7 @@ pub(super) fn assemble(
             }
             (None, None) => {
                 let foreign = node(id)?;
-                let children = if let Foreign::Branch(_, children) = &foreign {
+                let children = if let ForeignNode::Branch(_, children) = &foreign {
                     children.to_vec()
                 } else {
                     Vec::new()
@@ -122,13 +125,13 @@ pub(super) fn assemble(
                 stack.extend(children.into_iter().rev().map(|child| (child, None)));
                 continue;
             }
-            (Some(Foreign::Leaf(scores)), _) => nodes.push(Node::Leaf(scores)),
-            (Some(Foreign::Branch(gate, [yes, no])), _) => {
-                for (split, exits) in gate.0.into_iter().rev() {
+            (Some(ForeignNode::Leaf(scores)), _) => nodes.push(Node::Leaf(scores)),
+            (Some(ForeignNode::Branch(test, [yes, no])), _) => {
+                for (split, exits) in test.0.into_iter().rev() {
                     let place = |exit| match exit {
-                        Exit::Yes => places[&yes],
-                        Exit::No => places[&no],
-                        Exit::On => None,
+                        Next::Yes => places[&yes],
+                        Next::No => places[&no],
+                        Next::Split => None,
                     };
                     nodes.push(Node::Branch(
                         split,

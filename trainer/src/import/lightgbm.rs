@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use super::assemble::{Foreign, Gate, assemble, at, floor_key};
-use super::{damaged, label_of};
-use crate::ensemble::{Ensemble, Output};
-use crate::error::{Result, bad_data};
-use crate::schema::{Schema, key_of};
-use crate::text::quoted;
-use crate::tree::{Scores, Tree};
+use super::assemble::{ForeignNode, ForeignTest, assemble, at, floor_key};
+use super::{damaged, label_of, numbered_classes};
+use crate::model::ensemble::{Ensemble, LeafKind, Unit};
+use crate::model::key::key_of;
+use crate::model::tree::{Scores, Tree};
+use crate::model::{Schema, TargetKind};
+use crate::support::error::{Result, error};
+use crate::support::text::quoted;
 
 /// LightGBM takes any value this small for zero.
 const ZERO: f32 = 1e-35;
@@ -47,34 +48,32 @@ impl<'a> Block<'a> {
 
     fn tree(&self, weight: f64) -> Result<Tree<Scores<f64>>> {
         if self.0.get("is_linear") == Some(&"1") {
-            return Err(bad_data!(
+            return Err(error!(
+                Unsupported,
                 "linear leaves cannot be imported; train with linear_tree=False"
             ));
         }
-        let (inputs, kinds, thresholds) = (
-            self.list::<usize>("split_feature")?,
-            self.list::<u8>("decision_type")?,
-            self.list::<f64>("threshold")?,
-        );
-        let (lefts, rights, values) = (
-            self.list::<i64>("left_child")?,
-            self.list::<i64>("right_child")?,
-            self.list::<f64>("leaf_value")?,
-        );
-        let (bounds, words) =
-            (self.list::<usize>("cat_boundaries")?, self.list::<u32>("cat_threshold")?);
+        let inputs = self.list::<usize>("split_feature")?;
+        let kinds = self.list::<u8>("decision_type")?;
+        let thresholds = self.list::<f64>("threshold")?;
+        let lefts = self.list::<i64>("left_child")?;
+        let rights = self.list::<i64>("right_child")?;
+        let values = self.list::<f64>("leaf_value")?;
+        let bounds = self.list::<usize>("cat_boundaries")?;
+        let words = self.list::<u32>("cat_threshold")?;
         assemble(if self.count("num_leaves")? > 1 { 0 } else { -1 }, |id| {
             if id < 0 {
-                return Ok(Foreign::Leaf(vec![(0, weight * at(&values, !id)?)]));
+                return Ok(ForeignNode::Leaf(vec![(0, weight * at(&values, !id)?)]));
             }
-            let (input, kind, threshold) =
-                (at(&inputs, id)?, at(&kinds, id)?, at(&thresholds, id)?);
-            let gate = if kind & 1 == 1 {
+            let input = at(&inputs, id)?;
+            let kind = at(&kinds, id)?;
+            let threshold = at(&thresholds, id)?;
+            let test = if kind & 1 == 1 {
                 let set = threshold as i64;
                 let words = words
                     .get(at(&bounds, set)?..at(&bounds, set + 1)?)
                     .ok_or_else(|| damaged("a category set is cut short"))?;
-                Gate::among(
+                ForeignTest::among(
                     input,
                     (0..32 * words.len())
                         .filter(|code| words[code / 32] >> (code % 32) & 1 == 1)
@@ -84,21 +83,22 @@ impl<'a> Block<'a> {
             } else {
                 numeric(input, floor_key(threshold)?, kind)
             };
-            Ok(Foreign::Branch(gate, [at(&lefts, id)?, at(&rights, id)?]))
+            Ok(ForeignNode::Branch(test, [at(&lefts, id)?, at(&rights, id)?]))
         })
     }
 }
 
 /// Bit 1 of `kind` is the default branch. Bits 2 and 3 say what takes it: nothing, zero or NaN.
-fn numeric(input: usize, key: i32, kind: u8) -> Gate {
-    let (default_left, zero) = (kind & 2 != 0, key_of(ZERO));
+fn numeric(input: usize, key: i32, kind: u8) -> ForeignTest {
+    let default_left = kind & 2 != 0;
+    let zero = key_of(ZERO);
     let zero_left = if kind >> 2 & 3 == 1 { default_left } else { key >= 0 };
     let missing_left = if kind >> 2 & 3 == 2 { default_left } else { zero_left };
     let mut keys = vec![-zero - 1, zero, key];
     keys.sort_unstable();
     keys.dedup();
     let left = |&last: &i32| if (-zero..=zero).contains(&last) { zero_left } else { last <= key };
-    Gate::pieces(
+    ForeignTest::pieces(
         input,
         &keys,
         &keys.iter().map(left).chain([false]).collect::<Vec<_>>(),
@@ -135,6 +135,25 @@ fn name_categories(schema: &mut Schema, header: &Block, footer: &str) -> Result<
     })
 }
 
+/// What an objective's summed scores stand for.
+fn target_of(objective: &[&str], header: &Block) -> Result<(Unit, TargetKind)> {
+    Ok(match objective {
+        ["binary", ..] => (Unit::Logit, numbered_classes(2)?),
+        ["multiclass", ..] => (Unit::Logit, numbered_classes(header.count("num_class")?)?),
+        ["regression" | "regression_l1" | "huber" | "fair" | "quantile" | "mape"] => {
+            (Unit::Value, TargetKind::Value)
+        }
+        ["poisson" | "gamma" | "tweedie"] => (Unit::LogValue, TargetKind::Value),
+        _ => {
+            return Err(error!(
+                Unsupported,
+                "the objective {} cannot be imported; train with binary, multiclass or regression",
+                quoted(&objective.join(" "))
+            ));
+        }
+    })
+}
+
 pub(super) fn read(text: &[u8]) -> Result<Ensemble> {
     let text = String::from_utf8_lossy(text);
     let (body, footer) = text
@@ -149,21 +168,8 @@ pub(super) fn read(text: &[u8]) -> Result<Ensemble> {
         .iter()
         .find_map(|word| word.strip_prefix("sigmoid:")?.parse().ok())
         .unwrap_or(1.0);
-    let (output, classes) = match objective[..] {
-        ["binary", ..] => (Output::Logit, 2),
-        ["multiclass", ..] => (Output::Logit, header.count("num_class")?),
-        ["regression" | "regression_l1" | "huber" | "fair" | "quantile" | "mape"] => {
-            (Output::Value, 0)
-        }
-        ["poisson" | "gamma" | "tweedie"] => (Output::LogValue, 0),
-        _ => {
-            return Err(bad_data!(
-                "the objective {} cannot be imported; train with binary, multiclass or regression",
-                quoted(&objective.join(" "))
-            ));
-        }
-    };
-    let mut schema = super::schema(header.count("max_feature_idx")? + 1, classes)?;
+    let (unit, kind) = target_of(&objective, &header)?;
+    let mut schema = super::schema(header.count("max_feature_idx")? + 1, kind)?;
     let names: Vec<String> = header.words("feature_names").map(str::to_owned).collect();
     if names.iter().enumerate().any(|(input, name)| *name != format!("Column_{input}")) {
         super::name_inputs(&mut schema, &names)?;
@@ -171,7 +177,7 @@ pub(super) fn read(text: &[u8]) -> Result<Ensemble> {
     name_categories(&mut schema, &header, footer)?;
 
     let turns = header.count("num_tree_per_iteration")?;
-    if turns != if objective[0] == "multiclass" { classes.max(1) } else { 1 } {
+    if turns != if objective[0] == "multiclass" { schema.classes().len().max(1) } else { 1 } {
         return Err(damaged("its trees do not make whole rounds"));
     }
     let weight = slope
@@ -180,5 +186,9 @@ pub(super) fn read(text: &[u8]) -> Result<Ensemble> {
     let trees = blocks.iter().enumerate().map(|(index, block)| {
         block.tree(if turns == 2 && index % 2 == 0 { -weight } else { weight })
     });
-    super::ensemble(schema, output, trees.collect::<Result<_>>()?, Vec::new())
+    super::ensemble(
+        schema,
+        LeafKind::Scalar { unit, bias: Vec::new() },
+        trees.collect::<Result<_>>()?,
+    )
 }

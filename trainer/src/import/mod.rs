@@ -3,25 +3,17 @@
 mod assemble;
 mod lightgbm;
 mod onnx;
-mod onnx_proto;
-mod shrink;
 mod sklearn;
 mod xgboost;
 
-use std::path::Path;
-
 use infer::InputType;
-pub use shrink::Shrunk;
 
-use crate::compile::{Precision, compile};
-use crate::compiled::Compiled;
-use crate::ensemble::{Ensemble, Output};
-use crate::error::{Error, Result, bad_data};
-use crate::limits;
-use crate::schema::Schema;
-use crate::table::label;
-use crate::text::counted;
-use crate::tree::{Scores, Tree};
+use crate::model::ensemble::{Ensemble, LeafKind};
+use crate::model::tree::{Scores, Tree};
+use crate::model::{Schema, TargetKind, Task};
+use crate::support::error::{Error, ErrorKind, Result, error};
+use crate::support::text::counted;
+use crate::support::{limits, names};
 
 /// Names that the source file lacks.
 #[derive(Clone, Debug, Default)]
@@ -34,96 +26,122 @@ pub struct ImportOptions {
     pub target: Option<String>,
 }
 
-/// Another library's model.
-#[derive(Clone, Debug)]
-pub struct Imported {
-    /// The model, at a precision that gives the library's own answers.
-    pub model: Compiled,
-    /// The format that was recognised.
-    pub format: &'static str,
-    ensemble: Ensemble,
+/// A library whose models can be imported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Library {
+    /// XGBoost's JSON.
+    XgBoost,
+    /// LightGBM's text.
+    LightGbm,
+    /// An ONNX-ML tree ensemble.
+    Onnx,
+    /// The JSON of `python/treelet_sklearn.py`.
+    ScikitLearn,
 }
 
-/// Reads XGBoost JSON, LightGBM text, an ONNX-ML tree ensemble, or our JSON for scikit-learn.
-pub fn import(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Imported> {
-    let bytes = crate::files::read_model(path.as_ref())?;
-    Imported::from_bytes(&bytes, options).map_err(|error| error.in_file(path.as_ref()))
-}
+impl Library {
+    /// Its name as people write it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::XgBoost => "XGBoost",
+            Self::LightGbm => "LightGBM",
+            Self::Onnx => "ONNX",
+            Self::ScikitLearn => "scikit-learn",
+        }
+    }
 
-impl Imported {
-    /// Like [`import`], for a file's contents.
-    pub fn from_bytes(bytes: &[u8], options: &ImportOptions) -> Result<Self> {
-        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
+    /// Recognises a file by its contents, and names the usual ones that cannot be read.
+    fn of(text: &[u8]) -> Result<Self> {
         let holds = |word: &str| memchr::memmem::find(text, word.as_bytes()).is_some();
-        let (format, mut ensemble) = match text {
+        let problem = match text {
             [b'{', b'L' | b'i' | b'U' | b'$' | b'#', ..] | [b'b', b'i', b'n', b'f', ..] => {
-                return Err(bad_data!(
-                    "this is XGBoost's binary form (UBJSON), which trainer does not read; save it with save_model(\"model.json\")"
-                ));
+                "this is XGBoost's binary form (UBJSON), which trainer does not read; save it with save_model(\"model.json\")"
             }
             [0x80, 2..=5, ..] => {
-                return Err(bad_data!(
-                    "this is a Python pickle, which runs code when read; convert the model with python/treelet_sklearn.py, or save it in its library's own format"
-                ));
+                "this is a Python pickle, which runs code when read; convert the model with python/treelet_sklearn.py, or save it in its library's own format"
             }
-            _ if text.starts_with(&infer::format::MAGIC) => {
-                return Err(bad_data!(
-                    "this is already a treelet model; every command takes it as it is"
-                ));
+            _ if text.starts_with(&infer::tools::MAGIC) => {
+                "this is already a treelet model; every command takes it as it is"
             }
-            [b'{', ..] if holds("\"treelet-sklearn\"") => ("scikit-learn", sklearn::read(text)?),
-            [b'{', ..] if holds("\"learner\"") => ("XGBoost", xgboost::read(text)?),
+            [b'{', ..] if holds("\"treelet-sklearn\"") => return Ok(Self::ScikitLearn),
+            [b'{', ..] if holds("\"learner\"") => return Ok(Self::XgBoost),
             [b'{' | b'[', ..] => {
-                return Err(bad_data!(
-                    "this JSON is no saved model that trainer knows; a dump lacks too much, so use the library's save_model"
-                ));
+                "this JSON is no saved model that trainer knows; a dump lacks too much, so use the library's save_model"
             }
-            _ if text.starts_with(b"tree") => ("LightGBM", lightgbm::read(text)?),
-            [0x08, ..] => ("ONNX", onnx::read(bytes)?),
+            _ if text.starts_with(b"tree") => return Ok(Self::LightGbm),
+            [0x08, ..] => return Ok(Self::Onnx),
             _ => {
-                return Err(bad_data!(
-                    "this is not XGBoost JSON, LightGBM text, ONNX, or the JSON of python/treelet_sklearn.py"
-                ));
+                "this is not XGBoost JSON, LightGBM text, ONNX, or the JSON of python/treelet_sklearn.py"
             }
         };
-        let schema = &mut ensemble.schema;
-        if let Some(names) = &options.names {
-            name_inputs(schema, names)?;
-        }
-        if let Some(classes) = &options.classes {
-            if classes.len() != schema.classes().len() {
-                return Err(bad_data!(
-                    "--classes gives {}, but the model has {}",
-                    counted(classes.len(), "name"),
-                    counted(schema.classes().len(), "class")
-                ));
-            }
-            (schema.target.labels, schema.named) = (classes.clone(), true);
-        }
-        if let Some(target) = &options.target {
-            (schema.target.name, schema.named) = (target.clone(), true);
-        }
-        Ok(Self {
-            model: Compiled::from_bytes(compile(&ensemble, Precision::Faithful, true)?)?,
-            format,
-            ensemble,
-        })
+        Err(Error::new(ErrorKind::Unsupported, problem))
     }
 }
 
-fn schema(inputs: usize, classes: usize) -> Result<Schema> {
-    limits::COLUMNS.check(inputs)?;
-    limits::CLASSES.check(classes)?;
-    if inputs == 0 {
-        Err(damaged("it has no inputs"))
-    } else {
-        Ok(Schema::unnamed(InputType::F32, inputs, classes))
+/// The model in a file's contents, and the library that saved it.
+pub(crate) fn read(bytes: &[u8], options: &ImportOptions) -> Result<(Ensemble, Library)> {
+    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
+    let library = Library::of(text)?;
+    let mut ensemble = match library {
+        Library::XgBoost => xgboost::read(text),
+        Library::LightGbm => lightgbm::read(text),
+        Library::Onnx => onnx::read(bytes),
+        Library::ScikitLearn => sklearn::read(text),
+    }?;
+    options.apply(&mut ensemble.schema)?;
+    Ok((ensemble, library))
+}
+
+impl ImportOptions {
+    fn apply(&self, schema: &mut Schema) -> Result<()> {
+        if let Some(names) = &self.names {
+            name_inputs(schema, names)?;
+        }
+        if let Some(names) = &self.classes {
+            match &mut schema.target.kind {
+                TargetKind::Classes(classes) if classes.len() == names.len() => {
+                    classes.clone_from(names);
+                }
+                TargetKind::Classes(_) | TargetKind::Value => {
+                    return Err(error!(Data,
+                        [Classes] " gives " (counted(names.len(), "name")) ", but the model has "
+                        (counted(schema.classes().len(), "class"))
+                    ));
+                }
+            }
+            schema.named = true;
+        }
+        if let Some(target) = &self.target {
+            schema.target.name.clone_from(target);
+            schema.named = true;
+        }
+        Ok(())
     }
+}
+
+/// Numbered classes, as most libraries have them.
+fn numbered_classes(count: usize) -> Result<TargetKind> {
+    limits::CLASSES.check(count)?;
+    Ok(TargetKind::numbered_classes(count))
+}
+
+/// A schema whose inputs are only numbered. It has names if the classes do.
+fn schema(inputs: usize, kind: TargetKind) -> Result<Schema> {
+    limits::COLUMNS.check(inputs)?;
+    if inputs == 0 {
+        return Err(damaged("it has no inputs"));
+    }
+    let named = match &kind {
+        TargetKind::Classes(classes) => kind != numbered_classes(classes.len())?,
+        TargetKind::Value => false,
+    };
+    Ok(Schema { named, ..Schema::unnamed(InputType::F32, inputs, kind) })
 }
 
 fn name_inputs(schema: &mut Schema, names: &[String]) -> Result<()> {
     if names.len() != schema.columns.len() {
-        return Err(bad_data!(
+        return Err(error!(
+            Data,
             "there are {}, but the model has {}",
             counted(names.len(), "input name"),
             counted(schema.columns.len(), "input")
@@ -132,7 +150,7 @@ fn name_inputs(schema: &mut Schema, names: &[String]) -> Result<()> {
     schema
         .columns
         .iter_mut()
-        .zip(label::unique_names(names.iter().map(String::as_str)))
+        .zip(names::unique_names(names.iter().map(String::as_str)))
         .for_each(|(column, name)| column.name = name);
     schema.named = true;
     Ok(())
@@ -151,54 +169,57 @@ fn name_categories(schema: &mut Schema, input: usize, labels: Vec<String>) -> Re
 
 /// A class or a category that a library wrote as any JSON value.
 fn label_of(value: &serde_json::Value) -> String {
-    match value {
-        serde_json::Value::String(text) => text.clone(),
-        other => other.as_f64().map_or_else(|| other.to_string(), label::of_number),
-    }
+    let number = || value.as_f64().map(names::of_number);
+    value.as_str().map(str::to_owned).or_else(number).unwrap_or_else(|| value.to_string())
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
-    bad_data!("the model is damaged: {cause}; save it again from its library")
+    error!(Data, "the model is damaged: {cause}; save it again from its library")
 }
 
-/// Checks that the trees suit the schema and the output.
+/// Checks that the trees suit the schema and the kind of leaf.
 fn ensemble(
     schema: Schema,
-    output: Output,
+    leaf_kind: LeafKind,
     trees: Vec<Tree<Scores<f64>>>,
-    bias: Vec<f64>,
 ) -> Result<Ensemble> {
-    let ensemble = Ensemble { schema, output, trees, bias, scales: Vec::new() };
-    let (classes, round) = (ensemble.schema.classes().len(), ensemble.round());
-    let leaf_holds = |leaf: &Scores<f64>| match output {
-        Output::Shares => {
-            leaf.iter().all(|share| share.1 >= 0.0 && usize::from(share.0) < classes)
-                && (leaf.iter().map(|share| share.1).sum::<f64>() - 1.0).abs() < 1e-3
-        }
-        Output::Logits => leaf.iter().all(|score| usize::from(score.0) < classes),
-        _ => leaf.len() == 1,
-    };
-    let fault = if ensemble.trees.is_empty() || !ensemble.trees.len().is_multiple_of(round) {
+    let ensemble = Ensemble::new(schema, leaf_kind, trees);
+    let per_round = ensemble.trees_per_round();
+    let splits = ensemble.trees.iter().flat_map(Tree::splits);
+    let last_input = splits.flat_map(|split| split.test.inputs()).max();
+    let fault = if ensemble.trees.is_empty() || !ensemble.trees.len().is_multiple_of(per_round) {
         "its trees do not make whole rounds"
-    } else if ensemble
-        .trees
-        .iter()
-        .flat_map(Tree::splits)
-        .flat_map(|split| split.test.inputs())
-        .any(|input| input >= ensemble.schema.inputs())
-    {
+    } else if last_input >= Some(ensemble.schema.inputs()) {
         "a split tests an input that it does not have"
-    } else if !ensemble.trees.iter().flat_map(Tree::leaves).all(leaf_holds)
-        || matches!(output, Output::Value | Output::LogValue) != (classes == 0)
-        || classes == 1 && output != Output::Shares
-    {
+    } else if !leaves_match_target(&ensemble) {
         "its leaves do not match its classes"
-    } else if !ensemble.bias.is_empty()
-        && (ensemble.bias.len() != round || matches!(output, Output::Shares | Output::Logits))
-    {
-        "its starting scores do not match its classes"
+    } else if ![0, per_round].contains(&ensemble.leaf_kind.bias().len()) {
+        BAD_BIAS
     } else {
         return Ok(ensemble);
     };
     Err(damaged(fault))
+}
+
+const BAD_BIAS: &str = "its starting scores do not match its classes";
+
+fn leaves_match_target(ensemble: &Ensemble) -> bool {
+    let classes = ensemble.schema.classes().len();
+    let mut leaves = ensemble.trees.iter().flat_map(Tree::leaves);
+    let are_known = |leaf: &Scores<f64>| leaf.iter().all(|score| usize::from(score.0) < classes);
+    let are_shares = |leaf: &Scores<f64>| {
+        let total: f64 = leaf.iter().map(|share| share.1).sum();
+        leaf.iter().all(|share| share.1 >= 0.0) && (total - 1.0).abs() < 1e-3
+    };
+    match &ensemble.leaf_kind {
+        LeafKind::Shares => leaves.all(|leaf| are_known(leaf) && are_shares(leaf)),
+        LeafKind::ClassLogits => classes > 1 && leaves.all(are_known),
+        LeafKind::Scalar { unit, .. } => {
+            let target_holds = match unit.task() {
+                Task::Classify => classes > 1,
+                Task::Regress => ensemble.schema.task() == Task::Regress,
+            };
+            target_holds && leaves.all(|leaf| leaf.len() == 1)
+        }
+    }
 }

@@ -3,10 +3,11 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::assemble::{Foreign, Gate, assemble, floor_key};
+use super::assemble::{ForeignNode, ForeignTest, assemble, floor_key};
 use super::{damaged, label_of};
-use crate::ensemble::{Ensemble, Output};
-use crate::error::{Result, bad_data};
+use crate::model::TargetKind;
+use crate::model::ensemble::{Ensemble, LeafKind, Unit};
+use crate::support::error::{Result, error};
 
 #[derive(Deserialize)]
 struct File {
@@ -49,10 +50,10 @@ struct Node {
 }
 
 impl Node {
-    fn foreign(&self) -> Result<Foreign> {
+    fn foreign(&self) -> Result<ForeignNode> {
         if let Some(values) = &self.value {
-            crate::limits::CLASSES.check(values.len())?;
-            return Ok(Foreign::Leaf(
+            crate::support::limits::CLASSES.check(values.len())?;
+            return Ok(ForeignNode::Leaf(
                 (0..)
                     .zip(values.iter().copied())
                     .filter(|score| score.1 != 0.0 || values.len() == 1)
@@ -61,16 +62,16 @@ impl Node {
         }
         let input = self.input.ok_or_else(|| damaged("a node has neither a value nor an input"))?;
         Ok(match &self.categories {
-            Some(codes) if self.missing_left => Foreign::Branch(
-                Gate::among(input, codes.iter().copied(), false)?,
+            Some(codes) if self.missing_left => ForeignNode::Branch(
+                ForeignTest::among(input, codes.iter().copied(), false)?,
                 [self.right, self.left],
             ),
-            Some(codes) => Foreign::Branch(
-                Gate::among(input, codes.iter().copied(), false)?,
+            Some(codes) => ForeignNode::Branch(
+                ForeignTest::among(input, codes.iter().copied(), false)?,
                 [self.left, self.right],
             ),
-            None => Foreign::Branch(
-                Gate::at_most(
+            None => ForeignNode::Branch(
+                ForeignTest::at_most(
                     input,
                     floor_key(self.threshold.unwrap_or(f64::INFINITY))?,
                     self.missing_left,
@@ -84,15 +85,17 @@ impl Node {
 pub(super) fn read(text: &[u8]) -> Result<Ensemble> {
     let file: File = serde_json::from_slice(text).map_err(damaged)?;
     if file.version != 1 {
-        return Err(bad_data!(
+        return Err(error!(
+            Unsupported,
             "this file has version {}, and trainer reads version 1; use the treelet_sklearn.py of this release",
             file.version
         ));
     }
-    let mut schema = super::schema(file.inputs.len(), file.classes.len())?;
-    let classes: Vec<String> = file.classes.iter().map(label_of).collect();
-    schema.named = classes != schema.target.labels;
-    schema.target.labels = classes;
+    let kind = match &file.classes[..] {
+        [] => TargetKind::Value,
+        classes => TargetKind::Classes(classes.iter().map(label_of).collect()),
+    };
+    let mut schema = super::schema(file.inputs.len(), kind)?;
     if let Some(names) =
         file.inputs.iter().map(|input| input.name.clone()).collect::<Option<Vec<_>>>()
     {
@@ -113,11 +116,14 @@ pub(super) fn read(text: &[u8]) -> Result<Ensemble> {
                 .foreign()
         })
     };
-    let output = match file.output {
-        Kind::Shares => Output::Shares,
-        Kind::Logit => Output::Logit,
-        Kind::Value => Output::Value,
-        Kind::LogValue => Output::LogValue,
+    let trees = file.trees.iter().map(tree).collect::<Result<_>>()?;
+    let bias = file.bias;
+    let leaf_kind = match file.output {
+        Kind::Shares if bias.is_empty() => LeafKind::Shares,
+        Kind::Shares => return Err(damaged(super::BAD_BIAS)),
+        Kind::Logit => LeafKind::Scalar { unit: Unit::Logit, bias },
+        Kind::Value => LeafKind::Scalar { unit: Unit::Value, bias },
+        Kind::LogValue => LeafKind::Scalar { unit: Unit::LogValue, bias },
     };
-    super::ensemble(schema, output, file.trees.iter().map(tree).collect::<Result<_>>()?, file.bias)
+    super::ensemble(schema, leaf_kind, trees)
 }

@@ -2,11 +2,13 @@
 
 use serde::Deserialize;
 
-use super::assemble::{Foreign, Gate, assemble, at, below_key};
-use super::damaged;
-use crate::ensemble::{Ensemble, Output};
-use crate::error::{Result, bad_data};
-use crate::text::quoted;
+use super::assemble::{ForeignNode, ForeignTest, assemble, at, below_key};
+use super::{damaged, numbered_classes};
+use crate::model::TargetKind;
+use crate::model::ensemble::{Ensemble, LeafKind, Unit};
+use crate::model::tree::{self, Scores};
+use crate::support::error::{Result, error};
+use crate::support::text::quoted;
 
 #[derive(Deserialize)]
 struct File {
@@ -90,7 +92,7 @@ impl Encoding {
     fn labels(&self) -> Option<Vec<String>> {
         let Some(offsets) = &self.offsets else {
             return Some(
-                self.values.iter().map(|&value| crate::table::label::of_number(value)).collect(),
+                self.values.iter().map(|&value| crate::support::names::of_number(value)).collect(),
             );
         };
         // XGBoost counts characters where it stores bytes, so only ASCII names survive saving.
@@ -101,20 +103,19 @@ impl Encoding {
 }
 
 impl Tree {
-    fn node(&self, id: i64, weight: f64) -> Result<Foreign> {
-        let (left, condition) = (
-            at(&self.left_children, id)?,
-            at(&self.split_conditions, id)?.map_or(f64::NAN, f64::from),
-        );
+    fn node(&self, id: i64, weight: f64) -> Result<ForeignNode> {
+        let left = at(&self.left_children, id)?;
+        let condition = at(&self.split_conditions, id)?.map_or(f64::NAN, f64::from);
         if left == -1 {
-            return Ok(Foreign::Leaf(vec![(0, weight * condition)]));
+            return Ok(ForeignNode::Leaf(vec![(0, weight * condition)]));
         }
-        let (right, input) = (at(&self.right_children, id)?, at(&self.split_indices, id)?);
+        let right = at(&self.right_children, id)?;
+        let input = at(&self.split_indices, id)?;
         let missing_left =
             self.default_left.get(id as usize).is_some_and(|flag| *flag == 1 || *flag == true);
         if at(&self.split_type, id).unwrap_or(0) == 0 {
-            return Ok(Foreign::Branch(
-                Gate::at_most(input, below_key(condition)?, missing_left),
+            return Ok(ForeignNode::Branch(
+                ForeignTest::at_most(input, below_key(condition)?, missing_left),
                 [left, right],
             ));
         }
@@ -125,106 +126,138 @@ impl Tree {
             .copied()
             .skip(at(&self.categories_segments, entry)?)
             .take(at(&self.categories_sizes, entry)?);
-        Ok(Foreign::Branch(Gate::among(input, codes, !missing_left)?, [right, left]))
+        Ok(ForeignNode::Branch(ForeignTest::among(input, codes, !missing_left)?, [right, left]))
+    }
+}
+
+fn count(text: &str) -> Result<usize> {
+    text.parse().map_err(damaged)
+}
+
+/// What an objective's summed scores stand for.
+struct Output {
+    unit: Unit,
+    kind: TargetKind,
+    /// Turns `base_score` into a starting score.
+    link: fn(f64) -> f64,
+    /// XGBoost's trees in a round. By softmax, even two classes have one each.
+    trees_per_round: usize,
+}
+
+impl Learner {
+    fn model(&self) -> Result<&Model> {
+        let booster = &self.gradient_booster;
+        let model = booster.model.as_ref().or_else(|| booster.gbtree.as_ref()?.model.as_ref());
+        let model = model.filter(|_| booster.name != "gblinear").ok_or_else(|| {
+            error!(
+                Unsupported,
+                "the booster {} has no trees; train with booster=\"gbtree\"",
+                quoted(&booster.name)
+            )
+        })?;
+        let has_vector_leaves = model.trees.iter().any(|tree| {
+            tree.tree_param.get("size_leaf_vector").is_some_and(|size| size != "0" && size != "1")
+        });
+        if has_vector_leaves
+            || count(self.learner_model_param.num_target.as_deref().unwrap_or("1"))? > 1
+        {
+            return Err(error!(
+                Unsupported,
+                "a model with several targets or with vector leaves cannot be imported; train one model for each target, with multi_strategy=\"one_output_per_tree\""
+            ));
+        }
+        Ok(model)
+    }
+
+    fn output(&self) -> Result<Output> {
+        let output = |unit, kind, link| Output { unit, kind, link, trees_per_round: 1 };
+        let identity: fn(f64) -> f64 = |score| score;
+        Ok(match self.objective.name.as_str() {
+            "binary:logistic" => output(Unit::Logit, numbered_classes(2)?, |chance| {
+                libm::log(chance / (1.0 - chance))
+            }),
+            "binary:logitraw" => output(Unit::Logit, numbered_classes(2)?, identity),
+            "multi:softprob" | "multi:softmax" => {
+                let classes = count(&self.learner_model_param.num_class)?;
+                let output = output(Unit::Logit, numbered_classes(classes)?, identity);
+                Output { trees_per_round: classes.max(1), ..output }
+            }
+            "reg:squarederror"
+            | "reg:linear"
+            | "reg:absoluteerror"
+            | "reg:pseudohubererror"
+            | "reg:quantileerror"
+            | "reg:squaredlogerror" => output(Unit::Value, TargetKind::Value, identity),
+            "count:poisson" | "reg:gamma" | "reg:tweedie" => {
+                output(Unit::LogValue, TargetKind::Value, libm::log)
+            }
+            other => {
+                return Err(error!(
+                    Unsupported,
+                    "the objective {} cannot be imported; train with binary:logistic, multi:softprob or reg:squarederror",
+                    quoted(other)
+                ));
+            }
+        })
+    }
+
+    fn bias(&self, output: &Output) -> Result<Vec<f64>> {
+        let scores = self.learner_model_param.base_score.trim_matches(['[', ']']).split(',');
+        let start =
+            |score: &str| Ok((output.link)(score.trim().parse::<f32>().map_err(damaged)?.into()));
+        let mut bias: Vec<f64> = scores.map(start).collect::<Result<_>>()?;
+        if bias.len() == 1 {
+            bias = bias.repeat(output.trees_per_round);
+        }
+        // Two classes by softmax have one margin between them.
+        Ok(if let [first, second] = bias[..] { vec![second - first] } else { bias })
+    }
+
+    /// How many trees XGBoost itself predicts with: after early stopping, those up to the best round.
+    fn trees_in_use(&self, model: &Model, per_round: usize) -> Result<usize> {
+        let Some(best) = self.attributes.get("best_iteration") else { return Ok(usize::MAX) };
+        let rounds = count(best)?.saturating_add(1);
+        Ok(model.iteration_indptr.get(rounds).copied().unwrap_or(rounds.saturating_mul(per_round)))
+    }
+
+    /// The trees, with the classes in turn. A boosted forest lists each class's trees together.
+    fn trees(&self, model: &Model, per_round: usize) -> Result<Vec<tree::Tree<Scores<f64>>>> {
+        let mut by_class = vec![Vec::new(); per_round];
+        let listed = model.trees.iter().zip(&model.tree_info).enumerate();
+        for (index, (tree, &class)) in listed.take(self.trees_in_use(model, per_round)?) {
+            let sign = if per_round == 2 && class == 0 { -1.0 } else { 1.0 };
+            let weight = sign * self.gradient_booster.weight_drop.get(index).unwrap_or(&1.0);
+            by_class
+                .get_mut(class)
+                .ok_or_else(|| damaged("a tree serves a class that it does not have"))?
+                .push(assemble(0, |id| tree.node(id, weight))?);
+        }
+        let rounds = by_class[0].len();
+        if by_class.iter().any(|trees| trees.len() != rounds)
+            || model.trees.len() != model.tree_info.len()
+        {
+            return Err(damaged("its trees do not make whole rounds"));
+        }
+        Ok((0..rounds)
+            .flat_map(|round| by_class.iter().map(move |trees| trees[round].clone()))
+            .collect())
     }
 }
 
 pub(super) fn read(text: &[u8]) -> Result<Ensemble> {
     // Older releases write a bare NaN for a categorical split's threshold.
     let text = String::from_utf8_lossy(text).replace(",NaN", ",null").replace("[NaN", "[null");
-    let Learner {
-        attributes,
-        feature_names,
-        gradient_booster: booster,
-        learner_model_param: parameters,
-        objective,
-    } = serde_json::from_str::<File>(&text).map_err(damaged)?.learner;
-    let count = |text: &str| text.parse::<usize>().map_err(damaged);
-    let model = booster
-        .model
-        .or(booster.gbtree.and_then(|inner| inner.model))
-        .filter(|_| booster.name != "gblinear");
-    let model = model.ok_or_else(|| {
-        bad_data!(
-            "the booster {} has no trees; train with booster=\"gbtree\"",
-            quoted(&booster.name)
-        )
-    })?;
-    let vectors = model.trees.iter().any(|tree| {
-        tree.tree_param.get("size_leaf_vector").is_some_and(|size| size != "0" && size != "1")
-    });
-    if vectors || count(parameters.num_target.as_deref().unwrap_or("1"))? > 1 {
-        return Err(bad_data!(
-            "a model with several targets or with vector leaves cannot be imported; train one model for each target, with multi_strategy=\"one_output_per_tree\""
-        ));
-    }
-    let (output, classes, link): (_, _, fn(f64) -> f64) = match objective.name.as_str() {
-        "binary:logistic" => (Output::Logit, 2, |chance| libm::log(chance / (1.0 - chance))),
-        "binary:logitraw" => (Output::Logit, 2, |margin| margin),
-        "multi:softprob" | "multi:softmax" => {
-            (Output::Logit, count(&parameters.num_class)?, |margin| margin)
-        }
-        "reg:squarederror"
-        | "reg:linear"
-        | "reg:absoluteerror"
-        | "reg:pseudohubererror"
-        | "reg:quantileerror"
-        | "reg:squaredlogerror" => (Output::Value, 0, |value| value),
-        "count:poisson" | "reg:gamma" | "reg:tweedie" => (Output::LogValue, 0, libm::log),
-        other => {
-            return Err(bad_data!(
-                "the objective {} cannot be imported; train with binary:logistic, multi:softprob or reg:squarederror",
-                quoted(other)
-            ));
-        }
-    };
-    let mut schema = super::schema(count(&parameters.num_feature)?, classes)?;
-    if !feature_names.is_empty() {
-        super::name_inputs(&mut schema, &feature_names)?;
+    let learner = serde_json::from_str::<File>(&text).map_err(damaged)?.learner;
+    let model = learner.model()?;
+    let output = learner.output()?;
+    let mut schema =
+        super::schema(count(&learner.learner_model_param.num_feature)?, output.kind.clone())?;
+    if !learner.feature_names.is_empty() {
+        super::name_inputs(&mut schema, &learner.feature_names)?;
     }
     for (input, encoding) in model.cats.enc.iter().enumerate() {
         super::name_categories(&mut schema, input, encoding.labels().unwrap_or_default())?;
     }
-
-    let turns = if objective.name.starts_with("multi:") { classes.max(1) } else { 1 };
-    let base = parameters
-        .base_score
-        .trim_matches(['[', ']'])
-        .split(',')
-        .map(|score| Ok(link(score.trim().parse::<f32>().map_err(damaged)?.into())));
-    let mut bias: Vec<f64> = base.collect::<Result<_>>()?;
-    bias = if bias.len() == 1 { bias.repeat(turns) } else { bias };
-    let kept = match attributes.get("best_iteration") {
-        Some(best) => count(best)?.checked_add(1).map(|rounds| {
-            model.iteration_indptr.get(rounds).copied().unwrap_or(rounds.saturating_mul(turns))
-        }),
-        None => None,
-    };
-    // A boosted forest lists each class's trees together, where we take them in turn.
-    let mut by_class = vec![Vec::new(); turns];
-    for (index, (tree, &class)) in
-        model.trees.iter().zip(&model.tree_info).enumerate().take(kept.unwrap_or(usize::MAX))
-    {
-        // Two classes by softmax have one margin between them.
-        let weight = booster.weight_drop.get(index).unwrap_or(&1.0)
-            * if turns == 2 && class == 0 { -1.0 } else { 1.0 };
-        by_class
-            .get_mut(class)
-            .ok_or_else(|| damaged("a tree serves a class that it does not have"))?
-            .push(assemble(0, |id| tree.node(id, weight))?);
-    }
-    if by_class.iter().any(|trees| trees.len() != by_class[0].len())
-        || model.trees.len() != model.tree_info.len()
-    {
-        return Err(damaged("its trees do not make whole rounds"));
-    }
-    let trees = (0..by_class[0].len())
-        .flat_map(|round| by_class.iter().map(move |trees| trees[round].clone()))
-        .collect();
-    super::ensemble(
-        schema,
-        output,
-        trees,
-        if let [first, second] = bias[..] { vec![second - first] } else { bias },
-    )
+    let leaf_kind = LeafKind::Scalar { unit: output.unit, bias: learner.bias(&output)? };
+    super::ensemble(schema, leaf_kind, learner.trees(model, output.trees_per_round)?)
 }

@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use crate::dataset::{Dataset, MISSING};
+use crate::dataset::Dataset;
+use crate::model::key::MISSING;
 
 const MOST: usize = 255;
 
@@ -29,7 +30,9 @@ pub(crate) struct Binned<'a> {
 fn numeric_ranges(keys: &[i32]) -> Vec<(i32, i32)> {
     let runs: Vec<&[i32]> = keys.chunk_by(|a, b| a == b).collect();
     let mut ranges = Vec::new();
-    let (mut left, mut filled, mut start) = (keys.len(), 0, None);
+    let mut left = keys.len();
+    let mut filled = 0;
+    let mut start = None;
     for (index, run) in runs.iter().enumerate() {
         let first = *start.get_or_insert(run[0]);
         filled += run.len();
@@ -38,7 +41,9 @@ fn numeric_ranges(keys: &[i32]) -> Vec<(i32, i32)> {
         if next == 0 || room > 1 && (runs.len() - index <= room || filled.max(next) * room >= left)
         {
             ranges.push((first, run[0]));
-            (left, filled, start) = (left - filled, 0, None);
+            left -= filled;
+            filled = 0;
+            start = None;
         }
     }
     ranges

@@ -1,15 +1,16 @@
-//! The one grower. It knows when to stop and in what order to split, and nothing of how.
+//! Grows every kind of tree. It decides when to stop and which node to split next. How a node is
+//! split is left to its [`Region`].
 
 use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
 
-use crate::tree::{Node, Scores, Split, Tree};
+use crate::model::tree::{Node, Scores, Split, Tree};
 
 /// Regions with more rows than this share their work among threads; smaller ones are a job each.
 pub(super) const LARGE: usize = 16_384;
 
-/// What a node's training rows amount to.
+/// The totals of a node's training rows.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Summary {
     pub rows: usize,
@@ -23,7 +24,7 @@ pub(crate) struct Summary {
 /// A way to split a region.
 pub(super) struct Choice {
     pub split: Split,
-    /// In a many-way split, the tests that go on to part the right side.
+    /// In a many-way split, the further tests that split the right side.
     pub more: Vec<Split>,
     /// The fall in weight times impurity.
     pub gain: f64,
@@ -35,10 +36,11 @@ pub(super) trait Region: Sized + Send {
 
     fn choose(&mut self) -> Option<Choice>;
 
-    /// `last` promises that neither part will be asked to choose or divide.
+    /// The rows on each side. With `last`, neither side will be split again, which saves work.
     fn divide(self, split: &Split, last: bool) -> [Self; 2];
 }
 
+/// When a node stays a leaf.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stopping {
     pub max_depth: usize,
@@ -48,8 +50,21 @@ pub(crate) struct Stopping {
     pub min_gain: f64,
 }
 
+impl Default for Stopping {
+    /// No limits.
+    fn default() -> Self {
+        Self {
+            max_depth: usize::MAX,
+            max_leaves: None,
+            min_split: 2,
+            min_impurity: 0.0,
+            min_gain: 0.0,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Facts {
+pub(crate) struct NodeInfo {
     pub summary: Summary,
     /// Splits above the node. A many-way split counts once.
     pub depth: usize,
@@ -57,41 +72,42 @@ pub(crate) struct Facts {
     pub continues: bool,
 }
 
-/// A tree with the facts of each node.
+/// A tree, with what is known of each node.
 #[derive(Clone, Debug)]
 pub(crate) struct Grown {
     pub tree: Tree<()>,
-    pub facts: Vec<Facts>,
+    pub info: Vec<NodeInfo>,
 }
 
 impl Grown {
-    fn stump() -> Self {
-        Self { tree: Tree::leaf(()), facts: vec![Facts::default()] }
+    fn one_leaf() -> Self {
+        Self { tree: Tree::leaf(()), info: vec![NodeInfo::default()] }
     }
 
     /// The tree, cut short at the nodes where `ends` holds.
     pub fn pruned(&self, ends: impl Fn(usize) -> bool) -> Tree<Scores<f64>> {
         self.tree.cut(|node| {
-            let facts = &self.facts[node];
-            (self.tree.children(node).is_none() || !facts.continues && ends(node))
-                .then(|| facts.summary.scores.clone())
+            let info = &self.info[node];
+            (self.tree.children(node).is_none() || !info.continues && ends(node))
+                .then(|| info.summary.scores.clone())
         })
     }
 
     /// Puts `subtree` in the place of a leaf.
     fn graft(&mut self, at: usize, subtree: Self) {
-        let offset = self.facts.len() - 1;
-        for (index, (mut node, facts)) in
-            subtree.tree.nodes.into_iter().zip(subtree.facts).enumerate()
+        let offset = self.info.len() - 1;
+        for (index, (mut node, info)) in
+            subtree.tree.nodes.into_iter().zip(subtree.info).enumerate()
         {
             if let Node::Branch(_, children) = &mut node {
                 *children = children.map(|child| child + offset);
             }
             if index == 0 {
-                (self.tree.nodes[at], self.facts[at]) = (node, facts);
+                self.tree.nodes[at] = node;
+                self.info[at] = info;
             } else {
                 self.tree.nodes.push(node);
-                self.facts.push(facts);
+                self.info.push(info);
             }
         }
     }
@@ -127,19 +143,20 @@ impl Stopping {
         mut opened: impl FnMut(Open<R>),
     ) {
         let depth = open.depth;
-        grown.facts[open.node] =
-            Facts { summary: std::mem::take(open.region.summary()), depth, continues: false };
+        grown.info[open.node] =
+            NodeInfo { summary: std::mem::take(open.region.summary()), depth, continues: false };
         let Some(choice) = choice else { return };
         let mut splits = std::iter::once(choice.split).chain(choice.more).peekable();
         while let Some(split) = splits.next() {
             let [left, right] =
                 open.region.divide(&split, depth + 1 >= self.max_depth && splits.peek().is_none());
-            let first = grown.facts.len();
+            let first = grown.info.len();
             grown.tree.nodes[open.node] = Node::Branch(split, [first, first + 1]);
             grown.tree.nodes.extend([Node::Leaf(()), Node::Leaf(())]);
-            grown
-                .facts
-                .extend([Facts::default(), Facts { depth, continues: true, ..Facts::default() }]);
+            grown.info.extend([
+                NodeInfo::default(),
+                NodeInfo { depth, continues: true, ..NodeInfo::default() },
+            ]);
             opened(Open { node: first, depth: depth + 1, region: left });
             open = Open { node: first + 1, depth: depth + 1, region: right };
         }
@@ -155,9 +172,10 @@ impl Stopping {
     }
 
     fn best_first<R: Region>(&self, root: Open<R>, max_leaves: usize) -> Grown {
-        let mut grown = Grown::stump();
+        let mut grown = Grown::one_leaf();
         let mut fresh = vec![root];
-        let (mut waiting, mut queue) = (Vec::new(), BinaryHeap::new());
+        let mut waiting = Vec::new();
+        let mut queue = BinaryHeap::new();
         let mut leaves = 1;
         loop {
             for mut open in std::mem::take(&mut fresh) {
@@ -179,10 +197,10 @@ impl Stopping {
 
     /// Splits large regions a level at a time, and gives each small one a thread to itself.
     fn in_parallel<R: Region>(&self, mut root: Open<R>) -> Grown {
-        let mut grown = Grown::stump();
-        // Room that is never used costs no memory, but outgrown buffers would.
-        grown.facts.reserve(root.region.summary().rows / 4);
-        grown.tree.nodes.reserve(grown.facts.capacity());
+        let mut grown = Grown::one_leaf();
+        // Reserved pages that are never touched take no memory, and growing would copy the buffers.
+        grown.info.reserve(root.region.summary().rows / 4);
+        grown.tree.nodes.reserve(grown.info.capacity());
         let mut level = vec![root];
         while !level.is_empty() {
             let steps: Vec<_> = level
@@ -192,7 +210,7 @@ impl Stopping {
                 .collect();
             level = Vec::new();
             for (at, (subtree, opened)) in steps {
-                let offset = grown.facts.len() - 1;
+                let offset = grown.info.len() - 1;
                 grown.graft(at, subtree);
                 level.extend(
                     opened.into_iter().map(|open| Open { node: open.node + offset, ..open }),
@@ -205,7 +223,7 @@ impl Stopping {
     /// One split of a large region, or all the splits of a small one.
     fn advance<R: Region>(&self, mut open: Open<R>) -> (Grown, Vec<Open<R>>) {
         let large = open.region.summary().rows > LARGE;
-        let mut grown = Grown::stump();
+        let mut grown = Grown::one_leaf();
         let mut stack = vec![Open { node: 0, ..open }];
         while let Some(mut open) = stack.pop() {
             let choice = self.choose(&mut open);
@@ -214,7 +232,7 @@ impl Stopping {
                 break;
             }
         }
-        grown.facts.shrink_to_fit();
+        grown.info.shrink_to_fit();
         grown.tree.nodes.shrink_to_fit();
         (grown, stack)
     }

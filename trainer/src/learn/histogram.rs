@@ -6,9 +6,10 @@
 
 use super::bins::{Binned, Column};
 use super::grow::{Choice, Grown, Region, Stopping, Summary};
-use super::subset::{Group, Search, add};
-use crate::dataset::MISSING;
-use crate::tree::{self, Split, Test};
+use super::subset::{Group, SubsetSearch, add};
+use crate::dataset::route::{key_goes_right, partition};
+use crate::model::key::MISSING;
+use crate::model::tree::{Split, Test};
 
 /// Rounds to a multiple of `2^-24`.
 #[inline]
@@ -52,7 +53,8 @@ impl Gradients<'_> {
                 .map(|(&bin, offset)| offset + usize::from(bin))
         };
         if self.width == 2 {
-            let (sums, tallies) = (sums.as_chunks_mut::<2>().0, self.tallies.as_chunks::<2>().0);
+            let sums = sums.as_chunks_mut::<2>().0;
+            let tallies = self.tallies.as_chunks::<2>().0;
             for &place in places {
                 let tally = tallies[place as usize];
                 bins(place as usize)
@@ -135,7 +137,7 @@ impl<'a> Histogram<'a> {
             tally: others,
         }));
         let purity = |tally: &[f64]| self.gradients.purity(tally);
-        Search {
+        SubsetSearch {
             purity: &purity,
             order_by: 1..self.tally.len(),
             min_rows: self.min_curvature(),
@@ -155,8 +157,10 @@ impl<'a> Histogram<'a> {
     ) -> Option<(Split, f64)> {
         let width = left.len();
         let (present, missing) = self.bins_of(column).split_at(column.ranges.len() * width);
-        let (total, ridge) = (&self.tally[..width], self.gradients.ridge);
-        let (least, whole) = (self.min_curvature(), self.gradients.purity(total));
+        let total = &self.tally[..width];
+        let ridge = self.gradients.ridge;
+        let least = self.min_curvature();
+        let whole = self.gradients.purity(total);
         let mut best = None;
         for missing_left in [false, true].into_iter().take(1 + usize::from(missing[0] > 0.0)) {
             left.fill(0.0);
@@ -174,8 +178,8 @@ impl<'a> Histogram<'a> {
                         (sums.0 + left * left, sums.1 + (all - left) * (all - left))
                     });
                 let sizes = (left[0] + ridge, total[0] - left[0] + ridge);
-                let (purity, product) =
-                    (squares.0 * sizes.1 + squares.1 * sizes.0, sizes.0 * sizes.1);
+                let purity = squares.0 * sizes.1 + squares.1 * sizes.0;
+                let product = sizes.0 * sizes.1;
                 if purity > (floor + whole) * product * (1.0 + 1e-12) && tally[0] > 0.0 {
                     floor = purity / product - whole;
                     best = Some((
@@ -222,25 +226,19 @@ impl Region for Histogram<'_> {
     }
 
     fn divide(mut self, split: &Split, last: bool) -> [Self; 2] {
-        let (gradients, width) = (self.gradients, self.tally.len());
+        let gradients = self.gradients;
+        let width = self.tally.len();
         let column = &gradients.binned.columns[split.test.inputs().next().unwrap_or(0)];
         let mut goes_right = [split.missing_right; 256];
         for (side, &(key, _)) in goes_right.iter_mut().zip(&column.ranges) {
-            *side = match &split.test {
-                Test::Number { threshold, .. } => key > *threshold,
-                Test::Set { members, .. } => {
-                    members.binary_search(&(key as u16)).is_ok() != split.missing_right
-                }
-                Test::Sum { .. } => unreachable!("histograms offer no sums"),
-            };
+            *side = key_goes_right(split, key);
         }
         let mut tallies = [vec![0.0; width], vec![0.0; width]];
         for (tally, right) in self.bins_of(column).chunks(width).zip(goes_right) {
             add(&mut tallies[usize::from(right)], tally, 1.0);
         }
-        let count = tree::partition(self.places, |_, place| {
-            goes_right[usize::from(column.bins[place as usize])]
-        });
+        let count =
+            partition(self.places, |_, place| goes_right[usize::from(column.bins[place as usize])]);
         let (left, right) = self.places.split_at_mut(count);
         let mut sums = [Vec::new(), Vec::new()];
         if !last {
@@ -249,7 +247,8 @@ impl Region for Histogram<'_> {
             sums =
                 if left.len() <= right.len() { [smaller, self.sums] } else { [self.sums, smaller] };
         }
-        let ([left_tally, right_tally], [left_sums, right_sums]) = (tallies, sums);
+        let [left_tally, right_tally] = tallies;
+        let [left_sums, right_sums] = sums;
         [
             Self::new(gradients, left, left_tally, left_sums),
             Self::new(gradients, right, right_tally, right_sums),
@@ -259,12 +258,13 @@ impl Region for Histogram<'_> {
 
 /// Each leaf of a tree just grown, with its rows among the `places` that growing put in order.
 pub(super) fn leaf_rows<'p>(grown: &Grown, mut places: &'p [u32]) -> Vec<(usize, &'p [u32])> {
-    let (mut stack, mut leaves) = (vec![0], Vec::new());
+    let mut stack = vec![0];
+    let mut leaves = Vec::new();
     while let Some(node) = stack.pop() {
         match grown.tree.children(node) {
             Some([left, right]) => stack.extend([right, left]),
             None => {
-                let (own, rest) = places.split_at(grown.facts[node].summary.rows);
+                let (own, rest) = places.split_at(grown.info[node].summary.rows);
                 leaves.push((node, own));
                 places = rest;
             }

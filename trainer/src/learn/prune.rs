@@ -4,58 +4,64 @@ use std::collections::BinaryHeap;
 
 use super::grow::{Grown, Summary};
 use crate::dataset::Dataset;
-use crate::tree::winner;
+use crate::model::Task;
+use crate::model::tree::winner;
 
 /// The weight of the training rows that a node gets wrong as a leaf, or their squared error.
-fn risk(summary: &Summary, regresses: bool) -> f64 {
-    let best = summary.scores.iter().map(|score| score.1).fold(0.0, f64::max);
-    summary.weight * if regresses { summary.impurity } else { 1.0 - best }
+fn risk(summary: &Summary, task: Task) -> f64 {
+    let error_rate = match task {
+        Task::Classify => 1.0 - summary.scores.iter().map(|score| score.1).fold(0.0, f64::max),
+        Task::Regress => summary.impurity,
+    };
+    summary.weight * error_rate
 }
 
-/// For each node, the least cost of a leaf at which it is no longer split: Breiman's weakest-link
-/// order. It never rises on the way down.
+/// Cost-complexity pruning, weakest link first. Alpha is the cost of a leaf. This gives, for each
+/// node, the least alpha at which it is pruned to a leaf. A child's is never above its parent's.
 ///
-/// The cost is in rows, not a share of them, since what chance alone can gain at a leaf does not
-/// grow with the table. A strength chosen on folds thus carries over to all the rows.
-pub(crate) fn strengths(grown: &Grown, regresses: bool) -> Vec<f64> {
-    let count = grown.facts.len();
-    // Mistakes keep the tree small; impurity orders the splits that mend equally many.
+/// Alpha is in rows, not a share of them, since what chance alone can gain at a leaf does not
+/// grow with the table. An alpha chosen on folds thus carries over to all the rows.
+pub(crate) fn alphas(grown: &Grown, task: Task) -> Vec<f64> {
+    let count = grown.info.len();
+    // Counting mistakes keeps the tree small. Impurity ranks splits that remove equally many.
     let risk = |node: usize| {
-        let summary = &grown.facts[node].summary;
-        risk(summary, regresses) + summary.weight * summary.impurity
+        let summary = &grown.info[node].summary;
+        risk(summary, task) + summary.weight * summary.impurity
     };
-    // For each subtree: its collapses still to come, as (strength's bits, leaves lost).
+    // For each subtree: the prunings still to come, as (alpha's bits, leaves lost).
     let mut pending: Vec<BinaryHeap<(u64, usize)>> = vec![BinaryHeap::new(); count];
     // The risk and the leaves of a node's branches, through any many-way split.
     let mut below = vec![(0.0, 0usize); count];
-    let mut strengths = vec![f64::NEG_INFINITY; count];
+    let mut alphas = vec![f64::NEG_INFINITY; count];
     for node in (0..count).rev() {
         let Some([left, right]) = grown.tree.children(node) else { continue };
         let mut heap = std::mem::take(&mut pending[left]);
         heap.append(&mut std::mem::take(&mut pending[right]));
-        let rest = if grown.facts[right].continues { below[right] } else { (risk(right), 1) };
+        let rest = if grown.info[right].continues { below[right] } else { (risk(right), 1) };
         below[node] = (risk(left) + rest.0, 1 + rest.1);
-        if grown.facts[node].continues {
-            strengths[node] = f64::INFINITY;
+        if grown.info[node].continues {
+            alphas[node] = f64::INFINITY;
         } else {
-            let (mut rise, mut lost) = ((risk(node) - below[node].0).max(0.0), below[node].1 - 1);
+            let mut rise = (risk(node) - below[node].0).max(0.0);
+            let mut lost = below[node].1 - 1;
             while let Some(&(bits, leaves)) =
                 heap.peek().filter(|top| f64::from_bits(top.0) > rise / lost as f64)
             {
-                (rise, lost) = (rise + f64::from_bits(bits) * leaves as f64, lost + leaves);
+                rise += f64::from_bits(bits) * leaves as f64;
+                lost += leaves;
                 heap.pop();
             }
             heap.push(((rise / lost as f64).to_bits(), lost));
-            strengths[node] = rise / lost as f64;
+            alphas[node] = rise / lost as f64;
         }
         pending[node] = heap;
     }
     for node in 0..count {
         for child in grown.tree.children(node).into_iter().flatten() {
-            strengths[child] = strengths[child].min(strengths[node]);
+            alphas[child] = alphas[child].min(alphas[node]);
         }
     }
-    strengths
+    alphas
 }
 
 /// For each node, the loss on those of `rows` that reach it, were it a leaf.
@@ -65,14 +71,18 @@ pub(super) fn losses(
     rows: &[u32],
     class_weights: &[f32],
 ) -> Vec<f64> {
-    let mut losses = vec![0.0; grown.facts.len()];
-    grown.tree.route(0, data, &[], &mut rows.to_vec(), |node, rows| {
-        let scores = &grown.facts[node].summary.scores;
-        losses[node] = match scores[..] {
-            [(_, value)] if data.classes() == 0 => {
-                rows.iter().map(|&row| data.target.value(row) - value).map(|miss| miss * miss).sum()
+    let mut losses = vec![0.0; grown.info.len()];
+    data.route(&grown.tree, rows, |node, rows| {
+        let scores = &grown.info[node].summary.scores;
+        losses[node] = match data.task() {
+            Task::Regress => {
+                let value = scores[0].1;
+                rows.iter()
+                    .map(|&row| data.target.value(row) - value)
+                    .map(|error| error * error)
+                    .sum()
             }
-            _ => {
+            Task::Classify => {
                 let answer = usize::from(winner(scores));
                 rows.iter()
                     .map(|&row| data.target.class(row))
@@ -91,7 +101,7 @@ pub(super) fn bottom_up(grown: &Grown, mut losses: Vec<f64>, margin: f64) -> Vec
     for node in (0..losses.len()).rev() {
         if let Some([left, right]) = grown.tree.children(node) {
             let subtree = losses[left] + losses[right];
-            ends[node] = !grown.facts[node].continues && losses[node] <= subtree + margin;
+            ends[node] = !grown.info[node].continues && losses[node] <= subtree + margin;
             if !ends[node] {
                 losses[node] = subtree;
             }
@@ -103,9 +113,9 @@ pub(super) fn bottom_up(grown: &Grown, mut losses: Vec<f64>, margin: f64) -> Vec
 /// C4.5's pruning: each leaf is charged the upper end of a confidence interval on its errors.
 pub(super) fn pessimistic(grown: &Grown) -> Vec<bool> {
     let bounds = grown
-        .facts
+        .info
         .iter()
-        .map(|facts| errors_at_most(risk(&facts.summary, false), facts.summary.weight));
+        .map(|info| errors_at_most(risk(&info.summary, Task::Classify), info.summary.weight));
     bottom_up(grown, bounds.collect(), 0.1)
 }
 

@@ -2,11 +2,22 @@
 
 use rayon::prelude::*;
 
-use super::exact::{Settings, Sorted};
+use super::exact::{Growth, Sorted};
 use super::grow::Grown;
-use super::{Algorithm, Depth, LearnOptions, Prune, class_weights, prune};
+use super::{ClassWeight, Prune, prune};
 use crate::dataset::{Dataset, Fold};
-use crate::ensemble::Ensemble;
+use crate::model::Task;
+use crate::model::ensemble::Ensemble;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TreeSettings {
+    pub growth: Growth,
+    /// Whether cross-validation chooses the depth.
+    pub choose_depth: bool,
+    pub prune: Prune,
+    pub class_weight: ClassWeight,
+    pub seed: u64,
+}
 
 /// The cross-validated score of trees of one depth.
 #[derive(Clone, Copy, Debug, serde::Serialize)]
@@ -34,175 +45,182 @@ pub(crate) struct Single {
     pub sizes: Vec<SizeScore>,
 }
 
-pub(crate) fn grow(data: &Dataset, rows: &[u32], options: &LearnOptions) -> Grown {
-    let weights = options.balanced.then(|| {
-        let weights = class_weights(data, rows, true);
+/// A tree that is not pruned.
+pub(crate) fn grow(
+    data: &Dataset,
+    rows: &[u32],
+    growth: &Growth,
+    class_weight: ClassWeight,
+) -> Grown {
+    let weights = (class_weight != ClassWeight::Equal).then(|| {
+        let weights = class_weight.of_classes(data, rows);
         (0..data.rows() as u32).map(|row| weights[data.target.class(row)]).collect::<Vec<_>>()
     });
-    let settings = Settings::of(options);
-    Sorted::new(data, rows, &settings).grow(weights.as_deref(), &settings)
+    Sorted::new(data, rows, growth.splitter).grow(weights.as_deref(), growth)
 }
 
-pub(crate) fn fit(data: &Dataset, rows: &[u32], options: &LearnOptions) -> Single {
-    let mut options = options.clone();
-    let (mut depths, mut sizes) = (Vec::new(), Vec::new());
-    let prune = options.prune.unwrap_or(match options.algorithm {
-        Some(Algorithm::C45) => Prune::Pessimistic,
-        Some(Algorithm::Id3) => Prune::None,
-        _ if options.max_depth == Some(Depth::Auto) => Prune::None,
-        _ => Prune::CostComplexity,
-    });
-    if options.max_depth == Some(Depth::Auto) {
-        depths = score_depths(data, rows, &options);
-        let best = depths.iter().rev().max_by(|a, b| a.score.total_cmp(&b.score));
-        options.max_depth = best.map(|best| Depth::Most(best.depth));
+pub(crate) fn fit(data: &Dataset, rows: &[u32], settings: &TreeSettings) -> Single {
+    let mut training = Training { data, rows, settings: *settings };
+    let depths = if settings.choose_depth { training.score_depths() } else { Vec::new() };
+    if let Some(best) = depths.iter().rev().max_by(|a, b| a.score.total_cmp(&b.score)) {
+        training.settings.growth.stopping.max_depth = best.depth;
     }
+    let held_out = (settings.prune == Prune::ReducedError)
+        .then(|| data.hold_out(rows, 1.0 / 3.0, settings.seed ^ 1))
+        .flatten();
+    let grown = training.grow(held_out.as_ref().map_or(rows, |fold| &fold.train));
 
-    let held_out = if prune == Prune::ReducedError {
-        data.hold_out(rows, 1.0 / 3.0, options.seed ^ 1)
-    } else {
-        None
-    };
-    let grown = grow(data, held_out.as_ref().map_or(rows, |fold| &fold.train), &options);
-    let ends = match (prune, held_out) {
+    let mut sizes = Vec::new();
+    let is_leaf = match (settings.prune, held_out) {
+        (Prune::None, _) | (Prune::ReducedError, None) => vec![false; grown.info.len()],
         (Prune::Pessimistic, _) => prune::pessimistic(&grown),
-        (_, Some(fold)) => prune::bottom_up(
-            &grown,
-            prune::losses(&grown, data, &fold.test, &class_weights(data, rows, options.balanced)),
-            0.0,
-        ),
-        (Prune::CostComplexity, _) => {
-            let strengths = prune::strengths(&grown, data.classes() == 0);
-            let chosen;
-            (chosen, sizes) = choose_strength(data, rows, &options, &strengths);
-            strengths.iter().map(|&strength| strength <= chosen).collect()
+        (Prune::ReducedError, Some(fold)) => {
+            let weights = settings.class_weight.of_classes(data, rows);
+            prune::bottom_up(&grown, prune::losses(&grown, data, &fold.test, &weights), 0.0)
         }
-        _ => vec![false; grown.facts.len()],
+        (Prune::CostComplexity, _) => {
+            let alphas = prune::alphas(&grown, data.task());
+            let chosen;
+            (chosen, sizes) = training.choose_alpha(&alphas);
+            alphas.iter().map(|&alpha| alpha <= chosen).collect()
+        }
     };
-    Single {
-        ensemble: Ensemble::averaged(&data.schema, vec![grown.pruned(|node| ends[node])]),
-        depths,
-        sizes,
+    let ensemble = Ensemble::averaged(&data.schema, vec![grown.pruned(|node| is_leaf[node])]);
+    Single { ensemble, depths, sizes }
+}
+
+/// The training rows, within which a tree's size is chosen.
+struct Training<'a> {
+    data: &'a Dataset,
+    rows: &'a [u32],
+    settings: TreeSettings,
+}
+
+impl Training<'_> {
+    fn grow(&self, rows: &[u32]) -> Grown {
+        grow(self.data, rows, &self.settings.growth, self.settings.class_weight)
     }
-}
 
-/// The folds for choices made inside the training rows. Few rows are dealt out several times,
-/// to steady the choice; very many need only one split.
-fn inner_folds(data: &Dataset, rows: &[u32], seed: u64) -> Vec<Fold> {
-    let repeats = match rows.len() {
-        100_000.. => return data.hold_out(rows, 0.25, seed ^ 1).into_iter().collect(),
-        3_000.. => 1,
-        _ => 4,
-    };
-    (1..=repeats).flat_map(|repeat| data.folds(rows, 5, seed ^ repeat)).collect()
-}
+    /// Few rows are split into folds several times, to steady the choice. Very many need only one
+    /// hold-out.
+    fn folds(&self) -> Vec<Fold> {
+        let seed = self.settings.seed;
+        let repeats = match self.rows.len() {
+            100_000.. => {
+                return self.data.hold_out(self.rows, 0.25, seed ^ 1).into_iter().collect();
+            }
+            3_000.. => 1,
+            _ => 4,
+        };
+        (1..=repeats).flat_map(|repeat| self.data.folds(self.rows, 5, seed ^ repeat)).collect()
+    }
 
-/// The validation score at each of the rising `levels`, where a node is a leaf once the level
-/// reaches its own. `levels_of` gives those, and they must never rise on the way down.
-fn validate(
-    data: &Dataset,
-    rows: &[u32],
-    options: &LearnOptions,
-    levels: &[f64],
-    levels_of: impl Fn(&Grown) -> Vec<f64> + Sync,
-) -> Option<Vec<f64>> {
-    let weights = class_weights(data, rows, options.balanced);
-    let folds = inner_folds(data, rows, options.seed);
-    let changes = |fold: &Fold| {
-        let grown = grow(data, &fold.train, options);
-        let (own, losses) = (levels_of(&grown), prune::losses(&grown, data, &fold.test, &weights));
-        let from = |node: usize| levels.partition_point(|&level| level < own[node]);
-        let mut changes = vec![0.0; levels.len() + 1];
-        changes[from(0)] += losses[0];
-        for node in 0..own.len() {
-            for child in grown
-                .tree
-                .children(node)
-                .into_iter()
-                .flatten()
-                .filter(|&child| from(child) < from(node))
-            {
-                changes[from(child)] += losses[child];
-                changes[from(node)] -= losses[child];
+    /// The validation score at each of the ascending `levels` of pruning. `levels_of` gives the
+    /// level from which each node is a leaf. A child's must not be above its parent's.
+    fn validate(
+        &self,
+        levels: &[f64],
+        levels_of: impl Fn(&Grown) -> Vec<f64> + Sync,
+    ) -> Option<Vec<f64>> {
+        let weights = self.settings.class_weight.of_classes(self.data, self.rows);
+        let folds = self.folds();
+        let changes_in = |fold: &Fold| {
+            let grown = self.grow(&fold.train);
+            let losses = prune::losses(&grown, self.data, &fold.test, &weights);
+            loss_changes(&grown, &losses, &levels_of(&grown), levels)
+        };
+        let changes: Vec<Vec<f64>> = folds.par_iter().with_max_len(1).map(changes_in).collect();
+        let worst = self.loss_at_score_zero(&folds, &weights);
+        let mut loss = 0.0;
+        let score = |level: usize| {
+            loss += changes.iter().map(|changes| changes[level]).sum::<f64>();
+            1.0 - loss / worst
+        };
+        (worst > 0.0).then(|| (0..levels.len()).map(score).collect())
+    }
+
+    /// The loss of getting every tested row wrong, or in regression of always guessing the mean.
+    fn loss_at_score_zero(&self, folds: &[Fold], class_weights: &[f32]) -> f64 {
+        let target = &self.data.target;
+        let tested = || folds.iter().flat_map(|fold| &fold.test);
+        match self.data.task() {
+            Task::Classify => {
+                tested().map(|&row| f64::from(class_weights[target.class(row)])).sum()
+            }
+            Task::Regress => {
+                let values = || tested().map(|&row| target.value(row));
+                let mean = values().sum::<f64>() / values().count() as f64;
+                values().map(|value| (value - mean) * (value - mean)).sum()
             }
         }
-        changes
-    };
-    let changes: Vec<Vec<f64>> = folds.par_iter().with_max_len(1).map(changes).collect();
+    }
 
-    let tested = || folds.iter().flat_map(|fold| &fold.test);
-    let mean = tested().map(|&row| data.target.value(row)).sum::<f64>() / tested().count() as f64;
-    let stake = |&row: &u32| match data.classes() {
-        0 => (data.target.value(row) - mean) * (data.target.value(row) - mean),
-        _ => weights[data.target.class(row)].into(),
-    };
-    let total: f64 = tested().map(stake).sum();
-    let mut loss = 0.0;
-    let score = |level: usize| {
-        loss += changes.iter().map(|changes| changes[level]).sum::<f64>();
-        1.0 - loss / total
-    };
-    (total > 0.0).then(|| (0..levels.len()).map(score).collect())
-}
-
-fn score_depths(data: &Dataset, rows: &[u32], options: &LearnOptions) -> Vec<DepthScore> {
-    const DEEPEST: usize = 64;
-    let levels: Vec<f64> = (1..=DEEPEST).rev().map(|depth| -(depth as f64)).collect();
-    let levels_of = |grown: &Grown| {
-        let level = |node: usize| {
-            grown
-                .tree
-                .children(node)
-                .map_or(f64::NEG_INFINITY, |_| -(grown.facts[node].depth as f64))
+    fn score_depths(&self) -> Vec<DepthScore> {
+        const DEEPEST: usize = 64;
+        // A higher level must prune more, so a level is minus the depth.
+        let levels: Vec<f64> = (1..=DEEPEST).rev().map(|depth| -(depth as f64)).collect();
+        let levels_of = |grown: &Grown| {
+            let level = |node: usize| match grown.tree.children(node) {
+                Some(_) => -(grown.info[node].depth as f64),
+                None => f64::NEG_INFINITY,
+            };
+            (0..grown.info.len()).map(level).collect()
         };
-        (0..grown.facts.len()).map(level).collect()
-    };
-    let scores = validate(data, rows, options, &levels, levels_of).unwrap_or_default();
-    let mut depths: Vec<DepthScore> = (1..)
-        .zip(scores.into_iter().rev())
-        .map(|(depth, score)| DepthScore { depth, score })
-        .collect();
-    while matches!(depths[..], [.., shallower, deeper] if (shallower.score - deeper.score).abs() < 1e-12)
-    {
-        depths.pop();
+        let scores = self.validate(&levels, levels_of).unwrap_or_default();
+        let mut depths: Vec<DepthScore> = (1..)
+            .zip(scores.into_iter().rev())
+            .map(|(depth, score)| DepthScore { depth, score })
+            .collect();
+        while matches!(depths[..], [.., shallower, deeper] if (shallower.score - deeper.score).abs() < 1e-12)
+        {
+            depths.pop();
+        }
+        depths
     }
-    depths
+
+    /// The largest alpha with the best validation score, and the score of every size of tree.
+    fn choose_alpha(&self, alphas: &[f64]) -> (f64, Vec<SizeScore>) {
+        let mut sorted: Vec<f64> =
+            alphas.iter().copied().filter(|alpha| alpha.is_finite()).collect();
+        sorted.sort_by(f64::total_cmp);
+        if sorted.is_empty() {
+            return (0.0, Vec::new());
+        }
+        let mut steps: Vec<f64> = std::iter::once(0.0).chain(sorted.iter().copied()).collect();
+        steps.dedup_by(|next, kept| *next <= *kept * (1.0 + 1e-9));
+        // Each size of tree is tried at the geometric mean of the range of alphas that gives it.
+        let levels: Vec<f64> = steps
+            .windows(2)
+            .map(|pair| pair[0].sqrt() * pair[1].sqrt())
+            .chain([f64::MAX])
+            .collect();
+        let Some(scores) = self.validate(&levels, |grown| prune::alphas(grown, self.data.task()))
+        else {
+            return (0.0, Vec::new());
+        };
+        let best = scores.iter().copied().fold(f64::MIN, f64::max);
+        let chosen = scores.iter().rposition(|&score| score >= best - 1e-12).unwrap_or(0);
+        let size = |(&level, score): (&f64, f64)| {
+            let splits = sorted.len() - sorted.partition_point(|&alpha| alpha <= level);
+            SizeScore { leaves: splits + 1, score }
+        };
+        (levels[chosen], levels.iter().zip(scores).rev().map(size).collect())
+    }
 }
 
-/// The strongest pruning with the best validation score, and all the scores.
-fn choose_strength(
-    data: &Dataset,
-    rows: &[u32],
-    options: &LearnOptions,
-    strengths: &[f64],
-) -> (f64, Vec<SizeScore>) {
-    let mut sorted: Vec<f64> =
-        strengths.iter().copied().filter(|strength| strength.is_finite()).collect();
-    sorted.sort_by(f64::total_cmp);
-    if sorted.is_empty() {
-        return (0.0, Vec::new());
+/// How a tree's loss changes from each of the `levels` of pruning to the next. A node's loss counts
+/// from the level at which it becomes a leaf until the level at which its parent does.
+fn loss_changes(grown: &Grown, losses: &[f64], node_levels: &[f64], levels: &[f64]) -> Vec<f64> {
+    let leaf_from = |node: usize| levels.partition_point(|&level| level < node_levels[node]);
+    let mut changes = vec![0.0; levels.len() + 1];
+    changes[leaf_from(0)] += losses[0];
+    for node in 0..node_levels.len() {
+        for child in grown.tree.children(node).into_iter().flatten() {
+            if leaf_from(child) < leaf_from(node) {
+                changes[leaf_from(child)] += losses[child];
+                changes[leaf_from(node)] -= losses[child];
+            }
+        }
     }
-    let mut steps: Vec<f64> = std::iter::once(0.0).chain(sorted.iter().copied()).collect();
-    steps.dedup_by(|next, kept| *next <= *kept * (1.0 + 1e-9));
-    // Each size of tree is tried at the geometric middle of the strengths that give it.
-    let levels: Vec<f64> =
-        steps.windows(2).map(|pair| pair[0].sqrt() * pair[1].sqrt()).chain([f64::MAX]).collect();
-    let Some(scores) = validate(data, rows, options, &levels, |grown| {
-        prune::strengths(grown, data.classes() == 0)
-    }) else {
-        return (0.0, Vec::new());
-    };
-    let best = scores.iter().copied().fold(f64::MIN, f64::max);
-    let chosen = scores.iter().rposition(|&score| score >= best - 1e-12).unwrap_or(0);
-    let leaves =
-        |level: f64| 1 + sorted.len() - sorted.partition_point(|&strength| strength <= level);
-    (
-        levels[chosen],
-        levels
-            .iter()
-            .zip(scores)
-            .rev()
-            .map(|(&level, score)| SizeScore { leaves: leaves(level), score })
-            .collect(),
-    )
+    changes
 }

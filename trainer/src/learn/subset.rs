@@ -1,7 +1,7 @@
-//! Finds the best way to part a column's categories in two.
+//! Finds the best way to split a column's categories in two.
 
-use crate::dataset::MISSING;
-use crate::tree::{Split, Test};
+use crate::model::key::MISSING;
+use crate::model::tree::{Split, Test};
 
 /// With no more categories than this, every subset is tried where ordering them is not exact.
 const EXHAUSTIVE: usize = 10;
@@ -17,14 +17,14 @@ pub(super) struct Group {
     pub tally: Vec<f64>,
 }
 
-pub(super) struct Search<'a> {
-    /// A tally's worth. A split gains what its sides are worth, less what the whole is.
+pub(super) struct SubsetSearch<'a> {
+    /// A split's gain is the purity of its two sides, less that of the whole.
     pub purity: &'a dyn Fn(&[f64]) -> f64,
     /// The places in a tally whose share of the weight the groups may be ordered by. With one,
-    /// the best subset is a start of that order.
+    /// the best subset is a prefix of that order.
     pub order_by: std::ops::Range<usize>,
     pub min_rows: f64,
-    /// Gains closer than this are level.
+    /// Gains closer than this are a tie.
     pub tolerance: f64,
     /// Whether to try every subset of a few groups, even where there is one order.
     pub thorough: bool,
@@ -34,13 +34,13 @@ pub(super) fn add(sum: &mut [f64], tally: &[f64], times: f64) {
     sum.iter_mut().zip(tally).for_each(|(sum, part)| *sum += times * part);
 }
 
-impl Search<'_> {
+impl SubsetSearch<'_> {
     /// The best split of `groups` that gains more than `floor`, and its gain.
     pub fn best(&self, input: usize, groups: &[Group], mut floor: f64) -> Option<(Split, f64)> {
         let mut total = vec![0.0; groups.first()?.tally.len()];
         groups.iter().for_each(|group| add(&mut total, &group.tally, 1.0));
-        let (rows, whole) =
-            (groups.iter().map(|group| group.rows).sum::<f64>(), (self.purity)(&total));
+        let rows = groups.iter().map(|group| group.rows).sum::<f64>();
+        let whole = (self.purity)(&total);
         let mut right = total.clone();
         let mut improves = |left: &[f64], left_rows: f64| {
             if left_rows < self.min_rows || rows - left_rows < self.min_rows {
@@ -59,7 +59,8 @@ impl Search<'_> {
         let mut left = vec![0.0; total.len()];
         if groups.len() <= EXHAUSTIVE && (self.thorough || self.order_by.len() > 1) {
             // In Gray code, each subset differs from the one before by one group.
-            let (mut subset, mut left_rows) = (0u32, 0.0);
+            let mut subset = 0u32;
+            let mut left_rows = 0.0;
             for step in 1..1u32 << (groups.len() - 1) {
                 let moved = step.trailing_zeros() as usize;
                 subset ^= 1 << moved;
@@ -81,7 +82,8 @@ impl Search<'_> {
                 let mut order: Vec<usize> = (0..groups.len()).collect();
                 order.sort_by(|&a, &b| share(a).total_cmp(&share(b)));
                 left.fill(0.0);
-                let (mut left_rows, mut found) = (0.0, None);
+                let mut left_rows = 0.0;
+                let mut found = None;
                 for (taken, &group) in order[..order.len() - 1].iter().enumerate() {
                     add(&mut left, &groups[group].tally, 1.0);
                     left_rows += groups[group].rows;

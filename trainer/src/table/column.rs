@@ -4,10 +4,11 @@
 use indexmap::IndexSet;
 
 use super::{Decimal, number};
-use crate::error::Result;
-use crate::limits;
+use crate::support::error::Result;
+use crate::support::limits;
 
-/// Payloads of a quiet NaN. Words past this many share the last place.
+/// How many payloads a quiet NaN has. A column with more words than this is free text, so the
+/// rest may all count as the last.
 const WORDS: u32 = 1 << 22;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -96,7 +97,7 @@ impl Column {
     /// A cell as text: a word as it was written, a number in its one spelling.
     pub fn spelling(&self, cell: Cell) -> String {
         match cell {
-            Cell::Number(number) => super::label::of_number(number),
+            Cell::Number(number) => crate::support::names::of_number(number),
             Cell::Word(word) => self.words[word].to_string(),
         }
     }
@@ -124,11 +125,23 @@ impl Column {
             }
             None => self.word(text)?,
         };
+        self.store(cell);
+        Ok(())
+    }
+
+    /// Adds a number, or for NaN an empty cell.
+    pub(super) fn push_number(&mut self, number: f64) -> Result<()> {
+        let cell = if number.is_nan() { self.word("")? } else { Cell::Number(number) };
+        self.store(cell);
+        Ok(())
+    }
+
+    #[inline]
+    fn store(&mut self, cell: Cell) {
         match &mut self.cells {
             Cells::Narrow(cells) => cells.push(cell.narrow()),
             Cells::Wide(cells) => cells.push(cell.wide()),
         }
-        Ok(())
     }
 
     #[inline(never)]

@@ -1,5 +1,5 @@
 //! Recognises dates and times. They are never inputs as text, so all that matters is their order
-//! and, where `--features` asks for one, its seconds.
+//! and, where the user asks for one as an input, its seconds.
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -89,6 +89,11 @@ pub(crate) fn seconds(text: &str, day_first: bool) -> Option<f64> {
         _ => None,
     }?;
     Some(days as f64 * 86_400.0 + time)
+}
+
+/// Whether the text is a date or a time, with the day or the month first.
+pub(crate) fn is_date(text: &str) -> bool {
+    seconds(text, true).or_else(|| seconds(text, false)).is_some()
 }
 
 #[cfg(test)]

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::Delimiter;
 use super::lines::Lines;
-use crate::error::{Result, bad_data};
-use crate::limits;
+use crate::support::error::{Error, Result, error};
+use crate::support::limits;
 
 /// One row's cells, unquoted and trimmed.
 #[derive(Clone, Debug, Default)]
@@ -82,9 +82,10 @@ impl Record {
     }
 }
 
-fn unclosed(record: &Record) -> crate::Error {
-    let (line, column) = (record.line, record.len() + 1);
-    bad_data!("line {line}, column {column}: a quote opens and never closes; close or remove it")
+fn unclosed(record: &Record) -> Error {
+    let line = record.line;
+    let column = record.len() + 1;
+    error!(Data, "line {line}, column {column}: a quote opens and never closes; close or remove it")
 }
 
 /// The rules for splitting.
@@ -115,7 +116,7 @@ impl Splitter {
                 }
                 Ok(())
             }
-            _ => {
+            Delimiter::Byte(_) | Delimiter::Spaces => {
                 let line = record.text.split_off(start);
                 self.split_quoted(record, line, more)
             }

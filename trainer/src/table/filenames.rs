@@ -1,8 +1,8 @@
-//! Makes class labels of files' names, for `--label-from-filename`.
+//! Makes class labels of files' names.
 
 use std::path::{Path, PathBuf};
 
-use super::label::Lookup;
+use crate::support::names::Lookup;
 
 const MARKS: [char; 4] = ['_', '-', ' ', '.'];
 

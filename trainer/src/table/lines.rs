@@ -5,8 +5,8 @@ use std::io::BufRead;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding};
 
-use crate::error::{Result, bad_data, bad_usage};
-use crate::limits;
+use crate::support::error::{Result, error};
+use crate::support::limits;
 
 pub(super) struct Lines<'a> {
     source: Box<dyn BufRead + Send + 'a>,
@@ -33,9 +33,7 @@ impl<'a> Lines<'a> {
     pub fn new(source: impl BufRead + Send + 'a, encoding: Option<&str>) -> Result<Self> {
         let label = encoding.unwrap_or("utf-8");
         let encoding = Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-            bad_usage!(
-                "--encoding {label} is unknown; try windows-1252, gbk, shift_jis or utf-16le"
-            )
+            error!(Usage, [Encoding = label] " is unknown; try windows-1252, gbk, shift_jis or utf-16le")
         })?;
         Ok(Self {
             source: Box::new(source),
@@ -87,7 +85,7 @@ impl<'a> Lines<'a> {
             line.push_str(&rest[..end.unwrap_or(rest.len())]);
             limits::LINE_BYTES
                 .check(line.len())
-                .map_err(|error| bad_data!("line {number}: {error}"))?;
+                .map_err(|error| error.at(format_args!("line {number}")))?;
             if let Some(end) = end {
                 let carriage_return = rest.as_bytes()[end] == b'\r';
                 self.used += end + 1;
@@ -109,17 +107,18 @@ impl<'a> Lines<'a> {
                 State::Reading => self.refill()?,
                 State::Ended => return Ok(line.len() > start),
                 State::Malformed => {
-                    return Err(bad_data!(
-                        "line {number} is not {} text; name the file's encoding, as in --encoding windows-1252 or --encoding gbk",
-                        self.decoder.encoding().name()
-                    ));
+                    return Err(
+                        error!(Data, "line {number} is not " (self.decoder.encoding().name()) " text; name the file's encoding, "
+                        "as in " [Encoding = "windows-1252"] " or " [Encoding = "gbk"]
+                        ),
+                    );
                 }
             }
         }
     }
 
     fn refill(&mut self) -> Result<()> {
-        let bytes = self.source.fill_buf().map_err(|error| bad_data!("{error}"))?;
+        let bytes = self.source.fill_buf().map_err(|error| error!(Data, "{error}"))?;
         let last = bytes.is_empty();
         self.text.clear();
         self.text.reserve(1 << 16);
@@ -130,7 +129,7 @@ impl<'a> Lines<'a> {
         match result {
             DecoderResult::Malformed(..) => self.state = State::Malformed,
             DecoderResult::InputEmpty if last => self.state = State::Ended,
-            _ => {}
+            DecoderResult::InputEmpty | DecoderResult::OutputFull => {}
         }
         Ok(())
     }

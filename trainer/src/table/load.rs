@@ -6,17 +6,19 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::fields::{Record, Records};
-use super::label::{self, Lookup};
-use super::sieve::Sieve;
-use super::source::Source;
-use super::{Column, Decimal, Expected, ReadOptions, Run, Table, number};
-use crate::error::{Error, Result, bad_data};
-use crate::limits;
-use crate::text::{counted, listed, quoted};
+use super::formats::Source;
+use super::layout::RowFilter;
+use super::{Column, Decimal, Expected, ReadOptions, Run, Table, default_target, number};
+use crate::support::error::{Error, Result, error};
+use crate::support::limits;
+use crate::support::names::{self, Lookup};
+use crate::support::remark::Remark;
+use crate::support::text::{counted, listed_quoted, quoted};
 
 /// Overwrites `batch` with the next records: about as many as the cache holds, or none at the end.
 fn read_batch(records: &mut dyn Records, batch: &mut Vec<Record>) -> Result<()> {
-    let (mut count, mut bytes) = (0, 0);
+    let mut count = 0;
+    let mut bytes = 0;
     while bytes < 1 << 18 {
         batch.resize_with(batch.len().max(count + 1), Record::default);
         if !records.read(&mut batch[count])? {
@@ -31,7 +33,11 @@ fn read_batch(records: &mut dyn Records, batch: &mut Vec<Record>) -> Result<()> 
 
 impl Table {
     /// Reads files as one table. `-` is standard input.
-    pub fn read(paths: &[PathBuf], options: &ReadOptions, expected: &Expected) -> Result<Self> {
+    pub(crate) fn read_files(
+        paths: &[PathBuf],
+        options: &ReadOptions,
+        expected: &Expected,
+    ) -> Result<Self> {
         let mut table = Self::default();
         let mut starts = Vec::new();
         for path in paths {
@@ -44,12 +50,7 @@ impl Table {
                 table.append(BufReader::with_capacity(1 << 16, file), path, options, expected)?;
             }
         }
-        if table.rows == 0 {
-            return Err(bad_data!(
-                "{} holds no rows",
-                if paths.is_empty() { "the table".to_owned() } else { table.source() }
-            ));
-        }
+        table.check_has_rows()?;
         if options.label_from_filename {
             table.add_file_labels(&starts, expected)?;
         }
@@ -57,7 +58,7 @@ impl Table {
     }
 
     /// Adds the rows of one file.
-    pub fn append(
+    pub(crate) fn append(
         &mut self,
         bytes: impl BufRead + Send,
         path: &Path,
@@ -70,12 +71,12 @@ impl Table {
             let order = self.match_columns(&mut source, options, expected)?;
             let before = self.rows;
             self.store(&mut source, &order, options)?;
-            let size = format!(
-                "{} of {}",
-                counted(self.rows - before, "row"),
-                counted(order.len(), "column")
-            );
-            self.notes.push(format!("read {}: {size}, {}", path.display(), source.note.join(", ")));
+            self.remarks.push(Remark::Read {
+                file: path.to_owned(),
+                rows: self.rows - before,
+                columns: order.len(),
+                details: source.details,
+            });
             Ok(())
         };
         attempt().map_err(|error: Error| error.in_file(path))
@@ -91,28 +92,28 @@ impl Table {
         let width = source.layout.width;
         if let Some(given) = &options.names {
             if given.len() != width {
-                return Err(bad_data!(
-                    "--names gives {}, but the rows have {}",
-                    counted(given.len(), "name"),
-                    counted(width, "cell")
-                ));
+                return Err(
+                    error!(Data, [Names] " gives " (counted(given.len(), "name")) ", but the rows have " (counted(width, "cell"))
+                    ),
+                );
             }
-            source.names = Some(label::unique_names(given.iter().map(String::as_str)));
+            source.names = Some(names::unique_names(given.iter().map(String::as_str)));
         }
         if self.columns.is_empty() {
             self.named = source.names.is_some();
             self.names = source
                 .names
                 .clone()
-                .unwrap_or_else(|| (0..width).map(label::made_up_name).collect());
+                .unwrap_or_else(|| (0..width).map(names::made_up_name).collect());
             self.columns = vec![Column::default(); width];
             let target =
-                expected.target.as_ref().and_then(|target| label::find_column(&self.names, target));
-            self.columns[target.unwrap_or_else(|| label::default_target(&self.names))].widen();
+                expected.target.as_ref().and_then(|target| names::find_column(&self.names, target));
+            self.columns[target.unwrap_or_else(|| default_target(&self.names))].widen();
         }
         let first = self.files[0].display();
         if width != self.columns.len() {
-            return Err(bad_data!(
+            return Err(error!(
+                Data,
                 "it has {}, but {first} has {}; files read together need the same columns",
                 counted(width, "column"),
                 self.columns.len()
@@ -126,10 +127,11 @@ impl Table {
                 let found =
                     lookup.find(name).filter(|&index| !std::mem::replace(&mut taken[index], true));
                 *place = found.ok_or_else(|| {
-                    bad_data!(
+                    error!(
+                        Data,
                         "its column {} is not among those of {first}: {}",
                         quoted(name),
-                        listed(self.names.iter().map(|name| quoted(name)), 20)
+                        listed_quoted(&self.names, 20)
                     )
                 })?;
             }
@@ -148,19 +150,20 @@ impl Table {
         let missing: Vec<f64> = missing.collect();
         let mut cell_of = vec![0; order.len()];
         order.iter().enumerate().for_each(|(cell, &column)| cell_of[column] = cell);
-        let mut sieve = Sieve::default();
-        let (mut batch, mut next) = (std::mem::take(&mut source.sample), Vec::new());
+        let mut filter = RowFilter::default();
+        let mut batch = std::mem::take(&mut source.sample);
+        let mut next = Vec::new();
         let mut more = true;
         while more {
-            let rows = sieve.rows(&mut batch, &source.layout);
+            let rows = filter.rows(&mut batch, &source.layout);
             for (record, after_gap) in &rows {
-                self.admit(record, order.len(), *after_gap)?;
+                self.count_row(record, order.len(), *after_gap)?;
             }
             // One batch is parsed, a column to a thread, while the next is read.
             let parse = |(column, &cell): (&mut Column, &usize)| {
                 rows.iter().try_for_each(|(record, _)| {
                     column.push(record.get(cell), &missing).map_err(|error| {
-                        bad_data!("line {}, column {}: {error}", record.line, cell + 1)
+                        error.at(format_args!("line {}, column {}", record.line, cell + 1))
                     })
                 })
             };
@@ -174,13 +177,15 @@ impl Table {
             batch.extend(rows.into_iter().map(|row| row.0));
             std::mem::swap(&mut batch, &mut next);
         }
-        source.note.extend(sieve.notes());
+        source.details.extend(filter.notes());
         Ok(())
     }
 
     /// Counts a row in, if it has the right number of cells.
-    fn admit(&mut self, record: &Record, width: usize, after_gap: bool) -> Result<()> {
-        let (file, line, used) = (self.files.len() - 1, record.line, record.used());
+    fn count_row(&mut self, record: &Record, width: usize, after_gap: bool) -> Result<()> {
+        let file = self.files.len() - 1;
+        let line = record.line;
+        let used = record.used();
         if used > width || record.len() < width {
             let advice = if used > width {
                 "quote a cell that holds the separator"
@@ -188,7 +193,8 @@ impl Table {
                 "complete or remove the line"
             };
             let cells = counted(used.max(record.len().min(width)), "cell");
-            return Err(bad_data!(
+            return Err(error!(
+                Data,
                 "line {line} has {cells}, but the other rows have {width}; {advice}"
             ));
         }
@@ -216,7 +222,7 @@ impl Table {
                 .try_for_each(|_| column.push(label, &[]))?;
         }
         self.columns.push(column);
-        self.names = label::unique_names(self.names.iter().map(String::as_str).chain(["label"]));
+        self.names = names::unique_names(self.names.iter().map(String::as_str).chain(["label"]));
         Ok(())
     }
 }

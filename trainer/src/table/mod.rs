@@ -1,33 +1,31 @@
-//! Reads files into a [`Table`]: columns of numbers and words, with no roles yet.
+//! Turns files, or columns in memory, into a [`Table`]: named columns of numbers and words.
 //!
-//! Text, ARFF and spreadsheets each yield records. `layout` finds where the table starts among
-//! them, and `load` stores the cells.
+//! Each file in `formats` yields records. `layout` finds the header and the rows among them, and
+//! `load` stores their cells.
 
-mod arff;
 mod column;
-mod date;
-mod delimited;
+pub(crate) mod date;
 mod fields;
 mod filenames;
-mod header;
-pub(crate) mod label;
+mod formats;
 mod layout;
 mod lines;
 mod load;
+mod memory;
+pub(crate) mod missing;
 mod number;
-#[cfg(feature = "spreadsheets")]
-mod sheet;
-mod sieve;
-mod source;
 
 use std::path::PathBuf;
 
 pub(crate) use column::{Cell, Column};
-pub(crate) use date::seconds as date_seconds;
+pub use memory::Values;
 pub(crate) use number::with_unit;
 
-use crate::error::{Result, bad_data};
-use crate::text::{listed, quoted};
+use crate::support::error::{Result, error};
+use crate::support::message::message;
+use crate::support::names::{self, canonical};
+use crate::support::remark::Remark;
+use crate::support::text::{listed, listed_quoted, quoted};
 
 /// What separates the cells of a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,50 +80,80 @@ pub(crate) struct Expected {
     pub labels: Vec<String>,
 }
 
+/// The names that make a column the target by default.
+const TARGET_NAMES: [&str; 3] = ["class", "label", "target"];
+
+/// The last column with one of the [`TARGET_NAMES`], or else the last of all.
+pub(crate) fn default_target(names: &[String]) -> usize {
+    let named = names.iter().rposition(|name| TARGET_NAMES.contains(&canonical(name).as_str()));
+    named.unwrap_or(names.len().saturating_sub(1))
+}
+
 /// A run of rows that lie on consecutive lines of one file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Run {
     row: usize,
     file: usize,
     line: usize,
 }
 
-/// The cells of one or more files.
-#[derive(Debug, Default)]
-pub(crate) struct Table {
-    pub names: Vec<String>,
+/// Named columns of numbers and words, which have no roles yet.
+#[derive(Clone, Debug, Default)]
+pub struct Table {
+    pub(crate) names: Vec<String>,
     /// False where the names are made up.
-    pub named: bool,
-    pub columns: Vec<Column>,
-    pub rows: usize,
+    pub(crate) named: bool,
+    pub(crate) columns: Vec<Column>,
+    pub(crate) rows: usize,
     /// Rows that follow a blank line, a repeated header or the start of a file.
-    pub breaks: Vec<usize>,
-    /// How each file was read, a line each.
-    pub notes: Vec<String>,
+    pub(crate) breaks: Vec<usize>,
+    /// How each file was read.
+    pub(crate) remarks: Vec<Remark>,
+    /// Empty, like `runs`, in a table that was made in memory.
     files: Vec<PathBuf>,
     runs: Vec<Run>,
 }
 
 impl Table {
-    /// The file and line of a row, for a message.
-    pub fn place(&self, row: usize) -> String {
-        let run = &self.runs[self.runs.partition_point(|run| run.row <= row) - 1];
-        format!("{}, line {}", self.files[run.file].display(), run.line + row - run.row)
+    /// Where a row came from, for a message.
+    pub(crate) fn place(&self, row: usize) -> String {
+        match self.runs[..self.runs.partition_point(|run| run.row <= row)].last() {
+            Some(run) => {
+                format!("{}, line {}", self.files[run.file].display(), run.line + row - run.row)
+            }
+            None => format!("row {}", row + 1),
+        }
     }
 
-    /// The files, for a message.
-    pub fn source(&self) -> String {
+    /// Where the table came from, for a message.
+    pub(crate) fn source(&self) -> String {
+        if self.files.is_empty() {
+            return "the table".to_owned();
+        }
         listed(self.files.iter().map(|file| file.display()), 3)
     }
 
     /// The column that a user means by a name, or by a number from 1.
-    pub fn find(&self, wanted: &str) -> Result<usize> {
-        label::find_column(&self.names, wanted).ok_or_else(|| {
-            let known = match self.named {
-                true => format!("its columns are {}", listed(self.names.iter().map(|name| quoted(name)), 30)),
-                false => format!("it has no header, so give a number from 1 to {}, or name its columns with --names", self.names.len()),
+    pub(crate) fn find(&self, wanted: &str) -> Result<usize> {
+        names::find_column(&self.names, wanted).ok_or_else(|| {
+            let count = self.names.len();
+            let advice = match self.named {
+                true => message!("its columns are {}", listed_quoted(&self.names, 30)),
+                false => message!(
+                    "it has no header, so give a number from 1 to {count}, or name its columns with "
+                    [Names]
+                ),
             };
-            bad_data!("{} has no column {}; {known}", self.source(), quoted(wanted))
+            error!(UnknownColumn, "{} has no column {}", self.source(), quoted(wanted)).advise(advice)
         })
+    }
+
+    /// Like [`find`](Self::find), for several columns.
+    pub(crate) fn find_all(&self, wanted: &[String]) -> Result<Vec<usize>> {
+        wanted.iter().map(|name| self.find(name)).collect()
+    }
+
+    pub(crate) fn check_has_rows(&self) -> Result<()> {
+        if self.rows == 0 { Err(error!(Data, "{} holds no rows", self.source())) } else { Ok(()) }
     }
 }

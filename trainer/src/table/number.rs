@@ -2,8 +2,8 @@
 
 use super::fields::Record;
 use super::{Decimal, Delimiter};
-use crate::error::{Result, bad_data};
-use crate::text::quoted;
+use crate::support::error::{Result, error};
+use crate::support::text::quoted;
 
 #[inline(always)]
 pub(super) fn parse(text: &str, decimal: Decimal) -> Option<f64> {
@@ -56,8 +56,10 @@ pub(super) fn is_number(text: &str) -> bool {
 /// Parts `12 kg`, `12%` or `$12` into the number's text and its unit.
 fn split_unit(text: &str) -> Option<(&str, &str)> {
     let numeric = |c: char| c.is_ascii_digit() || matches!(c, '-' | '−' | '.');
-    let (start, end) = (text.find(numeric)?, text.rfind(|c: char| c.is_ascii_digit())? + 1);
-    let (before, after) = (text[..start].trim_end(), text.get(end..)?);
+    let start = text.find(numeric)?;
+    let end = text.rfind(|c: char| c.is_ascii_digit())? + 1;
+    let before = text[..start].trim_end();
+    let after = text.get(end..)?;
     let unit = match (before, after.trim_start()) {
         ("$" | "€" | "£" | "¥", "") => before,
         ("", "") => return None,
@@ -83,7 +85,7 @@ struct Evidence<'a> {
 }
 
 impl Evidence<'_> {
-    fn verdict(&self) -> Option<Decimal> {
+    fn mark(&self) -> Option<Decimal> {
         (self.point + self.comma > 0).then_some(if self.comma > self.point {
             Decimal::Comma
         } else {
@@ -99,7 +101,7 @@ pub(super) fn decimal_marks(
     delimiter: Option<Delimiter>,
 ) -> Result<Vec<Decimal>> {
     let mut file = Evidence::default();
-    let mut verdicts = Vec::new();
+    let mut marks = Vec::new();
     for column in 0..width {
         let mut evidence = Evidence::default();
         for row in rows {
@@ -119,15 +121,15 @@ pub(super) fn decimal_marks(
         // Programs write 1.234 for a fraction. Semicolons hint at a country that groups thousands so.
         let plain = |cell: &str| !cell.contains(',') && delimiter != Some(Delimiter::Byte(b';'));
         file.doubtful = file.doubtful.or(evidence.doubtful.filter(|(cell, _)| !plain(cell)));
-        verdicts.push(evidence.verdict());
+        marks.push(evidence.mark());
     }
-    if let (None, Some((cell, line))) = (file.verdict(), file.doubtful) {
-        return Err(bad_data!(
-            "line {line}: the mark in {} may start a fraction or separate thousands, and no other cell settles it; pass --decimal point or --decimal comma",
-            quoted(cell)
+    if let (None, Some((cell, line))) = (file.mark(), file.doubtful) {
+        return Err(error!(Ambiguous,
+            "line {line}: the mark in " (quoted(cell)) " may start a fraction or separate thousands, "
+            "and no other cell settles it; pass " [Decimal = "point"] " or " [Decimal = "comma"]
         ));
     }
-    Ok(verdicts.into_iter().map(|verdict| verdict.or(file.verdict()).unwrap_or_default()).collect())
+    Ok(marks.into_iter().map(|mark| mark.or(file.mark()).unwrap_or_default()).collect())
 }
 
 #[cfg(test)]

@@ -6,9 +6,10 @@ use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
 use super::Picture;
-use crate::error::{Result, bad_data};
-use crate::evaluate::FrontierPoint;
-use crate::text::{grouped, rounded};
+use crate::model::Task;
+use crate::pipeline::FrontierPoint;
+use crate::support::error::{Result, error};
+use crate::support::text::{grouped, rounded};
 
 const BLUE: RGBColor = RGBColor(0, 114, 178);
 const INK: RGBColor = RGBColor(31, 41, 51);
@@ -58,14 +59,14 @@ fn chart(x: Axis, y: Axis, draw: impl FnOnce(&mut Plot) -> Drawn) -> Result<Stri
         draw(&mut plot)?;
         Ok(area.present()?)
     };
-    attempt().map_err(|error| bad_data!("cannot draw the chart: {error}"))?;
+    attempt().map_err(|error| error!(Data, "cannot draw the chart: {error}"))?;
     Ok(svg)
 }
 
 /// Score against a size, on a doubling scale. Some points have a label.
 pub(super) fn score_chart(
     size: &str,
-    classifies: bool,
+    task: Task,
     points: &[(usize, f64, Option<&str>)],
 ) -> Result<String> {
     let at = |point: &(usize, f64, Option<&str>)| (libm::log2(point.0 as f64), point.1);
@@ -78,8 +79,9 @@ pub(super) fn score_chart(
             String::new()
         }
     };
-    let spell_score = |score: &f64| {
-        if classifies { format!("{}%", rounded(100.0 * score)) } else { rounded(*score) }
+    let spell_score = |score: &f64| match task {
+        Task::Classify => format!("{}%", rounded(100.0 * score)),
+        Task::Regress => rounded(*score),
     };
     let x = Axis {
         name: size,
@@ -88,7 +90,7 @@ pub(super) fn score_chart(
         spell: &spell_size,
     };
     let y = Axis {
-        name: if classifies { "accuracy" } else { "R squared" },
+        name: task.score_name(),
         // A span of several points keeps chance from looking like a trend.
         range: around(points.iter().flat_map(|point| [point.1 - 0.03, (point.1 + 0.03).min(1.0)])),
         ticks: 8,
@@ -107,21 +109,17 @@ pub(super) fn score_chart(
     })
 }
 
-pub(super) fn frontier_svg(points: &[FrontierPoint], classifies: bool) -> Result<String> {
+pub(super) fn frontier_svg(points: &[FrontierPoint], task: Task) -> Result<String> {
     let points: Vec<_> = points
         .iter()
         .map(|point| (point.budget, point.score, Some(point.algorithm.name())))
         .collect();
-    score_chart("budget in bytes", classifies, &points)
+    score_chart("budget in bytes", task, &points)
 }
 
 /// Draws score against bytes.
-pub fn frontier_chart(
-    points: &[FrontierPoint],
-    classifies: bool,
-    kind: Picture,
-) -> Result<Vec<u8>> {
-    kind.render(frontier_svg(points, classifies)?)
+pub fn frontier_chart(points: &[FrontierPoint], task: Task, kind: Picture) -> Result<Vec<u8>> {
+    kind.render(frontier_svg(points, task)?)
 }
 
 /// Each row's error against its prediction, for up to 2,000 rows taken at even steps.
@@ -132,7 +130,8 @@ pub(super) fn residual_chart(outcomes: &[(f64, f64)]) -> Result<String> {
             .step_by(outcomes.len().div_ceil(2000).max(1))
             .map(|&(truth, answer)| (answer, truth - answer))
     };
-    let (spell, range) = (|value: &f64| rounded(*value), around(points().map(|point| point.0)));
+    let spell = |value: &f64| rounded(*value);
+    let range = around(points().map(|point| point.0));
     let x = Axis { name: "prediction", range: range.clone(), ticks: 8, spell: &spell };
     let y = Axis {
         name: "actual less prediction",

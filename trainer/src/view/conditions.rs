@@ -6,9 +6,10 @@ use indexmap::IndexMap;
 use infer::InputType;
 
 use crate::compile::Program;
-use crate::schema::{Schema, key_of};
-use crate::text::{printable, rounded};
-use crate::tree::{Split, Test};
+use crate::model::Schema;
+use crate::model::key::key_of;
+use crate::model::tree::{Split, Test};
+use crate::support::text::{printable, rounded};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Condition {
@@ -22,8 +23,9 @@ pub(super) struct Condition {
 
 /// Conditions on single inputs, and on sums, in the order met.
 #[derive(Clone, Default)]
-pub(super) struct Known {
+pub(super) struct PathConditions {
     inputs: IndexMap<usize, Condition>,
+    /// Each sum's condition in words, its inputs, and whether a missing value meets it.
     sums: Vec<(String, Vec<usize>, bool)>,
 }
 
@@ -75,7 +77,8 @@ impl Condition {
         }
     }
 
-    /// The categories that meet it, or with `true`, the shorter list of those that do not.
+    /// The categories that meet it, after `false`. If that list would be long, those that do not
+    /// meet it, after `true`.
     pub fn categories(&self, labels: &[String]) -> Option<(bool, Vec<String>)> {
         let name = |&code: &u16| {
             labels.get(usize::from(code)).map_or(code.to_string(), |label| printable(label))
@@ -105,7 +108,7 @@ impl Condition {
         if missing == Some(true) || self.range.0.as_ref().is_some_and(infinite) {
             return format!("{name} is missing");
         }
-        let spell = |key| schema.spell(input, key);
+        let spell = |key| schema.spell_threshold(input, key);
         let range = match (self.range.0, self.range.1.filter(|key| !infinite(key))) {
             (Some(low), Some(high)) => Some(format!("{} < {name} <= {}", spell(low), spell(high))),
             (Some(low), None) => Some(format!("{name} > {}", spell(low))),
@@ -135,12 +138,13 @@ impl Condition {
     }
 }
 
-impl Known {
+impl PathConditions {
     pub fn of_input(&self, input: usize) -> Condition {
         self.inputs.get(&input).cloned().unwrap_or_default()
     }
 
-    pub fn learn(&mut self, program: &Program, split: &Split, right: bool) {
+    /// Adds the condition of taking one branch of a split.
+    pub fn add(&mut self, program: &Program, split: &Split, right: bool) {
         match &split.test {
             Test::Number { input, .. } | Test::Set { input, .. } => {
                 self.inputs.entry(*input).or_default().narrow(split, right)

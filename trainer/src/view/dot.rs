@@ -1,6 +1,6 @@
 //! Writes a tree as source for Graphviz.
 
-use super::drawing::{Drawing, Kind};
+use super::drawing::{BoxKind, Drawing};
 
 /// Lines as one quoted label. Graphviz reads HTML entities even in these, hence `&amp;`.
 fn label<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
@@ -17,26 +17,26 @@ pub(super) fn write(drawing: &Drawing) -> String {
         label([drawing.title.as_str()])
     );
     dot += "  node [shape=box, fontname=Helvetica];\n  edge [fontname=Helvetica];\n";
-    for (index, card) in drawing.cards.iter().enumerate() {
-        let style = match card.kind {
-            Kind::Decision => String::new(),
-            Kind::Leaf => {
-                format!(", style=\"rounded,filled\", fillcolor=\"{}\"", card.colour.hex(0.4))
+    for (index, node) in drawing.boxes.iter().enumerate() {
+        let style = match node.kind {
+            BoxKind::Decision => String::new(),
+            BoxKind::Leaf => {
+                format!(", style=\"rounded,filled\", fillcolor=\"{}\"", node.colour.hex(0.4))
             }
-            Kind::Folded => ", style=dashed".to_owned(),
+            BoxKind::Folded => ", style=dashed".to_owned(),
         };
-        let lit = if card.lit { ", color=\"#c81e1e\", penwidth=3" } else { "" };
+        let highlighted = if node.highlighted { ", color=\"#c81e1e\", penwidth=3" } else { "" };
         dot += &format!(
-            "  n{index} [label={}{style}{lit}];\n",
-            label(card.title.iter().chain(&card.notes).map(String::as_str))
+            "  n{index} [label={}{style}{highlighted}];\n",
+            label(node.title.iter().chain(&node.notes).map(String::as_str))
         );
-        if let Some(parent) = card.parent {
-            let lines = card
+        if let Some(parent) = node.parent {
+            let lines = node
                 .edge
                 .iter()
                 .map(String::as_str)
-                .chain(card.takes_missing.then_some("or missing"));
-            dot += &format!("  n{parent} -> n{index} [label={}{lit}];\n", label(lines));
+                .chain(node.takes_missing.then_some("or missing"));
+            dot += &format!("  n{parent} -> n{index} [label={}{highlighted}];\n", label(lines));
         }
     }
     dot + "}\n"

@@ -1,14 +1,20 @@
 //! What a picture of a tree holds, whatever it is drawn with: boxes, their text and their colours.
 
+use std::collections::BTreeSet;
+
 use unicode_width::UnicodeWidthStr;
 
-use super::outline::{self, Entry, Verdict};
-use crate::compiled::Compiled;
+use super::leaf::LeafLabel;
+use super::outline::{self, Item};
+use crate::compile::Compiled;
 use crate::dataset::Dataset;
-use crate::error::{Result, bad_data};
-use crate::limits::DRAWN_LEAVES;
-use crate::text::{counted, printable, rounded, shortened};
-use crate::tree::Node;
+use crate::evaluate::NodeRows;
+use crate::model::Task;
+use crate::model::tree::{Node, Scores, Tree};
+use crate::support::error::{Result, error};
+use crate::support::limits::DRAWN_LEAVES;
+use crate::support::message::message;
+use crate::support::text::{counted, printable, rounded, shortened};
 
 /// What to draw.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,41 +23,43 @@ pub struct PlotOptions<'a> {
     pub tree: usize,
     /// Rows to count and to draw as class bars.
     pub data: Option<&'a Dataset>,
-    /// One of those rows, counted from 0, whose path is lit.
+    /// One of those rows, counted from 0, whose path is highlighted.
     pub row: Option<usize>,
     /// Folds what lies deeper.
     pub depth: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum BoxKind {
     Decision,
     Leaf,
     /// A decision whose branches are not drawn.
     Folded,
 }
 
-pub(super) struct Card {
+pub(super) struct NodeBox {
     pub parent: Option<usize>,
     pub depth: usize,
-    pub kind: Kind,
+    pub kind: BoxKind,
     /// The lines on the branch that leads here.
     pub edge: Vec<String>,
     pub takes_missing: bool,
     pub title: Vec<String>,
     pub notes: Vec<String>,
+    /// The class that a leaf favours.
+    pub class: Option<usize>,
     pub colour: Colour,
     /// Each class that reaches it, and its share of the rows that do.
     pub bar: Vec<(usize, f64)>,
     /// The share of all rows that reach it.
     pub flow: Option<f64>,
-    pub lit: bool,
+    pub highlighted: bool,
 }
 
 pub(super) struct Drawing {
     pub title: String,
     /// In preorder.
-    pub cards: Vec<Card>,
+    pub boxes: Vec<NodeBox>,
     /// The classes that appear.
     pub legend: Vec<(usize, String)>,
 }
@@ -103,131 +111,180 @@ fn wrapped(items: &[String], separator: &str, width: usize) -> Vec<String> {
     lines
 }
 
-impl Drawing {
-    pub fn of(model: &Compiled, options: &PlotOptions) -> Result<Self> {
-        let (program, schema) = (&model.program, model.schema());
+/// What the data shows of one item of the outline.
+#[derive(Clone, Default)]
+struct Traffic {
+    rows: NodeRows,
+    /// Whether the chosen row passes through it.
+    highlighted: bool,
+    /// Whether some row lacks an input that its split reads.
+    meets_missing: bool,
+}
+
+/// One tree, and the rows that go through it.
+struct Scene<'a> {
+    model: &'a Compiled,
+    tree: &'a Tree<Scores<i32>>,
+    options: &'a PlotOptions<'a>,
+    items: Vec<Item>,
+    traffic: Vec<Traffic>,
+    leaf_counts: Vec<usize>,
+    /// The least and the greatest leaf value, which get the two ends of the colour scale.
+    value_range: (f64, f64),
+}
+
+impl<'a> Scene<'a> {
+    fn new(model: &'a Compiled, options: &'a PlotOptions) -> Result<Self> {
+        let program = &model.program;
         let tree = outline::tree_of(program, options.tree)?;
         let max_depth = options.depth.unwrap_or(usize::MAX);
-        let mut entries: Vec<Entry> = Vec::new();
-        outline::walk(program, options.tree, max_depth, DRAWN_LEAVES, |entry, _| {
-            entries.push(entry)
-        })
-        .map_err(|error| bad_data!("{error}; --depth folds what lies deeper"))?;
-        let runner = options.data.map(|data| model.on(data)).transpose()?;
+        let mut items = Vec::new();
+        outline::walk(program, options.tree, max_depth, DRAWN_LEAVES, |item, _| items.push(item))
+            .map_err(|error| error.advise(message!([Depth] " folds what lies deeper")))?;
+        let values = tree.leaves().map(|leaf| LeafLabel::of(program, leaf).value);
+        let mut scene = Self {
+            model,
+            tree,
+            options,
+            traffic: vec![Traffic::default(); items.len()],
+            items,
+            leaf_counts: tree.leaf_counts(),
+            value_range: values.fold((f64::MAX, f64::MIN), |(least, most), value| {
+                (least.min(value), most.max(value))
+            }),
+        };
+        if let Some(data) = options.data {
+            scene.send(data)?;
+        }
         let rows = options.data.map_or(0, Dataset::rows);
-        if let Some(row) = options.row.filter(|&row| row >= rows) {
-            return Err(bad_data!(
+        match options.row.filter(|&row| row >= rows) {
+            Some(row) => Err(error!(
+                Data,
                 "there is no row {}: the data has {}",
                 row + 1,
                 counted(rows, "row")
-            ));
+            )),
+            None => Ok(scene),
         }
+    }
 
-        // Rows are followed through the outline, since a stored node may appear in it twice.
-        let places: foldhash::HashMap<_, _> = entries
+    /// Follows each row through the outline, in which a shared node appears once for each parent.
+    fn send(&mut self, data: &Dataset) -> Result<()> {
+        let runner = self.model.on(data)?;
+        let places: foldhash::HashMap<_, _> = self
+            .items
             .iter()
             .enumerate()
-            .map(|(place, entry)| ((entry.parent, entry.node), place))
+            .map(|(place, item)| ((item.parent, item.node), place))
             .collect();
-        let mut reach = vec![crate::evaluate::Reach::default(); entries.len()];
-        let (mut lit, mut lacks) =
-            (vec![false; entries.len()], vec![runner.is_none(); entries.len()]);
-        for (runner, row) in
-            runner.iter().flat_map(|runner| (0..rows).map(move |row| (runner, row)))
-        {
-            let mut at = None;
-            for node in runner.paths(row).swap_remove(options.tree) {
-                let Some(&place) = places.get(&(at, node)) else { continue };
-                at = Some(place);
-                reach[place].add(runner.data, row, 0.0);
-                lit[place] |= options.row == Some(row);
-                lacks[place] |= matches!(&tree.nodes[node], Node::Branch(split, _) if split.test.inputs().any(|input| runner.is_missing(input, row)));
+        for row in 0..data.rows() {
+            let mut parent = None;
+            for node in runner.paths(row).swap_remove(self.options.tree) {
+                let Some(&place) = places.get(&(parent, node)) else { continue };
+                parent = Some(place);
+                let traffic = &mut self.traffic[place];
+                traffic.rows.add(data, row, 0.0);
+                traffic.highlighted |= self.options.row == Some(row);
+                if let Node::Branch(split, _) = &self.tree.nodes[node] {
+                    traffic.meets_missing |=
+                        split.test.inputs().any(|input| runner.is_missing(input, row));
+                }
             }
         }
+        Ok(())
+    }
 
-        let (leaf_counts, noun) =
-            (tree.leaf_counts(), options.data.map_or("row", Dataset::row_noun));
-        let values = tree.leaves().map(|leaf| Verdict::of(program, leaf).value);
-        let (least, most) = values
-            .fold((f64::MAX, f64::MIN), |range, value| (range.0.min(value), range.1.max(value)));
-        let mut classes = std::collections::BTreeSet::new();
-        let card = |(place, entry): (usize, &Entry)| {
-            let mut card = Card {
-                parent: entry.parent,
-                depth: entry.depth,
-                kind: if entry.depth < max_depth { Kind::Decision } else { Kind::Folded },
-                edge: wrapped(&entry.answer, ",", 24),
-                takes_missing: entry.takes_missing
-                    && entry.parent.is_some_and(|parent| lacks[parent]),
-                title: wrapped(&entry.question, "", 30),
-                notes: Vec::new(),
-                colour: Colour::GREY,
-                bar: Vec::new(),
-                flow: options.data.map(|_| reach[place].rows as f64 / rows as f64),
-                lit: lit[place],
-            };
-            let mut note: Vec<String> =
-                options.data.map(|_| counted(reach[place].rows, noun)).into_iter().collect();
-            if let Node::Leaf(leaf) = &tree.nodes[entry.node] {
-                let verdict = Verdict::of(program, leaf);
-                let along =
-                    if most > least { (verdict.value - least) / (most - least) } else { 0.5 };
-                let graded = Colour(std::array::from_fn(|channel| {
-                    Colour::of_class(1).0[channel] * (1.0 - along)
-                        + Colour::of_class(0).0[channel] * along
-                }));
-                let title = match verdict.text.parse() {
-                    // A bare number does not read as a class.
-                    Ok(_) if !schema.classes().is_empty() => format!(
-                        "{} = {}",
-                        printable(&shortened(&schema.target.name, 12)),
-                        verdict.text
-                    ),
-                    Ok(value) if program.trees.len() == 1 => rounded(value),
-                    _ => shortened(&verdict.text, 120),
-                };
-                (card.kind, card.title) = (Kind::Leaf, vec![title]);
-                card.colour = verdict.class.map_or(
-                    if schema.classes().is_empty() { graded } else { Colour::GREY },
-                    Colour::of_class,
-                );
-                classes.extend(verdict.class);
-                note.splice(
-                    0..0,
-                    verdict.detail.iter().flat_map(|detail| detail.split(", ")).map(str::to_owned),
-                );
-            } else if card.kind == Kind::Folded {
-                card.title = vec![counted(leaf_counts[entry.node], "leaf")];
+    fn leaf_title(&self, label: &LeafLabel) -> String {
+        let schema = self.model.schema();
+        match (label.text.parse(), schema.task()) {
+            // A bare number does not read as a class.
+            (Ok(_), Task::Classify) => {
+                format!("{} = {}", printable(&shortened(&schema.target.name, 12)), label.text)
             }
-            if let (Some(sum), true) =
-                (reach[place].sums.get(&0), schema.classes().is_empty() && card.kind != Kind::Leaf)
-            {
-                note.push(format!("mean {}", rounded(sum / reach[place].labelled as f64)));
+            (Ok(value), Task::Regress) if self.model.program.trees.len() == 1 => rounded(value),
+            _ => shortened(&label.text, 120),
+        }
+    }
+
+    fn leaf_colour(&self, label: &LeafLabel) -> Colour {
+        match self.model.schema().task() {
+            Task::Classify => label.class.map_or(Colour::GREY, Colour::of_class),
+            Task::Regress => {
+                let (least, most) = self.value_range;
+                let along = if most > least { (label.value - least) / (most - least) } else { 0.5 };
+                let [Colour(high), Colour(low)] = [0, 1].map(Colour::of_class);
+                Colour(std::array::from_fn(|channel| {
+                    low[channel] * (1.0 - along) + high[channel] * along
+                }))
             }
-            card.notes = wrapped(&note, ",", 24);
-            if !schema.classes().is_empty() {
-                card.bar = reach[place]
-                    .sums
-                    .iter()
-                    .map(|(&class, count)| (class, count / reach[place].labelled as f64))
-                    .collect();
-                classes.extend(card.bar.iter().map(|part| part.0));
-            }
-            card
+        }
+    }
+
+    fn node_box(&self, place: usize) -> NodeBox {
+        let item = &self.items[place];
+        let Traffic { rows, highlighted, .. } = &self.traffic[place];
+        let data = self.options.data;
+        let label = match &self.tree.nodes[item.node] {
+            Node::Leaf(leaf) => Some(LeafLabel::of(&self.model.program, leaf)),
+            Node::Branch(..) => None,
         };
-        let cards = entries.iter().enumerate().map(card).collect();
+        let (kind, title) = match &label {
+            Some(label) => (BoxKind::Leaf, vec![self.leaf_title(label)]),
+            None if self.options.depth.is_some_and(|depth| item.depth >= depth) => {
+                (BoxKind::Folded, vec![counted(self.leaf_counts[item.node], "leaf")])
+            }
+            None => (BoxKind::Decision, wrapped(&item.question, "", 30)),
+        };
+        let details =
+            label.iter().flat_map(|label| &label.detail).flat_map(|detail| detail.split(", "));
+        let mut notes: Vec<String> = details.map(str::to_owned).collect();
+        notes.extend(data.map(|data| counted(rows.rows, data.row_noun())));
+        let means = rows.sums.iter().map(|(&class, sum)| (class, sum / rows.labelled as f64));
+        let mut bar = Vec::new();
+        match self.model.schema().task() {
+            Task::Classify => bar.extend(means),
+            Task::Regress if kind == BoxKind::Leaf => {}
+            Task::Regress => notes.extend(means.map(|(_, mean)| format!("mean {}", rounded(mean)))),
+        }
+        // With data, "or missing" is shown only where it happens.
+        let may_be_missing = |parent: usize| data.is_none() || self.traffic[parent].meets_missing;
+        NodeBox {
+            parent: item.parent,
+            depth: item.depth,
+            kind,
+            edge: wrapped(&item.answer, ",", 24),
+            takes_missing: item.takes_missing && item.parent.is_some_and(may_be_missing),
+            title,
+            notes: wrapped(&notes, ",", 24),
+            class: label.as_ref().and_then(|label| label.class),
+            colour: label.as_ref().map_or(Colour::GREY, |label| self.leaf_colour(label)),
+            bar,
+            flow: data.map(|data| rows.rows as f64 / data.rows() as f64),
+            highlighted: *highlighted,
+        }
+    }
 
-        let names = options.data.map_or(schema.classes(), |data| data.schema().classes());
-        let mut title = printable(&shortened(&schema.target.name, 120));
-        title.extend(
-            (program.trees.len() > 1)
-                .then(|| format!(": tree {} of {}", options.tree + 1, program.trees.len())),
-        );
-        title.extend(options.row.map(|row| format!(", with the path of {noun} {}", row + 1)));
-        let legend = classes
-            .into_iter()
-            .filter_map(|class| Some((class, printable(&shortened(names.get(class)?, 120)))))
-            .collect();
-        Ok(Self { title, cards, legend })
+    fn title(&self) -> String {
+        let trees = self.model.program.trees.len();
+        let noun = self.options.data.map_or("row", Dataset::row_noun);
+        let mut title = printable(&shortened(&self.model.schema().target.name, 120));
+        title.extend((trees > 1).then(|| format!(": tree {} of {trees}", self.options.tree + 1)));
+        title.extend(self.options.row.map(|row| format!(", with the path of {noun} {}", row + 1)));
+        title
+    }
+}
+
+impl Drawing {
+    pub fn of(model: &Compiled, options: &PlotOptions) -> Result<Self> {
+        let scene = Scene::new(model, options)?;
+        let boxes: Vec<NodeBox> =
+            (0..scene.items.len()).map(|place| scene.node_box(place)).collect();
+        let shown =
+            boxes.iter().flat_map(|node| node.bar.iter().map(|part| part.0).chain(node.class));
+        // The data may have classes that the model lacks.
+        let names = options.data.map_or(model.schema(), Dataset::schema).classes();
+        let named = |class: usize| Some((class, printable(&shortened(names.get(class)?, 120))));
+        let legend = shown.collect::<BTreeSet<_>>().into_iter().filter_map(named).collect();
+        Ok(Self { title: scene.title(), boxes, legend })
     }
 }

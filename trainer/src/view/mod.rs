@@ -4,6 +4,7 @@ mod chart;
 mod conditions;
 mod dot;
 mod drawing;
+mod leaf;
 mod outline;
 mod picture;
 #[cfg(feature = "png")]
@@ -18,36 +19,8 @@ pub use chart::frontier_chart;
 pub use drawing::PlotOptions;
 pub use report::report;
 
-use crate::compiled::Compiled;
-use crate::error::{Result, bad_usage};
-
-/// How large a model is.
-#[derive(Clone, Copy, Debug, serde::Serialize)]
-pub struct Shape {
-    /// Its trees.
-    pub trees: usize,
-    /// The leaves of them all.
-    pub leaves: usize,
-    /// The most splits from a root to a leaf. A many-way split counts once.
-    pub depth: usize,
-    /// The most comparisons and terms in one prediction.
-    pub max_steps: u32,
-}
-
-impl Shape {
-    /// Measures a model.
-    pub fn of(model: &Compiled) -> Self {
-        let trees = &model.program.trees;
-        Self {
-            trees: trees.len(),
-            leaves: trees
-                .iter()
-                .fold(0, |leaves, tree| tree.leaf_counts()[0].saturating_add(leaves)),
-            depth: trees.iter().map(outline::depth).max().unwrap_or(0),
-            max_steps: model.model().max_steps(),
-        }
-    }
-}
+use crate::compile::Compiled;
+use crate::support::error::{Result, error};
 
 /// A kind of picture file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +40,8 @@ impl Picture {
             Some("svg") => Ok(Self::Svg),
             Some("png") => Ok(Self::Png),
             Some("dot" | "gv") => Ok(Self::Dot),
-            _ => Err(bad_usage!(
+            _ => Err(error!(
+                Usage,
                 "{}: the extension picks the form, so it must be .svg, .png or .dot",
                 path.display()
             )),
@@ -81,11 +55,12 @@ impl Picture {
             #[cfg(feature = "png")]
             Self::Png => png::render(&svg),
             #[cfg(not(feature = "png"))]
-            Self::Png => {
-                Err(bad_usage!("this trainer was built without its `png` feature; write an .svg"))
-            }
+            Self::Png => Err(error!(
+                Usage,
+                "this trainer was built without its `png` feature; write an .svg"
+            )),
             Self::Dot => {
-                Err(bad_usage!("only trees can be written as .dot; write an .svg or a .png"))
+                Err(error!(Usage, "only trees can be written as .dot; write an .svg or a .png"))
             }
         }
     }

@@ -6,20 +6,20 @@ use svg::node::Node;
 use svg::node::element::{Element, Group, Path, Rectangle, Text};
 use unicode_width::UnicodeWidthChar;
 
-use super::drawing::{Card, Colour, Drawing, Kind};
+use super::drawing::{BoxKind, Colour, Drawing, NodeBox};
 use super::tidy;
 
 pub(super) const FONTS: &str = "Helvetica, Arial, 'DejaVu Sans', sans-serif";
 const INK: &str = "#1f2933";
 const FAINT: &str = "#52606d";
-const LIT: &str = "#c81e1e";
+const HIGHLIGHT: &str = "#c81e1e";
 const MARGIN: f64 = 20.0;
 const LINE: f64 = 16.0;
 /// The height that branches have to cross from a box to the labels below.
 const DROP: f64 = 34.0;
 
 /// A generous width for text in a wide font such as DejaVu Sans.
-fn measure(text: &str, size: f64) -> f64 {
+fn text_width(text: &str, size: f64) -> f64 {
     let em = |c: char| match c {
         'i' | 'j' | 'l' | 'I' | ' ' | '.' | ',' | ':' | '\'' | '|' => 0.34,
         'f' | 'r' | 't' | '-' | '(' | ')' => 0.43,
@@ -32,7 +32,7 @@ fn measure(text: &str, size: f64) -> f64 {
 }
 
 fn widest(lines: &[String], size: f64) -> f64 {
-    lines.iter().map(|line| measure(line, size)).fold(0.0, f64::max)
+    lines.iter().map(|line| text_width(line, size)).fold(0.0, f64::max)
 }
 
 fn tenths(length: f64) -> f64 {
@@ -56,7 +56,7 @@ fn rectangle(x: f64, y: f64, width: f64, height: f64, fill: &str) -> Rectangle {
         .set("fill", fill)
 }
 
-impl Card {
+impl NodeBox {
     fn width(&self) -> f64 {
         (widest(&self.title, 14.3).max(widest(&self.notes, 11.0)) + 20.0)
             .max(if self.bar.is_empty() { 44.0 } else { 76.0 })
@@ -74,7 +74,7 @@ impl Card {
 
     fn label_width(&self) -> f64 {
         widest(&self.edge, 12.5).max(if self.takes_missing {
-            measure("or missing", 10.0)
+            text_width("or missing", 10.0)
         } else {
             0.0
         })
@@ -82,21 +82,22 @@ impl Card {
 
     /// The box with its top at `y`, and its label above it.
     fn draw(&self, x: f64, y: f64) -> Group {
-        let (width, left) = (self.width(), x - self.width() / 2.0);
+        let width = self.width();
+        let left = x - self.width() / 2.0;
         let (class, frame) = match self.kind {
-            Kind::Decision => (
+            BoxKind::Decision => (
                 "decision",
                 rectangle(left, y, width, self.height(), "#ffffff")
                     .set("stroke", FAINT)
                     .set("rx", 2),
             ),
-            Kind::Leaf => (
+            BoxKind::Leaf => (
                 "leaf",
                 rectangle(left, y, width, self.height(), &self.colour.hex(0.3))
                     .set("stroke", self.colour.hex(1.0))
                     .set("rx", 14),
             ),
-            Kind::Folded => (
+            BoxKind::Folded => (
                 "folded",
                 rectangle(left, y, width, self.height(), "#f5f7fa")
                     .set("stroke", FAINT)
@@ -104,8 +105,8 @@ impl Card {
                     .set("rx", 2),
             ),
         };
-        let frame = if self.lit {
-            frame.set("stroke", LIT).set("stroke-width", 3)
+        let frame = if self.highlighted {
+            frame.set("stroke", HIGHLIGHT).set("stroke-width", 3)
         } else {
             frame.set("stroke-width", 1.4)
         };
@@ -113,7 +114,13 @@ impl Card {
         let mut line = y - self.label_height() - 3.0;
         for label in &self.edge {
             line += LINE;
-            group.append(text(label, x, line, 12.5, if self.lit { LIT } else { INK }));
+            group.append(text(
+                label,
+                x,
+                line,
+                12.5,
+                if self.highlighted { HIGHLIGHT } else { INK },
+            ));
         }
         if self.takes_missing {
             group.append(text("or missing", x, line + 12.0, 10.0, FAINT));
@@ -146,11 +153,14 @@ impl Card {
 fn heading(drawing: &Drawing, room: f64) -> (Element, f64, f64) {
     let mut group = Group::new()
         .add(text(&drawing.title, MARGIN, MARGIN + 12.0, 15.0, INK).set("font-weight", "bold"));
-    let (mut x, mut y, mut right) = (MARGIN, MARGIN + 34.0, MARGIN + measure(&drawing.title, 16.5));
+    let mut x = MARGIN;
+    let mut y = MARGIN + 34.0;
+    let mut right = MARGIN + text_width(&drawing.title, 16.5);
     for (class, name) in &drawing.legend {
-        let width = 17.0 + measure(name, 12.0);
+        let width = 17.0 + text_width(name, 12.0);
         if x > MARGIN && x + width > room {
-            (x, y) = (MARGIN, y + 18.0);
+            x = MARGIN;
+            y += 18.0;
         }
         group.append(
             rectangle(x, y - 10.0, 12.0, 12.0, &Colour::of_class(*class).hex(1.0)).set("rx", 3),
@@ -163,26 +173,27 @@ fn heading(drawing: &Drawing, room: f64) -> (Element, f64, f64) {
 }
 
 pub(super) fn draw(drawing: &Drawing) -> String {
-    let cards = &drawing.cards;
-    let widths: Vec<f64> = cards.iter().map(|card| card.width().max(card.label_width())).collect();
+    let boxes = &drawing.boxes;
+    let widths: Vec<f64> = boxes.iter().map(|node| node.width().max(node.label_width())).collect();
     let centres =
-        tidy::centres(&cards.iter().map(|card| card.parent).collect::<Vec<_>>(), &widths, 14.0);
+        tidy::centres(&boxes.iter().map(|node| node.parent).collect::<Vec<_>>(), &widths, 14.0);
     let span =
         centres.iter().zip(&widths).map(|(centre, width)| centre + width / 2.0).fold(0.0, f64::max);
     let (heading, heading_right, mut bottom) = heading(drawing, span.clamp(480.0, 1400.0));
     let width = (MARGIN + span).max(heading_right) + MARGIN;
-    let x = |card: usize| centres[card] + (width - span) / 2.0;
+    let x = |node: usize| centres[node] + (width - span) / 2.0;
 
     // For each level: where branches start to cross, where its labels may start, and its boxes' top.
     let mut heights =
-        vec![(0.0, 0.0, 0.0); cards.iter().map(|card| card.depth + 1).max().unwrap_or(0)];
-    for (index, card) in cards.iter().enumerate() {
-        let (drop, label, own) = &mut heights[card.depth];
-        let crossing = card
+        vec![(0.0, 0.0, 0.0); boxes.iter().map(|node| node.depth + 1).max().unwrap_or(0)];
+    for (index, node) in boxes.iter().enumerate() {
+        let (drop, label, own) = &mut heights[node.depth];
+        let crossing = node
             .parent
             .map_or(0.0, |parent| DROP + ((x(index) - x(parent)).abs() / 12.0).min(40.0));
-        (*drop, *label, *own) =
-            (crossing.max(*drop), card.label_height().max(*label), card.height().max(*own));
+        *drop = crossing.max(*drop);
+        *label = node.label_height().max(*label);
+        *own = node.height().max(*own);
     }
     let levels: Vec<[f64; 3]> = heights
         .iter()
@@ -193,20 +204,20 @@ pub(super) fn draw(drawing: &Drawing) -> String {
         })
         .collect();
 
-    let (mut branches, mut boxes) =
-        (Group::new().set("fill", "none"), Group::new().set("text-anchor", "middle"));
-    let mut lit = branches.clone();
-    for (index, card) in cards.iter().enumerate() {
-        let [start, labels, top] = levels[card.depth];
-        boxes.append(card.draw(x(index), top));
-        let Some(parent) = card.parent else { continue };
-        let ([from, to], middle) =
-            ([x(parent), x(index)].map(tenths), tenths((start + labels) / 2.0));
+    let mut branches = Group::new().set("fill", "none");
+    let mut drawn_boxes = Group::new().set("text-anchor", "middle");
+    let mut highlighted = branches.clone();
+    for (index, node) in boxes.iter().enumerate() {
+        let [start, labels, top] = levels[node.depth];
+        drawn_boxes.append(node.draw(x(index), top));
+        let Some(parent) = node.parent else { continue };
+        let [from, to] = [x(parent), x(index)].map(tenths);
+        let middle = tenths((start + labels) / 2.0);
         let [foot, start, labels, end] = [
-            levels[card.depth - 1][2] + cards[parent].height(),
+            levels[node.depth - 1][2] + boxes[parent].height(),
             start,
             labels,
-            top - card.label_height(),
+            top - node.label_height(),
         ]
         .map(tenths);
         let path = Path::new().set(
@@ -214,14 +225,15 @@ pub(super) fn draw(drawing: &Drawing) -> String {
             format!("M{from} {foot}V{start}C{from} {middle} {to} {middle} {to} {labels}V{end}"),
         );
         let path =
-            path.set("stroke-width", tenths(card.flow.map_or(1.4, |flow| 1.0 + 11.0 * flow)));
-        if card.lit {
-            lit.append(path.set("stroke", LIT))
+            path.set("stroke-width", tenths(node.flow.map_or(1.4, |flow| 1.0 + 11.0 * flow)));
+        if node.highlighted {
+            highlighted.append(path.set("stroke", HIGHLIGHT))
         } else {
             branches.append(path.set("stroke", "#aeb8c2"))
         }
     }
-    let (width, height) = (width.ceil(), (bottom + MARGIN).ceil());
+    let width = width.ceil();
+    let height = (bottom + MARGIN).ceil();
     let page = Document::new()
         .set("width", width)
         .set("height", height)
@@ -230,8 +242,8 @@ pub(super) fn draw(drawing: &Drawing) -> String {
     page.add(rectangle(0.0, 0.0, width, height, "#ffffff"))
         .add(heading)
         .add(branches)
-        .add(lit)
-        .add(boxes)
+        .add(highlighted)
+        .add(drawn_boxes)
         .to_string()
         + "\n"
 }

@@ -3,8 +3,8 @@
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{self, Group, Node};
 
-use crate::error::{Result, bad_data};
-use crate::text::quoted;
+use crate::support::error::{Result, error};
+use crate::support::text::quoted;
 
 /// A picture is drawn at twice its size, or smaller if that would take more pixels than this.
 const PIXELS: f32 = 20e6;
@@ -26,13 +26,14 @@ fn check_text(group: &Group, count: &mut usize) -> Result<()> {
                     .any(|glyph| glyph.id.0 == 0)
                 {
                     let content: String = text.chunks().iter().map(usvg::TextChunk::text).collect();
-                    return Err(bad_data!(
+                    return Err(error!(
+                        Data,
                         "no installed font can draw {}; install one that can (Noto Sans covers most scripts), or write an .svg",
                         quoted(&content)
                     ));
                 }
             }
-            _ => {}
+            Node::Path(_) | Node::Image(_) => {}
         }
     }
     Ok(())
@@ -50,21 +51,23 @@ pub(super) fn render(svg: &str) -> Result<Vec<u8>> {
         ..usvg::Resolvers::default()
     };
     let tree = usvg::Tree::from_str(svg, &usvg::Options::default(), &resolvers)
-        .map_err(|error| bad_data!("cannot draw the picture: {error}"))?;
+        .map_err(|error| error!(Data, "cannot draw the picture: {error}"))?;
     let mut texts = 0;
     check_text(tree.root(), &mut texts)?;
     if texts == 0 {
-        return Err(bad_data!(
+        return Err(error!(
+            Data,
             "no installed font can draw the text; install one, such as DejaVu Sans, or write an .svg"
         ));
     }
-    let (width, height) = (tree.size().width(), tree.size().height());
+    let width = tree.size().width();
+    let height = tree.size().height();
     let scale = (PIXELS / (width * height)).sqrt().clamp(LEAST_SCALE, 2.0);
     let pixels = (width * height * scale * scale <= MOST_PIXELS)
         .then(|| Pixmap::new((width * scale).ceil() as u32, (height * scale).ceil() as u32));
     let mut pixels = pixels.flatten().ok_or_else(|| {
-        bad_data!("the tree is too large for a PNG; fold it with --depth, or write an .svg")
+        error!(Data, "the tree is too large for a PNG; fold it with " [Depth] ", or write an .svg")
     })?;
     resvg::render(&tree, Transform::from_scale(scale, scale), &mut pixels.as_mut());
-    pixels.encode_png().map_err(|error| bad_data!("cannot write the picture: {error}"))
+    pixels.encode_png().map_err(|error| error!(Data, "cannot write the picture: {error}"))
 }

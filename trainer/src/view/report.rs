@@ -2,96 +2,115 @@
 
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 
-use super::drawing::{Drawing, Kind};
-use super::{PlotOptions, Shape, chart, picture};
-use crate::build::Build;
-use crate::compiled::Form;
-use crate::dataset::Dataset;
-use crate::error::{Result, bad_data};
-use crate::evaluate::{Detail, FrontierPoint, Profile};
-use crate::text::{grouped, printable, rounded};
+use super::drawing::{BoxKind, Drawing};
+use super::{PlotOptions, chart, picture};
+use crate::compile::{Compiled, Form, Shape};
+use crate::dataset::{ColumnPlan, Dataset};
+use crate::evaluate::{Detail, Evaluation, Profile};
+use crate::model::Task;
+use crate::pipeline::{Build, FrontierPoint};
+use crate::support::error::{Result, error};
+use crate::support::message::{Setting, Spelling};
+use crate::support::remark::Remark;
+use crate::support::text::{grouped, printable, rounded};
 
 /// A larger tree is folded, to stay legible at the width of a page.
 const MOST_LEAVES: usize = 14;
-/// With more classes, the commonest mistakes are listed instead of a matrix.
-const MOST_CLASSES: usize = 30;
 
-/// The page. `data` is what `build` learned from, and `frontier` may be empty.
+/// The page. `data` is what `build` learned from, and `frontier` may be empty. `spelling` writes
+/// the settings that the page mentions.
 pub fn report(
     build: &Build,
     data: &Dataset,
     form: Form,
     frontier: &[FrontierPoint],
+    spelling: Spelling,
 ) -> Result<String> {
-    let (model, classifies) = (&build.model, data.classes() > 0);
-    let shape = Shape::of(model);
+    let model = &build.model;
     let rows = build.inputs(data)?;
-    let is_legible = |depth: &usize| {
-        let drawing =
-            Drawing::of(model, &PlotOptions { depth: Some(*depth), ..PlotOptions::default() });
-        drawing.is_ok_and(|drawing| {
-            drawing.cards.iter().filter(|card| card.kind != Kind::Decision).count() <= MOST_LEAVES
-        })
-    };
-    let depth = (model.program.trees[0].leaf_counts()[0] > MOST_LEAVES)
-        .then(|| (1..=MOST_LEAVES).take_while(is_legible).last().unwrap_or(1));
-    let tree = picture::draw(&Drawing::of(
-        model,
-        &PlotOptions { data: Some(&rows), depth, ..PlotOptions::default() },
-    )?);
-
+    let depth = legible_depth(model);
+    let tree =
+        Drawing::of(model, &PlotOptions { data: Some(&rows), depth, ..PlotOptions::default() })?;
     let evaluation = build.estimate.as_ref().map(|estimate| &estimate.evaluation);
-    let (mut matrix, mut mistakes, mut residuals) = (Vec::new(), Vec::new(), None);
-    match evaluation.map(|evaluation| (&evaluation.detail, &evaluation.outcomes)) {
-        Some((Detail::Classes { classes, confusion, .. }, _)) if classes.len() <= MOST_CLASSES => {
-            matrix = vec![vec![0; classes.len()]; classes.len()];
-            confusion.iter().for_each(|cell| matrix[cell.actual][cell.predicted] = cell.rows);
-        }
-        Some((detail @ Detail::Classes { .. }, _)) => mistakes = detail.commonest_mistakes(20),
-        Some((_, outcomes)) => residuals = Some(chart::residual_chart(outcomes)?),
-        None => {}
-    }
-    let chosen = |is: bool| is.then_some("chosen");
-    let sizes = match (&build.sizes[..], &build.depths[..]) {
-        ([_, _, ..], _) => {
-            let points: Vec<_> = build
-                .sizes
-                .iter()
-                .map(|size| (size.leaves, size.score, chosen(size.leaves == shape.leaves)))
-                .collect();
-            Some(chart::score_chart("leaves", classifies, &points)?)
-        }
-        (_, [_, _, ..]) => {
-            let points: Vec<_> = build
-                .depths
-                .iter()
-                .map(|depth| (depth.depth, depth.score, chosen(depth.depth == shape.depth)))
-                .collect();
-            Some(chart::score_chart("depth", classifies, &points)?)
-        }
-        _ => None,
-    };
     let frontier_chart =
-        (!frontier.is_empty()).then(|| chart::frontier_svg(frontier, classifies)).transpose()?;
-
-    let page = context! {
-        classifies, shape, depth, evaluation, matrix, mistakes, frontier,
+        (!frontier.is_empty()).then(|| chart::frontier_svg(frontier, data.task())).transpose()?;
+    let classifies = match data.task() {
+        Task::Classify => true,
+        Task::Regress => false,
+    };
+    let left_out =
+        |column: &ColumnPlan| (column.name.clone(), column.reason.message().spelled(spelling));
+    let remarks = data.remarks().iter().filter(|remark| !matches!(remark, Remark::Read { .. }));
+    render(context! {
+        classifies, depth, evaluation, frontier,
+        shape => Shape::of(model),
         algorithm => build.algorithm,
         method => build.estimate.as_ref().map(|estimate| &estimate.method),
         combination => model.combination(),
-        tree => Value::from_safe_string(tree),
-        residuals => residuals.map(Value::from_safe_string),
-        sizes => sizes.map(Value::from_safe_string),
+        tree => Value::from_safe_string(picture::draw(&tree)),
+        errors => evaluation.map_or(Ok(context! {}), errors)?,
+        sizes => size_chart(build)?.map(Value::from_safe_string),
         frontier_chart => frontier_chart.map(Value::from_safe_string),
+        budget_setting => spelling(Setting::Budget, None),
         importance => model.on(&rows)?.importance(),
         profile => Profile::of(data),
-        remarks => data.remarks().iter().skip_while(|remark| remark.starts_with("read ")).collect::<Vec<_>>(),
+        left_out => data.left_out().map(left_out).collect::<Vec<_>>(),
+        remarks => remarks.map(|remark| remark.message().spelled(spelling)).collect::<Vec<_>>(),
         noun => data.row_noun(),
         input => data.schema.input.name(),
         device_bytes => model.size(form),
         bytes => [Form::Named, Form::Stripped, Form::Source].map(|form| [model.size(form), model.runtime_bytes(form)]),
         stream_bytes => model.stream_bytes(),
+    })
+}
+
+/// The depth to fold the first tree at; `None` if all of it is legible.
+fn legible_depth(model: &Compiled) -> Option<usize> {
+    let is_legible = |depth: &usize| {
+        let drawing =
+            Drawing::of(model, &PlotOptions { depth: Some(*depth), ..PlotOptions::default() });
+        drawing.is_ok_and(|drawing| {
+            drawing.boxes.iter().filter(|node| node.kind != BoxKind::Decision).count()
+                <= MOST_LEAVES
+        })
     };
+    (model.program.trees[0].leaf_counts()[0] > MOST_LEAVES)
+        .then(|| (1..=MOST_LEAVES).take_while(is_legible).last().unwrap_or(1))
+}
+
+/// Where the model goes wrong: a confusion `matrix`, the commonest `mistakes`, or the `residuals`.
+fn errors(evaluation: &Evaluation) -> Result<Value> {
+    let detail = &evaluation.detail;
+    Ok(match (detail, detail.confusion_matrix()) {
+        (Detail::Classes { .. }, Some(matrix)) => context! { matrix },
+        (Detail::Classes { .. }, None) => context! { mistakes => detail.commonest_mistakes(20) },
+        (Detail::Values { .. }, _) => {
+            context! { residuals => Value::from_safe_string(chart::residual_chart(&evaluation.outcomes)?) }
+        }
+    })
+}
+
+/// Score against the leaves or the depth, whichever validation chose.
+fn size_chart(build: &Build) -> Result<Option<String>> {
+    let shape = Shape::of(&build.model);
+    let (name, chosen, scores): (_, _, Vec<(usize, f64)>) =
+        match (&build.sizes[..], &build.depths[..]) {
+            (sizes @ [_, _, ..], _) => (
+                "leaves",
+                shape.leaves,
+                sizes.iter().map(|size| (size.leaves, size.score)).collect(),
+            ),
+            (_, depths @ [_, _, ..]) => {
+                ("depth", shape.depth, depths.iter().map(|size| (size.depth, size.score)).collect())
+            }
+            _ => return Ok(None),
+        };
+    let point = |(size, score)| (size, score, (size == chosen).then_some("chosen"));
+    let points: Vec<_> = scores.into_iter().map(point).collect();
+    chart::score_chart(name, build.model.schema().task(), &points).map(Some)
+}
+
+fn render(page: Value) -> Result<String> {
     let mut templates = Environment::new();
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
     templates.add_filter("grouped", grouped);
@@ -103,5 +122,5 @@ pub fn report(
     // The name's extension turns escaping on.
     templates
         .render_named_str("report.html", include_str!("report.html.jinja"), page)
-        .map_err(|error| bad_data!("cannot write the report: {error}"))
+        .map_err(|error| error!(Data, "cannot write the report: {error}"))
 }

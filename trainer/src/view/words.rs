@@ -1,14 +1,14 @@
 //! A model in words: its trees as text, its rules, and the reason for one row's answer.
 
-use infer::format::Link;
-
-use super::conditions::Known;
-use super::outline::{self, Entry, Verdict};
-use crate::compiled::{Compiled, Runner};
-use crate::error::Result;
-use crate::limits::SHOWN_LEAVES;
-use crate::text::{listed, rounded};
-use crate::tree::Node;
+use super::conditions::PathConditions;
+use super::leaf::{LeafLabel, in_user_units};
+use super::outline::{self, Item};
+use crate::compile::{Compiled, Scoring};
+use crate::evaluate::Runner;
+use crate::model::tree::Node;
+use crate::support::error::Result;
+use crate::support::limits::SHOWN_LEAVES;
+use crate::support::text::{listed, rounded};
 
 /// Lines are indented no further than this, or a very deep tree's text would grow as its square.
 const INDENTS: usize = 32;
@@ -16,7 +16,7 @@ const INDENTS: usize = 32;
 impl Compiled {
     /// One tree, counted from 0, with a line for each branch.
     pub fn tree_text(&self, tree: usize) -> Result<String> {
-        let mut entries: Vec<Entry> = Vec::new();
+        let mut entries: Vec<Item> = Vec::new();
         outline::walk(&self.program, tree, usize::MAX, SHOWN_LEAVES, |entry, _| {
             entries.push(entry)
         })?;
@@ -24,10 +24,11 @@ impl Compiled {
         entries.iter().enumerate().for_each(|(place, entry)| {
             entry.parent.into_iter().for_each(|parent| last_child[parent] = place)
         });
-        let (mut text, mut rails) = (String::new(), Vec::new());
+        let mut text = String::new();
+        let mut rails = Vec::new();
         for (place, entry) in entries.iter().enumerate() {
             let leaf = match &self.program.trees[tree].nodes[entry.node] {
-                Node::Leaf(leaf) => format!(": {}", Verdict::of(&self.program, leaf)),
+                Node::Leaf(leaf) => format!(": {}", LeafLabel::of(&self.program, leaf)),
                 Node::Branch(..) => String::new(),
             };
             let Some(parent) = entry.parent else {
@@ -59,12 +60,12 @@ impl Compiled {
         let mut rules = Vec::new();
         outline::walk(&self.program, tree, usize::MAX, SHOWN_LEAVES, |entry, known| {
             if let Node::Leaf(leaf) = &self.program.trees[tree].nodes[entry.node] {
-                let (rule, verdict) =
-                    (known.spell(self.schema(), &|_| None), Verdict::of(&self.program, leaf));
+                let rule = known.spell(self.schema(), &|_| None);
+                let label = LeafLabel::of(&self.program, leaf);
                 rules.push(if entry.parent.is_some() {
-                    format!("if {rule} then {verdict}")
+                    format!("if {rule} then {label}")
                 } else {
-                    format!("always {verdict}")
+                    format!("always {label}")
                 });
             }
         })?;
@@ -74,19 +75,22 @@ impl Compiled {
     /// How an ensemble's trees make one answer; `None` for a single tree.
     pub fn combination(&self) -> Option<String> {
         let program = &self.program;
-        let start =
-            listed(program.bias.iter().map(|&bias| rounded(outline::worth(program, bias))), 4);
+        let start = listed(
+            program.bias.iter().map(|&bias| rounded(in_user_units(program.scoring, bias))),
+            4,
+        );
         let start = if start.is_empty() { "0".to_owned() } else { start };
-        match program.link {
-            Link::Vote if program.trees.len() > 1 => {
-                Some("the trees' probabilities are averaged".to_owned())
+        let several = program.trees.len() > 1;
+        match program.scoring {
+            Scoring::Vote { .. } => {
+                several.then(|| "the trees' probabilities are averaged".to_owned())
             }
-            Link::Softmax => Some(format!("the leaves' log-odds are added up, from {start}")),
-            Link::Linear if program.trees.len() > 1 => {
-                Some(format!("the leaves are added to {start}"))
+            Scoring::Softmax { .. } => {
+                Some(format!("the leaves' log-odds are added up, from {start}"))
             }
-            Link::Exponential => Some(format!("the leaves multiply e^{start}")),
-            _ => None,
+            Scoring::Linear { .. } => several.then(|| format!("the leaves are added to {start}")),
+            Scoring::Exponential { .. } => Some(format!("the leaves multiply e^{start}")),
+            Scoring::Float => None,
         }
     }
 }
@@ -97,14 +101,15 @@ impl Runner<'_> {
         let program = &self.compiled.program;
         let alone = self.compiled.combination().is_none();
         let explain = |(index, path): (usize, Vec<usize>)| {
-            let (nodes, mut known, mut vote) =
-                (&program.trees[index].nodes, Known::default(), String::new());
+            let nodes = &program.trees[index].nodes;
+            let mut known = PathConditions::default();
+            let mut vote = String::new();
             for (step, &node) in path.iter().enumerate() {
                 match &nodes[node] {
                     Node::Branch(split, children) => {
-                        known.learn(program, split, path.get(step + 1) != Some(&children[0]))
+                        known.add(program, split, path.get(step + 1) != Some(&children[0]))
                     }
-                    Node::Leaf(leaf) => vote = Verdict::of(program, leaf).to_string(),
+                    Node::Leaf(leaf) => vote = LeafLabel::of(program, leaf).to_string(),
                 }
             }
             let rule = known.spell(&program.schema, &|input| Some(self.is_missing(input, row)));

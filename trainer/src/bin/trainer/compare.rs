@@ -2,12 +2,16 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use trainer::text::grouped;
-use trainer::{BuildOptions, Comparison, Dataset, Form, FrontierPoint, Picture, files};
+use trainer::{
+    BuildOptions, Comparison, Dataset, Estimate, Form, FrontierPoint, Picture, Shape, Task, files,
+};
 
 use crate::console::{self, Bar};
+use crate::describe;
 use crate::flags::{Learning, Training};
+use crate::spelling::with_flags;
 
 /// Score every algorithm on the same folds, or every size of model
 #[derive(clap::Args)]
@@ -28,103 +32,123 @@ pub struct Compare {
     learning: Learning,
 }
 
+/// What a comparison found.
+struct Findings {
+    table: String,
+    json: Value,
+    /// Which rows were held out; empty if none were.
+    method: String,
+}
+
 impl Compare {
     pub fn run(self) -> anyhow::Result<()> {
-        let inputs = || self.training.data.iter().chain(&self.learning.test).map(PathBuf::as_path);
-        let picture = self
-            .output
-            .as_ref()
-            .map(|path| {
-                files::check_output(path, inputs()).and(Picture::of(path)).map(|kind| (path, kind))
-            })
-            .transpose()?;
+        if let Some(path) = &self.output {
+            files::check_output(path, self.learning.inputs(&self.training))?;
+            Picture::of(path)?;
+        }
         let options = self.learning.options(&self.training, Form::Stripped);
         let bar = Bar::new();
         let data = Dataset::read(&self.training.data, &self.training.options(self.learning.split))?;
         bar.remarks(data.remarks());
-        let (table, fields, method) = if self.frontier {
-            let (points, method) = trainer::frontier(&data, &options, &bar)?;
-            if let Some((path, kind)) = picture {
-                files::write(
-                    path,
-                    &trainer::frontier_chart(&points, !data.schema().classes().is_empty(), kind)?,
-                )?;
-            }
-            (frontier_table(&data, &points), json!({ "frontier": points }), method)
+        let Findings { table, json, method } = if self.frontier {
+            self.frontier(&data, &options, bar)?
         } else {
-            algorithms(&data, &options, &bar)?
+            algorithms(&data, &options, bar)?
         };
-        drop(bar);
         if self.json {
-            return console::print_json(&[
-                json!({ "task": data.schema().task(), "rows": data.rows(), "validation": method }),
-                fields,
-            ]);
+            let task = data.schema().task();
+            let common = json!({ "task": task, "rows": data.rows(), "validation": method });
+            return console::print_json(&[common, json]);
         }
         console::print(&format!(
             "{table}\nScores are from {}. Bytes are those of a stripped .bin file.\n",
             if method.is_empty() { "no estimate" } else { &method }
         ))
     }
+
+    fn frontier(
+        &self,
+        data: &Dataset,
+        options: &BuildOptions,
+        bar: Bar,
+    ) -> trainer::Result<Findings> {
+        let task = data.schema().task();
+        let (points, method) = trainer::frontier(data, options, &bar)?;
+        if let Some(path) = &self.output {
+            files::write(path, &trainer::frontier_chart(&points, task, Picture::of(path)?)?)?;
+        }
+        let row = |point: &FrontierPoint| {
+            vec![
+                point.algorithm.name().to_owned(),
+                grouped(point.budget),
+                grouped(point.device_bytes),
+                describe::score(task, point.score),
+                grouped(point.max_steps as usize),
+            ]
+        };
+        let header = ["algorithm", "budget", "bytes", task.score_name(), "steps"];
+        let table = console::table(&header, 1, points.iter().map(row));
+        Ok(Findings { table, json: json!({ "frontier": points }), method })
+    }
 }
 
-fn frontier_table(data: &Dataset, points: &[FrontierPoint]) -> String {
-    let row = |point: &FrontierPoint| {
-        vec![
-            point.algorithm.name().to_owned(),
-            grouped(point.budget),
-            grouped(point.device_bytes),
-            console::score(data.schema(), point.score),
-            grouped(point.max_steps as usize),
-        ]
-    };
-    console::table(
-        &["algorithm", "budget", "bytes", console::score_name(data.schema()), "steps"],
-        1,
-        points.iter().map(row),
-    )
+/// How one algorithm did, as the JSON gives it.
+#[derive(serde::Serialize)]
+struct Row {
+    algorithm: &'static str,
+    score: Option<f64>,
+    spread: Option<f64>,
+    #[serde(flatten)]
+    shape: Option<Shape>,
+    device_bytes: Option<usize>,
+    skipped: Option<String>,
 }
 
-fn algorithms(
-    data: &Dataset,
-    options: &BuildOptions,
-    bar: &Bar,
-) -> trainer::Result<(String, serde_json::Value, String)> {
-    let (rows, method) = trainer::compare(data, options, bar)?;
-    bar.remarks(
-        &rows
-            .iter()
-            .filter_map(|row| {
-                Some(format!("skipped {}: {}", row.algorithm.name(), row.skipped.as_ref()?))
-            })
-            .collect::<Vec<_>>(),
-    );
-    let score = |score: Option<f64>| {
-        score.map_or("-".to_owned(), |score| console::score(data.schema(), score))
-    };
-    let row = |row: &Comparison| {
-        let counts =
-            [row.shape?.trees, row.shape?.leaves, row.device_bytes?, row.shape?.max_steps as usize]
-                .map(grouped);
-        Some(
-            [row.algorithm.name().to_owned(), score(row.score), score(row.spread)]
-                .into_iter()
-                .chain(counts)
-                .collect(),
-        )
-    };
-    let table = console::table(
-        &[
-            "algorithm",
-            console::score_name(data.schema()),
-            "spread",
-            "trees",
-            "leaves",
-            "bytes",
-            "steps",
-        ],
-        1,
-        rows.iter().filter_map(row),
-    );
-    Ok((table, json!({ "algorithms": rows }), method))
+impl Row {
+    fn of(comparison: &Comparison) -> Self {
+        let model = comparison.outcome.as_ref().ok().map(|(model, _)| model);
+        let estimate = estimate(comparison);
+        Self {
+            algorithm: comparison.algorithm.name(),
+            score: estimate.map(|estimate| estimate.evaluation.score),
+            spread: estimate.and_then(|estimate| estimate.spread),
+            shape: model.map(Shape::of),
+            device_bytes: model.map(|model| model.size(Form::Stripped)),
+            skipped: comparison.outcome.as_ref().err().map(|why| with_flags(&why.message())),
+        }
+    }
+
+    /// `None` if the algorithm was skipped.
+    fn cells(&self, task: Task) -> Option<Vec<String>> {
+        let score =
+            |score: Option<f64>| score.map_or("-".to_owned(), |it| describe::score(task, it));
+        let shape = self.shape?;
+        let counts = [shape.trees, shape.leaves, self.device_bytes?, shape.max_steps as usize];
+        let mut cells = vec![self.algorithm.to_owned(), score(self.score), score(self.spread)];
+        cells.extend(counts.map(grouped));
+        Some(cells)
+    }
+}
+
+fn estimate(comparison: &Comparison) -> Option<&Estimate> {
+    comparison.outcome.as_ref().ok()?.1.as_ref()
+}
+
+fn algorithms(data: &Dataset, options: &BuildOptions, bar: Bar) -> trainer::Result<Findings> {
+    let comparisons = trainer::compare(data, options, &bar)?;
+    drop(bar);
+    let rows: Vec<Row> = comparisons.iter().map(Row::of).collect();
+    for row in &rows {
+        if let Some(why) = &row.skipped {
+            console::remark(&format!("skipped {}: {why}", row.algorithm));
+        }
+    }
+    let task = data.schema().task();
+    let header = ["algorithm", task.score_name(), "spread", "trees", "leaves", "bytes", "steps"];
+    let method = comparisons.iter().filter_map(estimate).next_back();
+    Ok(Findings {
+        table: console::table(&header, 1, rows.iter().filter_map(|row| row.cells(task))),
+        json: json!({ "algorithms": rows }),
+        method: method.map_or(String::new(), |estimate| estimate.method.clone()),
+    })
 }

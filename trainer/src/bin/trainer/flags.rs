@@ -1,12 +1,13 @@
 //! The groups of flags that commands share, and the library's options that they stand for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trainer::{
-    Algorithm, BuildOptions, Criterion, DataOptions, Decimal, Delimiter, Depth, ExportOptions,
-    InputType, LearnOptions, Prune, ReadOptions, SplitBy, Task, Validation, WindowOptions,
+    Algorithm, BuildOptions, ClassWeight, Criterion, DataOptions, Decimal, Delimiter, Depth,
+    ExportOptions, InputType, LearnOptions, Parameter, Prune, ReadOptions, SplitBy, Task,
+    Validation, WindowOptions,
 };
 
 /// Parses one of some words into its value.
@@ -214,8 +215,8 @@ pub struct Learning {
     #[arg(long, value_name = "NAME", value_parser = choice([("gini", Criterion::Gini), ("entropy", Criterion::Entropy)]))]
     criterion: Option<Criterion>,
     /// With balanced, a rare class counts as much as a common one
-    #[arg(long, value_name = "HOW", value_parser = choice([("balanced", true), ("none", false)]))]
-    class_weight: Option<bool>,
+    #[arg(long, value_name = "HOW", value_parser = choice([("balanced", ClassWeight::Balanced), ("none", ClassWeight::Equal)]))]
+    class_weight: Option<ClassWeight>,
     /// Leave probabilities out
     #[arg(long)]
     no_proba: bool,
@@ -276,22 +277,35 @@ pub struct Learning {
 }
 
 impl Learning {
+    /// Every file that is read, for training or for testing.
+    pub fn inputs<'a>(&'a self, training: &'a Training) -> impl Iterator<Item = &'a Path> {
+        training.data.iter().chain(&self.test).map(PathBuf::as_path)
+    }
+
+    fn parameters(&self) -> Vec<Parameter> {
+        let unless_zero = |least: f64| (least != 0.0).then_some(least);
+        let given = [
+            self.trees.map(Parameter::Trees),
+            self.max_features.map(Parameter::MaxFeatures),
+            self.learning_rate.map(Parameter::LearningRate),
+            self.early_stop.then_some(Parameter::EarlyStop),
+            self.prune.map(Parameter::Prune),
+            self.max_depth.map(Parameter::MaxDepth),
+            self.criterion.map(Parameter::Criterion),
+            self.max_leaves.map(Parameter::MaxLeaves),
+            self.min_samples_split.map(Parameter::MinSamplesSplit),
+            self.min_samples_leaf.map(Parameter::MinSamplesLeaf),
+            unless_zero(self.min_impurity).map(Parameter::MinImpurity),
+            unless_zero(self.min_gain).map(Parameter::MinGain),
+        ];
+        given.into_iter().flatten().collect()
+    }
+
     pub fn options(&self, training: &Training, form: trainer::Form) -> BuildOptions {
         let learn = LearnOptions {
             algorithm: self.algorithm,
-            criterion: self.criterion,
-            max_depth: self.max_depth,
-            max_leaves: self.max_leaves,
-            min_samples_split: self.min_samples_split,
-            min_samples_leaf: self.min_samples_leaf,
-            min_impurity: self.min_impurity,
-            min_gain: self.min_gain,
-            balanced: self.class_weight == Some(true),
-            prune: self.prune,
-            trees: self.trees,
-            max_features: self.max_features,
-            learning_rate: self.learning_rate,
-            early_stop: self.early_stop,
+            parameters: self.parameters(),
+            class_weight: self.class_weight.unwrap_or_default(),
             seed: self.seed,
         };
         let validation = match (self.folds, self.test_size, &self.test[..]) {

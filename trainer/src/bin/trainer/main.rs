@@ -3,15 +3,21 @@
 mod build;
 mod compare;
 mod console;
-mod convert;
+mod describe;
+mod eval;
+mod export;
 mod flags;
-mod inspect;
+mod import;
+mod plot;
 mod predict;
 mod profile;
+mod show;
+mod spelling;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use trainer::ErrorKind;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,11 +45,11 @@ struct Cli {
 enum Command {
     Build(build::Build),
     Predict(predict::Predict),
-    Eval(predict::Eval),
-    Show(inspect::Show),
-    Plot(inspect::Plot),
-    Export(convert::Export),
-    Import(convert::Import),
+    Eval(eval::Eval),
+    Show(show::Show),
+    Plot(plot::Plot),
+    Export(export::Export),
+    Import(import::Import),
     Profile(profile::Profile),
     Compare(compare::Compare),
     /// Print completions for a shell
@@ -85,10 +91,22 @@ fn main() -> ExitCode {
     {
         return ExitCode::SUCCESS;
     }
-    console::remark(&format!("error: {error}"));
-    ExitCode::from(if matches!(error.downcast_ref(), Some(trainer::Error::Usage(_))) {
-        2
-    } else {
-        1
-    })
+    let (text, code) = explain(&error);
+    console::remark(&format!("error: {text}"));
+    ExitCode::from(code)
+}
+
+/// The message for an error, and the exit code.
+fn explain(error: &anyhow::Error) -> (String, u8) {
+    let Some(error) = error.downcast_ref::<trainer::Error>() else { return (error.to_string(), 1) };
+    let mut text = spelling::with_flags(&error.message());
+    if error.kind() == ErrorKind::Model(infer::Error::NotAModel) {
+        text += "; `trainer build` and `trainer import` write one with -o model.bin";
+    }
+    (text, if error.kind() == ErrorKind::Usage { 2 } else { 1 })
+}
+
+/// Refuses flags that do not go together.
+fn usage<T>(text: &str) -> anyhow::Result<T> {
+    Err(trainer::Error::new(ErrorKind::Usage, text).into())
 }

@@ -3,14 +3,14 @@
 use super::criterion::Scorer;
 use super::region::Exact;
 use super::sorted::Entry;
-use crate::dataset::MISSING;
 use crate::learn::subset::{Group, add};
-use crate::tree::{Split, Test};
+use crate::model::key::MISSING;
+use crate::model::tree::{Split, Test};
 
 /// One bit for each value fits a word.
 const MOST: usize = 64;
 
-pub(super) struct Counted {
+pub(super) struct FewValues {
     /// The column's keys, rising, with `MISSING` last.
     keys: Vec<i32>,
     /// For each row of the dataset, its key's place among them.
@@ -35,7 +35,7 @@ fn bits(mut word: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-impl Counted {
+impl FewValues {
     /// `None` if `rows` have too many values.
     pub fn new(column: &[i32], rows: &[u32]) -> Option<Self> {
         let mut numbers = foldhash::HashMap::<i32, u8>::default();
@@ -62,7 +62,7 @@ impl Counted {
 
 impl<C: Scorer, E: Entry> Exact<'_, C, E> {
     /// Tallies the node's rows by value, and says whether there are several.
-    pub(super) fn count(&self, column: &Counted, tallies: &mut Tallies) -> bool {
+    pub(super) fn count(&self, column: &FewValues, tallies: &mut Tallies) -> bool {
         let width = 1 + self.tally.len();
         tallies.table.clear();
         tallies.table.resize(column.keys.len() * width, 0.0);
@@ -78,7 +78,7 @@ impl<C: Scorer, E: Entry> Exact<'_, C, E> {
         present.count_ones() > 1
     }
 
-    pub(super) fn counted_groups(&self, column: &Counted, tallies: &Tallies) -> Vec<Group> {
+    pub(super) fn counted_groups(&self, column: &FewValues, tallies: &Tallies) -> Vec<Group> {
         let width = 1 + self.tally.len();
         let group = |rank: usize| {
             let own = &tallies.table[rank * width..][..width];
@@ -96,14 +96,16 @@ impl<C: Scorer, E: Entry> Exact<'_, C, E> {
     pub(super) fn counted_threshold(
         &self,
         input: usize,
-        column: &Counted,
+        column: &FewValues,
         tallies: &mut Tallies,
         mut floor: f64,
     ) -> Option<(Split, f64)> {
-        let (scorer, width, rows) =
-            (self.shared.scorer, 1 + self.tally.len(), self.rows.len() as f64);
-        let (whole, least, tolerance) =
-            (scorer.purity(&self.tally), self.shared.settings.min_leaf as f64, self.tolerance());
+        let scorer = self.context.scorer;
+        let width = 1 + self.tally.len();
+        let rows = self.rows.len() as f64;
+        let whole = scorer.purity(&self.tally);
+        let least = self.context.growth.min_leaf as f64;
+        let tolerance = self.tolerance();
         let Tallies { table, present, sides } = tallies;
         let own = |rank: usize| &table[rank * width..][..width];
         let last = column.keys.len() - 1;
@@ -116,9 +118,10 @@ impl<C: Scorer, E: Entry> Exact<'_, C, E> {
         for (rank, next) in bits(*present).zip(bits(*present).skip(1)) {
             add(left, own(rank), 1.0);
             let mut consider = |left: &[f64], missing_right: bool| {
-                let gain = scorer.parted(&left[1..], &self.tally) - whole;
+                let gain = scorer.split_purity(&left[1..], &self.tally) - whole;
                 if gain > floor && left[0] >= least && rows - left[0] >= least {
-                    (best, floor) = (Some((rank, next, missing_right, gain)), gain + tolerance);
+                    best = Some((rank, next, missing_right, gain));
+                    floor = gain + tolerance;
                 }
             };
             consider(left, missing.is_some() || 2.0 * left[0] < rows);
@@ -133,7 +136,7 @@ impl<C: Scorer, E: Entry> Exact<'_, C, E> {
             input,
             column.keys[rank],
             column.keys[next],
-            self.shared.data.schema.key_type(),
+            self.context.data.schema.key_type(),
         );
         Some((Split { test, missing_right }, gain))
     }

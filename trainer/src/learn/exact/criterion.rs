@@ -1,4 +1,4 @@
-//! What a node's targets add up to, and how pure that is.
+//! Impurity measures. A node's *tally* is the sums of its targets that its impurity comes from.
 
 use std::marker::PhantomData;
 
@@ -14,7 +14,7 @@ pub(super) trait Scorer: Sync {
     type Sample: Copy + Default + Send + Sync;
 
     /// Fills in the samples of a node's rows, and gives its summary and its tally.
-    fn settle(&self, rows: &[u32], samples: &mut [Self::Sample]) -> (Summary, Vec<f64>);
+    fn summarise(&self, rows: &[u32], samples: &mut [Self::Sample]) -> (Summary, Vec<f64>);
 
     fn add(sample: Self::Sample, tally: &mut [f64]);
 
@@ -24,7 +24,7 @@ pub(super) trait Scorer: Sync {
     fn purity(&self, tally: &[f64]) -> f64;
 
     /// The purity of `left` plus that of the rest of `whole`.
-    fn parted(&self, left: &[f64], whole: &[f64]) -> f64;
+    fn split_purity(&self, left: &[f64], whole: &[f64]) -> f64;
 
     /// The places in a tally that categories may be ordered by.
     fn order_by(tally: &[f64]) -> std::ops::Range<usize> {
@@ -118,7 +118,7 @@ impl<'a, S> Classes<'a, S> {
 impl<S: Labelled> Scorer for Classes<'_, S> {
     type Sample = S;
 
-    fn settle(&self, rows: &[u32], samples: &mut [S]) -> (Summary, Vec<f64>) {
+    fn summarise(&self, rows: &[u32], samples: &mut [S]) -> (Summary, Vec<f64>) {
         // For each class, its number in this node; and for each number, its class.
         let mut lookup = vec![u16::MAX; 2 * self.data.classes()];
         let (numbers, classes) = lookup.split_at_mut(self.data.classes());
@@ -164,7 +164,7 @@ impl<S: Labelled> Scorer for Classes<'_, S> {
     }
 
     #[inline]
-    fn parted(&self, left: &[f64], whole: &[f64]) -> f64 {
+    fn split_purity(&self, left: &[f64], whole: &[f64]) -> f64 {
         let sums = |term: &dyn Fn(f64) -> f64| {
             left.iter().zip(whole).fold([0.0; 4], |sums, (&left, all)| {
                 [
@@ -210,23 +210,27 @@ pub(super) struct Squared<'a> {
 impl Scorer for Squared<'_> {
     type Sample = (f64, f64);
 
-    fn settle(&self, rows: &[u32], samples: &mut [(f64, f64)]) -> (Summary, Vec<f64>) {
+    fn summarise(&self, rows: &[u32], samples: &mut [(f64, f64)]) -> (Summary, Vec<f64>) {
         // Distances from the first value are exact where values are equal, however large they are.
         let first = self.values[rows[0] as usize];
-        let (mut weight, mut sum) = (0.0, 0.0);
+        let mut weight = 0.0;
+        let mut sum = 0.0;
         for (&row, sample) in rows.iter().zip(samples.iter_mut()) {
             *sample = (
                 self.weights.map_or(1.0, |weights| weights[row as usize].into()),
                 self.values[row as usize] - first,
             );
-            (weight, sum) = (weight + sample.0, sum + sample.0 * sample.1);
+            weight += sample.0;
+            sum += sample.0 * sample.1;
         }
         let mean = sum / weight;
-        let (mut squares, mut residue) = (0.0, 0.0);
+        let mut squares = 0.0;
+        let mut residue = 0.0;
         for (weight, value) in samples {
             let distance = *value - mean;
             *value = *weight * distance;
-            (squares, residue) = (squares + *value * distance, residue + *value);
+            squares += *value * distance;
+            residue += *value;
         }
         (
             Summary {
@@ -252,7 +256,7 @@ impl Scorer for Squared<'_> {
         tally[1] * tally[1] / tally[0]
     }
 
-    fn parted(&self, left: &[f64], whole: &[f64]) -> f64 {
+    fn split_purity(&self, left: &[f64], whole: &[f64]) -> f64 {
         self.purity(left) + self.purity(&[whole[0] - left[0], whole[1] - left[1]])
     }
 

@@ -12,52 +12,59 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use self::counted::Counted;
+use self::counted::FewValues;
 use self::criterion::{Classes, Squared, Weighted};
 use self::sorted::Entry;
+use super::Criterion;
 use super::grow::{Grown, Stopping};
-use super::{Algorithm, Criterion, LearnOptions};
-use crate::dataset::{Dataset, Target};
+use crate::dataset::{Dataset, TargetValues};
 
 pub(crate) use criterion::x_log_x;
 
-/// How splits are searched for.
-#[derive(Clone, Copy)]
-pub(crate) struct Settings {
-    /// ID3 and C4.5 split their own way; all others as CART does.
-    pub algorithm: Algorithm,
-    pub criterion: Criterion,
-    pub min_leaf: usize,
-    /// Inputs that each node draws to choose among.
-    pub max_features: usize,
-    pub stopping: Stopping,
-    pub seed: u64,
+/// How a node's split is chosen.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Splitter {
+    /// The best two-way split on any input.
+    Cart(Criterion),
+    /// The same, on this many inputs that each node draws anew.
+    RandomInputs { criterion: Criterion, inputs: usize, seed: u64 },
+    /// A branch for each category, by information gain.
+    Id3,
+    /// A branch for each category, or a threshold, by gain ratio.
+    C45,
 }
 
-impl Settings {
-    fn is_classic(&self) -> bool {
-        matches!(self.algorithm, Algorithm::Id3 | Algorithm::C45)
+impl Splitter {
+    fn criterion(self) -> Criterion {
+        match self {
+            Self::Cart(criterion) | Self::RandomInputs { criterion, .. } => criterion,
+            Self::Id3 | Self::C45 => Criterion::Entropy,
+        }
     }
 
-    pub fn of(options: &LearnOptions) -> Self {
-        let algorithm = options.algorithm.unwrap_or(Algorithm::Cart);
-        let classic = matches!(algorithm, Algorithm::Id3 | Algorithm::C45);
-        Self {
-            algorithm,
-            criterion: options.criterion.unwrap_or(if classic {
-                Criterion::Entropy
-            } else {
-                Criterion::Gini
-            }),
-            min_leaf: options.min_samples_leaf.unwrap_or(if algorithm == Algorithm::C45 {
-                2
-            } else {
-                1
-            }),
-            max_features: usize::MAX,
-            stopping: options.stopping(),
-            seed: options.seed,
+    /// Whether it can split a column that is tallied by value, and not sorted.
+    fn can_count(self) -> bool {
+        match self {
+            Self::Cart(_) | Self::RandomInputs { .. } => true,
+            Self::Id3 | Self::C45 => false,
         }
+    }
+}
+
+/// How a tree is grown.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Growth {
+    pub splitter: Splitter,
+    /// The fewest rows in a leaf.
+    pub min_leaf: usize,
+    pub stopping: Stopping,
+}
+
+impl Growth {
+    /// CART, with at most this many splits on a path.
+    pub fn to_depth(max_depth: usize, criterion: Criterion) -> Self {
+        let stopping = Stopping { max_depth, ..Stopping::default() };
+        Self { splitter: Splitter::Cart(criterion), min_leaf: 1, stopping }
     }
 }
 
@@ -73,12 +80,12 @@ pub(crate) struct Sorted<'a> {
     rows: Vec<u32>,
     /// Empty where the column is counted.
     columns: Columns,
-    counted: Arc<[Option<Counted>]>,
+    counted: Arc<[Option<FewValues>]>,
 }
 
 impl<'a> Sorted<'a> {
-    pub fn new(data: &'a Dataset, rows: &[u32], settings: &Settings) -> Self {
-        let count = |keys: &Vec<i32>| Counted::new(keys, rows).filter(|_| !settings.is_classic());
+    pub fn new(data: &'a Dataset, rows: &[u32], splitter: Splitter) -> Self {
+        let count = |keys: &Vec<i32>| FewValues::new(keys, rows).filter(|_| splitter.can_count());
         let counted: Vec<_> = data.columns.par_iter().map(count).collect();
         let sorted =
             data.columns.par_iter().zip(&counted).map_init(Vec::new, |spare, (keys, counted)| {
@@ -114,13 +121,13 @@ impl<'a> Sorted<'a> {
     }
 
     /// `weights` has a place for every row of the dataset; without it, each row counts once.
-    pub fn grow(mut self, weights: Option<&[f32]>, settings: &Settings) -> Grown {
+    pub fn grow(mut self, weights: Option<&[f32]>, growth: &Growth) -> Grown {
         match &mut self.columns {
             Columns::Narrow(columns) => {
-                grow(self.data, &mut self.rows, columns, &self.counted, weights, settings)
+                grow(self.data, &mut self.rows, columns, &self.counted, weights, growth)
             }
             Columns::Wide(columns) => {
-                grow(self.data, &mut self.rows, columns, &self.counted, weights, settings)
+                grow(self.data, &mut self.rows, columns, &self.counted, weights, growth)
             }
         }
     }
@@ -130,29 +137,30 @@ fn grow<E: Entry>(
     data: &Dataset,
     rows: &mut [u32],
     columns: &mut [Vec<E>],
-    counted: &[Option<Counted>],
+    counted: &[Option<FewValues>],
     weights: Option<&[f32]>,
-    settings: &Settings,
+    growth: &Growth,
 ) -> Grown {
+    let criterion = growth.splitter.criterion();
     match (&data.target, weights) {
-        (Target::Values(values), _) => {
-            region::grow(data, &Squared { values, weights }, rows, columns, counted, settings)
+        (TargetValues::Values(values), _) => {
+            region::grow(data, &Squared { values, weights }, rows, columns, counted, growth)
         }
-        (_, None) => region::grow(
+        (TargetValues::Classes(_) | TargetValues::Absent, None) => region::grow(
             data,
-            &Classes::<u16>::new(data, &[], settings.criterion, rows.len()),
+            &Classes::<u16>::new(data, &[], criterion, rows.len()),
             rows,
             columns,
             counted,
-            settings,
+            growth,
         ),
-        (_, Some(weights)) => region::grow(
+        (TargetValues::Classes(_) | TargetValues::Absent, Some(weights)) => region::grow(
             data,
-            &Classes::<Weighted>::new(data, weights, settings.criterion, rows.len()),
+            &Classes::<Weighted>::new(data, weights, criterion, rows.len()),
             rows,
             columns,
             counted,
-            settings,
+            growth,
         ),
     }
 }

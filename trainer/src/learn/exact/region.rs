@@ -2,26 +2,28 @@
 
 use rayon::prelude::*;
 
-use super::Settings;
-use super::counted::{Counted, Tallies};
+use super::counted::{FewValues, Tallies};
 use super::criterion::Scorer;
 use super::sorted::{self, Entry};
-use super::sweep::Scan;
-use crate::dataset::{Dataset, MISSING};
-use crate::learn::Algorithm;
+use super::sweep::{Best, Scan};
+use super::{Growth, Splitter};
+use crate::dataset::Dataset;
+use crate::dataset::route::partition;
 use crate::learn::grow::{Choice, Grown, LARGE, Region, Summary};
-use crate::learn::subset::{Group, Search};
-use crate::random::Random;
-use crate::tree::{self, Split, Test};
+use crate::learn::subset::{Group, SubsetSearch};
+use crate::model::key::MISSING;
+use crate::model::tree::{Split, Test};
+use crate::support::random::Random;
 
-/// Gains within this share of a node's impurity are level.
-const LEVEL: f64 = 1e-11;
+/// Gains within this share of a node's impurity are a tie.
+const TIE: f64 = 1e-11;
 
-pub(super) struct Shared<'a, C> {
+/// What all the nodes of a tree have in common.
+pub(super) struct Context<'a, C> {
     pub data: &'a Dataset,
     pub scorer: &'a C,
-    pub settings: &'a Settings,
-    counted: &'a [Option<Counted>],
+    pub growth: &'a Growth,
+    counted: &'a [Option<FewValues>],
     has_missing: Vec<bool>,
 }
 
@@ -31,8 +33,9 @@ pub(super) struct Column<'a, E> {
     pub entries: &'a mut [E],
 }
 
+/// The rows of one node.
 pub(super) struct Exact<'a, C: Scorer, E> {
-    pub shared: &'a Shared<'a, C>,
+    pub context: &'a Context<'a, C>,
     pub rows: &'a mut [u32],
     pub samples: &'a mut [C::Sample],
     pub columns: Vec<Column<'a, E>>,
@@ -47,37 +50,41 @@ pub(super) fn grow<C: Scorer, E: Entry>(
     scorer: &C,
     rows: &mut [u32],
     columns: &mut [Vec<E>],
-    counted: &[Option<Counted>],
-    settings: &Settings,
+    counted: &[Option<FewValues>],
+    growth: &Growth,
 ) -> Grown {
     let ends_missing = |(keys, entries): (&Vec<i32>, &Vec<E>)| {
         entries.last().is_some_and(|last| keys[rows[last.place()] as usize] == MISSING)
     };
-    let shared = Shared {
+    let context = Context {
         data,
         scorer,
-        settings,
+        growth,
         counted,
         has_missing: data.columns.iter().zip(&*columns).map(ends_missing).collect(),
     };
     let mut samples = vec![C::Sample::default(); rows.len()];
-    let (summary, tally) = scorer.settle(rows, &mut samples);
+    let (summary, tally) = scorer.summarise(rows, &mut samples);
     let columns = columns
         .iter_mut()
         .enumerate()
         .map(|(input, entries)| Column { input, entries })
         .filter(|column| {
-            column.varies() || counted[column.input].as_ref().is_some_and(Counted::varies)
+            column.varies() || counted[column.input].as_ref().is_some_and(FewValues::varies)
         })
         .collect();
-    settings.stopping.grow(Exact {
-        shared: &shared,
+    let seed = match growth.splitter {
+        Splitter::RandomInputs { seed, .. } => seed,
+        Splitter::Cart(_) | Splitter::Id3 | Splitter::C45 => 0,
+    };
+    growth.stopping.grow(Exact {
+        context: &context,
         rows,
         samples: &mut samples,
         columns,
         summary,
         tally,
-        seed: settings.seed,
+        seed,
     })
 }
 
@@ -95,13 +102,13 @@ enum Candidate {
 
 impl<C: Scorer, E: Entry> Exact<'_, C, E> {
     pub fn key(&self, column: &Column<E>, entry: E) -> i32 {
-        self.shared.data.columns[column.input][self.rows[entry.place()] as usize]
+        self.context.data.columns[column.input][self.rows[entry.place()] as usize]
     }
 
     /// A column's entries with a value, and those without.
     pub fn present_and_missing<'c>(&self, column: &'c Column<E>) -> (&'c [E], &'c [E]) {
         let last = column.entries[column.entries.len() - 1];
-        if !self.shared.has_missing[column.input] || self.key(column, last) != MISSING {
+        if !self.context.has_missing[column.input] || self.key(column, last) != MISSING {
             return (column.entries, &[]);
         }
         column.entries.split_at(column.entries.partition_point(|entry| !entry.same_value(last)))
@@ -128,14 +135,14 @@ impl<C: Scorer, E: Entry> Exact<'_, C, E> {
     }
 
     pub fn tolerance(&self) -> f64 {
-        LEVEL * self.summary.weight * self.summary.impurity
+        TIE * self.summary.weight * self.summary.impurity
     }
 
     /// The split after `last_left`. Without missing rows to learn from, they go with most rows.
     pub fn boundary(&self, column: &Column<E>, last_left: usize, missing_left: bool) -> Split {
         let [low, high] =
             [last_left, last_left + 1].map(|index| self.key(column, column.entries[index]));
-        let test = Test::between(column.input, low, high, self.shared.data.schema.key_type());
+        let test = Test::between(column.input, low, high, self.context.data.schema.key_type());
         let learned = !self.present_and_missing(column).1.is_empty();
         Split {
             test,
@@ -147,17 +154,14 @@ impl<C: Scorer, E: Entry> Exact<'_, C, E> {
         }
     }
 
-    /// Whether each row goes right. A sorted column tells without a visit to the dataset.
+    /// Whether each row goes right. A sorted column can tell without reading the data set.
     fn sides(&self, split: &Split) -> Vec<bool> {
-        let sorted = |input: usize| {
-            self.columns.iter().find(|column| column.input == input && !column.entries.is_empty())
+        let Test::Number { input, threshold, .. } = split.test else {
+            return self.context.data.sides(split, self.rows);
         };
-        let Some((column, threshold)) = (if let Test::Number { input, threshold, .. } = split.test {
-            sorted(input).zip(Some(threshold))
-        } else {
-            None
-        }) else {
-            return split.sides(self.shared.data, &[], self.rows);
+        let is_sorted = |column: &&Column<E>| column.input == input && !column.entries.is_empty();
+        let Some(column) = self.columns.iter().find(is_sorted) else {
+            return self.context.data.sides(split, self.rows);
         };
         let (present, missing) = self.present_and_missing(column);
         let mut sides = vec![false; self.rows.len()];
@@ -168,80 +172,100 @@ impl<C: Scorer, E: Entry> Exact<'_, C, E> {
         sides
     }
 
+    /// Moves a random choice of columns to the front, and gives how many of them to search. As many
+    /// again are drawn behind them, in case none of those can split the node.
+    fn draw_columns(&mut self, wanted: usize) -> usize {
+        let count = self.columns.len().min(wanted);
+        let mut random = Random::new(self.seed, 2);
+        for drawn in 0..self.columns.len().min(2 * count) {
+            let other = drawn + random.below(self.columns.len() - drawn);
+            self.columns.swap(drawn, other);
+        }
+        self.seed = random.seed();
+        count
+    }
+
     /// The best split on some columns; on a tie, the first column and the lowest threshold.
     fn search(&self, columns: impl Iterator<Item = usize>) -> Option<(Candidate, f64)> {
-        let Shared { data, scorer, settings, .. } = *self.shared;
-        let (tolerance, min_leaf) = (self.tolerance(), settings.min_leaf);
         let mut best: Option<(Candidate, f64)> = None;
-        let (mut spare, mut tallies) = (Vec::new(), Tallies::default());
+        let mut spare = Vec::new();
+        let mut tallies = Tallies::default();
         for index in columns {
-            let column = &self.columns[index];
-            let floor = best
-                .as_ref()
-                .map_or(-self.summary.weight * self.summary.impurity, |best| best.1 + tolerance);
-            let counted = self.shared.counted[column.input].as_ref();
-            if counted.is_some_and(|counted| !self.count(counted, &mut tallies)) {
-                continue;
-            }
-            if data.is_categorical(column.input) {
-                let purity = |tally: &[f64]| scorer.purity(tally);
-                let search = Search {
-                    purity: &purity,
-                    order_by: C::order_by(&self.tally),
-                    min_rows: min_leaf as f64,
-                    tolerance,
-                    thorough: min_leaf > 1,
-                };
-                let groups = counted.map_or_else(
-                    || self.groups(column, column.entries),
-                    |counted| self.counted_groups(counted, &tallies),
-                );
-                best = search
-                    .best(column.input, &groups, floor)
-                    .map(|(split, gain)| (Candidate::Ready(split), gain))
-                    .or(best);
-                continue;
-            }
-            if let Some(counted) = counted {
-                best = self
-                    .counted_threshold(column.input, counted, &mut tallies, floor)
-                    .map(|(split, gain)| (Candidate::Ready(split), gain))
-                    .or(best);
-                continue;
-            }
-            let scan = Scan {
-                entries: column.entries,
-                preloaded: &[],
-                samples: self.samples,
-                min_leaf,
-                floor,
-                tolerance,
-            };
-            let mut found = scorer.scan(&scan, &self.tally, &mut spare).map(|best| (best, false));
-            if let (entries, preloaded @ [_, ..]) = self.present_and_missing(column) {
-                let other =
-                    scorer.scan(&Scan { entries, preloaded, ..scan }, &self.tally, &mut spare);
-                let better = other.filter(|other| {
-                    found.is_none_or(|(found, _)| {
-                        other.gain
-                            > found.gain
-                                + if other.last_left < found.last_left {
-                                    -tolerance
-                                } else {
-                                    tolerance
-                                }
-                    })
+            let input = self.columns[index].input;
+            let floor =
+                best.as_ref().map_or(-self.summary.weight * self.summary.impurity, |best| {
+                    best.1 + self.tolerance()
                 });
-                found = better.map(|best| (best, true)).or(found);
-            }
-            if let Some((found, missing_left)) = found {
-                best = Some((
-                    Candidate::Boundary { column: index, last_left: found.last_left, missing_left },
-                    found.gain,
-                ));
-            }
+            let ready = |(split, gain)| (Candidate::Ready(split), gain);
+            let found =
+                match (&self.context.counted[input], self.context.data.is_categorical(input)) {
+                    (Some(counted), _) if !self.count(counted, &mut tallies) => None,
+                    (Some(counted), true) => self
+                        .best_subset(input, &self.counted_groups(counted, &tallies), floor)
+                        .map(ready),
+                    (Some(counted), false) => {
+                        self.counted_threshold(input, counted, &mut tallies, floor).map(ready)
+                    }
+                    (None, true) => {
+                        let column = &self.columns[index];
+                        self.best_subset(input, &self.groups(column, column.entries), floor)
+                            .map(ready)
+                    }
+                    (None, false) => self.best_boundary(index, floor, &mut spare),
+                };
+            best = found.or(best);
         }
         best
+    }
+
+    /// The best split of a column's categories that gains more than `floor`.
+    fn best_subset(&self, input: usize, groups: &[Group], floor: f64) -> Option<(Split, f64)> {
+        let min_leaf = self.context.growth.min_leaf;
+        let search = SubsetSearch {
+            purity: &|tally| self.context.scorer.purity(tally),
+            order_by: C::order_by(&self.tally),
+            min_rows: min_leaf as f64,
+            tolerance: self.tolerance(),
+            thorough: min_leaf > 1,
+        };
+        search.best(input, groups, floor)
+    }
+
+    /// The best boundary in a sorted column that gains more than `floor`, with the missing values
+    /// on either side.
+    fn best_boundary(
+        &self,
+        index: usize,
+        floor: f64,
+        spare: &mut Vec<f64>,
+    ) -> Option<(Candidate, f64)> {
+        let column = &self.columns[index];
+        let tolerance = self.tolerance();
+        let scan = Scan {
+            entries: column.entries,
+            preloaded: &[],
+            samples: self.samples,
+            min_leaf: self.context.growth.min_leaf,
+            floor,
+            tolerance,
+        };
+        let mut run =
+            |scan: &Scan<E, C::Sample>| self.context.scorer.scan(scan, &self.tally, spare);
+        let mut found = run(&scan).map(|best| (best, false));
+        if let (entries, preloaded @ [_, ..]) = self.present_and_missing(column) {
+            let is_better = |other: &Best| {
+                found.is_none_or(|(found, _)| {
+                    // On a tie, the lower threshold wins.
+                    let margin =
+                        if other.last_left < found.last_left { -tolerance } else { tolerance };
+                    other.gain > found.gain + margin
+                })
+            };
+            let missing_left = run(&Scan { entries, preloaded, ..scan }).filter(is_better);
+            found = missing_left.map(|best| (best, true)).or(found);
+        }
+        let (Best { last_left, gain }, missing_left) = found?;
+        Some((Candidate::Boundary { column: index, last_left, missing_left }, gain))
     }
 }
 
@@ -251,19 +275,11 @@ impl<C: Scorer, E: Entry> Region for Exact<'_, C, E> {
     }
 
     fn choose(&mut self) -> Option<Choice> {
-        let settings = self.shared.settings;
-        if settings.is_classic() {
-            return self.choose_classic();
-        }
-        let count = self.columns.len().min(settings.max_features);
-        if settings.algorithm == Algorithm::Forest {
-            let mut random = Random::new(self.seed, 2);
-            for drawn in 0..self.columns.len().min(2 * count) {
-                let other = drawn + random.below(self.columns.len() - drawn);
-                self.columns.swap(drawn, other);
-            }
-            self.seed = random.seed();
-        }
+        let count = match self.context.growth.splitter {
+            Splitter::Id3 | Splitter::C45 => return self.choose_classic(),
+            Splitter::Cart(_) => self.columns.len(),
+            Splitter::RandomInputs { inputs, .. } => self.draw_columns(inputs),
+        };
         let found = if self.rows.len() > LARGE {
             // The pairs are the same for any number of threads, and so is the result.
             let pairs: Vec<_> = (0..count.div_ceil(2))
@@ -291,14 +307,16 @@ impl<C: Scorer, E: Entry> Region for Exact<'_, C, E> {
 
     fn divide(self, split: &Split, last: bool) -> [Self; 2] {
         let sides = self.sides(split);
-        let Self { shared, rows, samples, mut columns, seed, .. } = self;
-        let left = tree::partition(rows, |place, _| sides[place]);
-        let (count, spare) = (rows.len(), rows.len() - left + 1);
-        let (rows, samples) = (rows.split_at_mut(left), samples.split_at_mut(left));
+        let Self { context, rows, samples, mut columns, seed, .. } = self;
+        let left = partition(rows, |place, _| sides[place]);
+        let count = rows.len();
+        let spare = rows.len() - left + 1;
+        let rows = rows.split_at_mut(left);
+        let samples = samples.split_at_mut(left);
         let mut parts =
             [(rows.0, samples.0, seed), (rows.1, samples.1, !seed)].map(|(rows, samples, seed)| {
-                let (summary, tally) = shared.scorer.settle(rows, samples);
-                Self { shared, rows, samples, columns: Vec::new(), summary, tally, seed }
+                let (summary, tally) = context.scorer.summarise(rows, samples);
+                Self { context, rows, samples, columns: Vec::new(), summary, tally, seed }
             });
         if last || parts.iter().all(|part| part.summary.impurity == 0.0) {
             return parts;

@@ -1,7 +1,7 @@
 //! Columns in order. An entry names a row by its place in the current node, not in the dataset,
 //! so that what a node looks up lies together in memory.
 
-use crate::dataset::MISSING;
+use crate::model::key::MISSING;
 
 /// Marks, in a table of new places, a row that goes to the right.
 pub(super) const RIGHT: u32 = 1 << 31;
@@ -75,7 +75,8 @@ pub(super) fn sort(keys: &[i32], rows: &[u32], other: &mut Vec<u64>) -> Vec<u64>
 
 /// The same order in half the bits.
 pub(super) fn narrow(entries: Vec<u64>) -> Vec<u32> {
-    let (mut rank, mut last) = (0, entries.first().copied().unwrap_or(0));
+    let mut rank = 0;
+    let mut last = entries.first().copied().unwrap_or(0);
     let shrink = |&entry: &u64| {
         rank += u32::from(!entry.same_value(std::mem::replace(&mut last, entry)));
         rank << 16 | entry as u32

@@ -51,7 +51,8 @@ impl<E: Entry, S: Copy> Scan<'_, E, S> {
         for entry in self.preloaded.iter().chain(&self.entries[..first]) {
             sweep.shift_left(row(self.samples[entry.place()]));
         }
-        let (mut floor, mut best) = (self.floor, None);
+        let mut floor = self.floor;
+        let mut best = None;
         for start in (0..boundaries.len().saturating_sub(1)).step_by(BLOCK) {
             let block = &boundaries[start..boundaries.len().min(start + BLOCK + 1)];
             if let Some((whole, [_])) = block.split_first_chunk::<BLOCK>()
@@ -135,15 +136,16 @@ impl<S: Labelled> Sweep for TwoClasses<S> {
         let TwoSums { weight, sum, scale, left_weight, left_sum } = self.0;
         let (all, second) = S::sums(rows);
         let excess = left_sum * weight - sum * left_weight;
-        let (highest, lowest) = (excess + second * (weight - sum), excess - (all - second) * sum);
+        let highest = excess + second * (weight - sum);
+        let lowest = excess - (all - second) * sum;
         let sizes = |left: f64| left * (weight - left);
         let larger = |a: f64, b: f64| if a > b { a } else { b };
-        let hopeless = larger(highest * highest, lowest * lowest)
+        let cannot_win = larger(highest * highest, lowest * lowest)
             < floor * scale * -larger(-sizes(left_weight), -sizes(left_weight + all));
-        if hopeless {
+        if cannot_win {
             self.0.shift_left((all, second));
         }
-        hopeless
+        cannot_win
     }
 }
 
@@ -192,10 +194,8 @@ impl Sweep for Gini<'_> {
     fn gain_above(&self, floor: f64) -> Option<f64> {
         let right_weight = self.weight - self.left_weight;
         let right_squares = self.squares - 2.0 * self.products + self.left_squares;
-        let (purity, sizes) = (
-            self.left_squares * right_weight + right_squares * self.left_weight,
-            self.left_weight * right_weight,
-        );
+        let purity = self.left_squares * right_weight + right_squares * self.left_weight;
+        let sizes = self.left_weight * right_weight;
         let whole = self.squares / self.weight;
         (purity > (floor + whole) * sizes).then(|| purity / sizes - whole)
     }

@@ -41,7 +41,8 @@ fn run(slots: &Slots<Flash>) {
     let mut stream = Stream::new();
     let last = (0..32).filter_map(|time| stream.push(&model, [200 * (time % 5)]).ok()?).last();
     if let Some(Prediction::Class(class)) = last {
-        let (trees, speed) = (model.file().trees.header.trees, motor::Class::ALL[class].name());
+        let trees = model.trees();
+        let speed = motor::Class::ALL[class].name();
         println!("running a {trees}-tree model: {speed}");
     }
 }

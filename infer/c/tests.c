@@ -1,0 +1,113 @@
+/* Tests of the C runtime by itself, with models that are described at run time.
+ * The repository's tests/header.rs runs them, and also holds generated headers to Rust's answers. */
+#include <math.h>
+#include <stdio.h>
+
+#include "treelet_trees.h"
+#include "treelet_window.h"
+
+static int checks, failures;
+
+#define CHECK(condition) (checks++, (condition) ? 0 : (failures++, printf("line %d: %s\n", __LINE__, #condition)))
+
+static void inputs_are_read_by_their_bits(void) {
+    static const float values[] = {-INFINITY, -2.5f, -1e-45f, -0.0f, 0.0f, 1e-45f, 2.5f, INFINITY, NAN, -NAN};
+    static const float thresholds[] = {-INFINITY, -2.5f, 0.0f, 2.5f, INFINITY};
+    size_t x, t;
+    for (x = 0; x < sizeof values / sizeof *values; x++) {
+        for (t = 0; t < sizeof thresholds / sizeof *thresholds; t++) {
+            CHECK(treelet_float_at_most(values[x], treelet_bits(thresholds[t])) == (values[x] <= thresholds[t]));
+            CHECK(treelet_float_above(values[x], treelet_bits(thresholds[t])) == (values[x] > thresholds[t]));
+        }
+    }
+    CHECK(treelet_float_code(-0.0f) == 0 && treelet_float_code(65535.0f) == 65535);
+    CHECK(treelet_float_code(2.5f) > 65535 && treelet_float_code(-1.0f) > 65535);
+    CHECK(treelet_float_fixed(-2.75f, 1) == -5 && treelet_float_fixed(1e30f, 0) == TREELET_FIXED_MAX);
+    CHECK(treelet_integer_fixed(INT32_MIN, 0) == -TREELET_FIXED_MAX && treelet_integer_fixed(7, -1) == 3);
+}
+
+static void powers_of_two_are_good_to_a_float(void) {
+    int32_t score;
+    for (score = -4000000; score < 4000000; score += 99991) {
+        CHECK(fabs(treelet_exponential(score, -16) / exp2(score / 65536.0) - 1.0) < 2e-7);
+    }
+}
+
+/* The example of docs/format.md. */
+static void a_tree_gives_classes_and_probabilities(void) {
+    static const uint8_t nodes[] = {0x01, 0xc0, 0x3f, 0x01, 0x00, 0x00, 0x40, 0x40, 0x04, 0x03};
+    static const uint8_t leaves[] = {0x02, 0xa0, 0x05, 0x50};
+    const treelet_model m = {
+        .input_type = TREELET_F32, .link = TREELET_VOTE, .leaf_kind = TREELET_SPARSE,
+        .test_width = 1, .operand_width = 2, .child_width = 1, .score_width = 1,
+        .inputs = 1, .classes = 3, .trees = 1, .trees_per_round = 1, .span = 1, .margin_step = 240,
+        .nodes = nodes, .leaves = leaves, .has_leaf_table = 1,
+    };
+    const float rows[] = {1.5f, 2.0f, 3.5f, NAN};
+    int32_t scores[3];
+    float shares[3];
+    CHECK(treelet_classify(&m, rows, scores) == 0 && treelet_classify(&m, rows + 1, scores) == 1);
+    CHECK(treelet_classify(&m, rows + 2, scores) == 2 && treelet_classify(&m, rows + 3, scores) == 1);
+    treelet_sum_scores(&m, rows + 1, scores, 0);
+    treelet_shares(&m, scores, shares);
+    CHECK(shares[0] == 0.0f && shares[1] == 2.0f / 3.0f && shares[2] == 1.0f / 3.0f);
+}
+
+/* Two stumps on a signed input: 100 + (x <= -3 ? -2 : 5) + (x <= 4 ? 0 : 1), in units of a half. */
+static void an_ensemble_adds_its_leaves_to_its_bias(void) {
+    static const uint8_t nodes[] = {0, 0xfd, 0, 7, 0, 4, 2, 3}, roots[] = {1}, bias[] = {100, 0, 0, 0};
+    const treelet_model m = {
+        .input_type = TREELET_I16, .link = TREELET_LINEAR, .leaf_kind = TREELET_SCALAR, .exponent = -1,
+        .test_width = 1, .operand_width = 1, .child_width = 1,
+        .inputs = 1, .trees = 2, .trees_per_round = 1, .zero = 2,
+        .nodes = nodes, .roots = roots, .bias = bias, .has_bias = 1,
+    };
+    const int16_t rows[] = {-3, -2, 5};
+    const float expected[] = {49.0f, 52.5f, 53.0f};
+    int32_t score;
+    int row;
+    for (row = 0; row < 3; row++) {
+        treelet_sum_scores(&m, rows + row, &score, 0);
+        CHECK(treelet_value(&m, score) == expected[row]);
+    }
+}
+
+static void a_stream_measures_a_known_signal(void) {
+    static const uint8_t samples[] = {200, 200, 2, 4, 4, 9, 5, 5, 7, 4};
+    static const int32_t expected[] = {5 * 8, 2 * 8, 43, 2, 9, 7, 4, 16};
+    uint8_t features[8][TREELET_FEATURE_SIZE] = {{0}};
+    const treelet_model m = {
+        .inputs = 8, .sample_type = TREELET_U8, .channels = 1, .window_length = 8, .hop = 2,
+        .features = (const uint8_t *)features,
+    };
+    struct {
+        treelet_ring ring;
+        uint8_t samples[8];
+    } stream = {{0, 0, 0}, {0}};
+    int32_t row[8];
+    uint8_t index;
+    for (index = 0; index < 8; index++) {
+        features[index][0] = index;
+        features[index][3] = features[index][4] = TREELET_NO_CHANNEL;
+    }
+    for (index = 0; index < 10; index++) CHECK(treelet_push(&m, &stream, samples + index, row) == (index == 7 || index == 9));
+    CHECK(memcmp(row, expected, sizeof row) == 0);
+}
+
+static void the_commonest_recent_class_wins_and_the_newest_breaks_a_tie(void) {
+    static const int classes[] = {1, 2, 1, 0, 2, 2, 1}, expected[] = {1, 2, 1, 0, 2, 2, 2};
+    const treelet_model m = {.vote = 3};
+    int latest[3], count = 0, index;
+    for (index = 0; index < 7; index++) CHECK(treelet_majority(&m, latest, &count, classes[index]) == expected[index]);
+}
+
+int main(void) {
+    inputs_are_read_by_their_bits();
+    powers_of_two_are_good_to_a_float();
+    a_tree_gives_classes_and_probabilities();
+    an_ensemble_adds_its_leaves_to_its_bias();
+    a_stream_measures_a_known_signal();
+    the_commonest_recent_class_wins_and_the_newest_breaks_a_tie();
+    printf("%d checks, %d failures\n", checks, failures);
+    return failures > 0;
+}

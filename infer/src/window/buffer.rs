@@ -1,0 +1,80 @@
+//! Collects samples, one at a time, into a window every hop.
+
+use heapless::Vec;
+
+use super::Samples;
+use crate::eval::Input;
+
+/// The latest `LENGTH` samples.
+#[derive(Debug)]
+pub struct Buffer<I, const CHANNELS: usize, const LENGTH: usize> {
+    /// A ring, once it is full. heapless's own `HistoryBuf` would link panic code.
+    samples: Vec<[I; CHANNELS], LENGTH>,
+    /// The place after the newest sample.
+    end: usize,
+    /// Samples to let pass before the next window.
+    wait: u32,
+}
+
+impl<I: Input, const CHANNELS: usize, const LENGTH: usize> Buffer<I, CHANNELS, LENGTH> {
+    /// An empty buffer.
+    pub const fn new() -> Self {
+        Self { samples: Vec::new(), end: 0, wait: 0 }
+    }
+
+    /// Forgets every sample.
+    pub fn reset(&mut self) {
+        self.samples.clear();
+        self.end = 0;
+        self.wait = 0;
+    }
+
+    /// Adds a sample, and gives the window once it is full and then after every `hop` samples.
+    ///
+    /// A missing value repeats its channel's last value. If there is none, the sample is dropped.
+    pub fn push(&mut self, mut sample: [I; CHANNELS], hop: u32) -> Option<Samples<'_, I>> {
+        for (channel, value) in sample.iter_mut().enumerate() {
+            if value.key().is_none() {
+                *value = *self.samples.get(self.end.wrapping_sub(1))?.get(channel)?;
+            }
+        }
+        let place = if self.end < LENGTH { self.end } else { 0 };
+        if self.samples.push(sample).is_err() {
+            *self.samples.get_mut(place)? = sample;
+        }
+        self.end = place + 1;
+        self.wait = self.wait.saturating_sub(1);
+        if self.wait > 0 || !self.samples.is_full() {
+            return None;
+        }
+        self.wait = hop;
+        let (newer, older) = self.samples.split_at_checked(self.end)?;
+        Some(Samples {
+            older: older.as_flattened(),
+            newer: newer.as_flattened(),
+            channels: CHANNELS,
+        })
+    }
+}
+
+impl<I: Input, const CHANNELS: usize, const LENGTH: usize> Default for Buffer<I, CHANNELS, LENGTH> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_window_comes_when_full_and_then_every_hop() {
+        let mut buffer = Buffer::<f32, 1, 3>::new();
+        let values = [f32::NAN, 1.0, 2.0, f32::NAN, 4.0, 5.0, 6.0];
+        let sums =
+            values.map(|x| buffer.push([x], 2).map(|w| w.older.iter().chain(w.newer).sum::<f32>()));
+        assert_eq!(sums, [None, None, None, Some(5.0), None, Some(11.0), None]);
+        buffer.reset();
+        assert!(buffer.push([1.0], 2).is_none());
+    }
+}

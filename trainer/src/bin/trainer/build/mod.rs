@@ -1,0 +1,160 @@
+//! `trainer build`
+
+mod summary;
+
+use std::path::{Path, PathBuf};
+
+use trainer::{BuildOptions, Dataset, Language, LearnOptions, files};
+
+use self::summary::Summary;
+use crate::console::{self, Bar, Fact, shell_word};
+use crate::flags::{Learning, Training, Writing};
+use crate::{spelling, usage};
+
+const EXAMPLES: &str = "\
+Examples:
+  trainer build data.csv -o model.bin
+  trainer build data.csv --target fault --budget 2KiB -o model.rs
+  trainer build data.csv --algorithm forest --input i16 -o model.h
+  trainer build motion.csv --target activity --group recording --window 32 --hop 16 -o model.rs";
+
+/// Learn a model from a table, score it and compile it
+#[derive(clap::Args)]
+#[command(before_help = EXAMPLES, help_template = crate::LAYOUT)]
+pub struct Build {
+    /// Where to write the model: .bin, .rs or .h
+    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
+    output: Option<PathBuf>,
+    /// Also write a page with the tree, the scores, the data's profile and the cost
+    #[arg(long, value_name = "FILE.html", help_heading = "Output")]
+    report: Option<PathBuf>,
+    /// Print the summary as JSON
+    #[arg(long, help_heading = "Output")]
+    json: bool,
+    #[command(flatten)]
+    writing: Writing,
+    #[command(flatten)]
+    training: Training,
+    #[command(flatten)]
+    learning: Learning,
+}
+
+impl Build {
+    pub fn run(self) -> anyhow::Result<()> {
+        let options = self.checked_options()?;
+        if self.tests_on_training_file() {
+            console::remark(
+                "the --test file is also trained on, so its score is no estimate for new rows",
+            );
+        }
+
+        let bar = Bar::new();
+        let data = Dataset::read(&self.training.data, &self.training.options(self.learning.split))?;
+        bar.remarks(data.remarks());
+        let build = trainer::build(&data, &options, &bar)?;
+        bar.remarks(&build.remarks);
+        let page =
+            self.report.as_ref().map(|_| report(&build, &data, &options, &bar)).transpose()?;
+        let importance = build.model.on(&*build.inputs(&data)?)?.importance();
+        drop(bar);
+
+        if let Some((path, page)) = self.report.as_ref().zip(page) {
+            files::write(path, page.as_bytes())?;
+        }
+        if let Some(path) = &self.output {
+            build.model.save(path, &self.writing.options())?;
+        }
+        let summary = Summary { build, data, options, importance, inline: self.writing.inline };
+        if self.json {
+            return console::print_json(&summary.json());
+        }
+        let windows = summary.data.schema().window.is_some();
+        console::print(&console::facts(&[summary.facts(), self.next_steps(windows)?].concat()))
+    }
+
+    /// Refuses what can be refused before any data is read.
+    fn checked_options(&self) -> anyhow::Result<BuildOptions> {
+        for path in self.output.iter().chain(&self.report) {
+            files::check_output(path, self.learning.inputs(&self.training))?;
+        }
+        let language = self.output.as_deref().map_or(Ok(Language::Binary), Language::of)?;
+        let options = self.learning.options(&self.training, self.writing.options().form(language)?);
+        if options.budget.is_some() && self.writing.inline {
+            return usage(
+                "--inline cannot keep to a --budget, since a compiler decides its size; leave one out",
+            );
+        }
+        if self.report.as_deref().is_some_and(|path| !is_html(path)) {
+            return usage("--report writes a web page, so its name must end in .html");
+        }
+        Ok(options)
+    }
+
+    fn tests_on_training_file(&self) -> bool {
+        let is_trained_on = |test: &PathBuf| {
+            self.training
+                .data
+                .iter()
+                .any(|data| same_file::is_same_file(test, data).unwrap_or(false))
+        };
+        self.learning.test.iter().any(is_trained_on)
+    }
+
+    fn next_steps(&self, windows: bool) -> trainer::Result<Vec<Fact>> {
+        let next = |text: &str| ("next", text.to_owned());
+        let Some(path) = &self.output else {
+            return Ok(vec![next(
+                "nothing was written; add -o model.bin, -o model.rs or -o model.h",
+            )]);
+        };
+        let mut lines = vec![("wrote", path.display().to_string())];
+        lines.extend(self.report.iter().map(|path| ("", path.display().to_string())));
+        match Language::of(path)? {
+            Language::Rust if windows => {
+                lines.push(next(
+                    "add it to firmware as a module, and give each sample to Stream::push",
+                ));
+            }
+            Language::Rust => {
+                lines.push(next(
+                    "add it to firmware as a module, and call predict(&Features { .. })",
+                ));
+            }
+            Language::C => {
+                lines.push(next("include it in firmware; its first lines show the call"))
+            }
+            Language::Binary => {
+                let model = shell_word(path);
+                let data = shell_word(&self.training.data[0]);
+                let data = if data == "-" { "DATA" } else { &data };
+                lines.extend([
+                    ("next", format!("trainer show {model}")),
+                    ("", format!("trainer predict {model} {data}")),
+                    ("", format!("trainer export {model} -o model.rs")),
+                ]);
+            }
+        }
+        Ok(lines)
+    }
+}
+
+fn is_html(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("html") || extension.eq_ignore_ascii_case("htm")
+}
+
+fn report(
+    build: &trainer::Build,
+    data: &Dataset,
+    options: &BuildOptions,
+    bar: &Bar,
+) -> trainer::Result<String> {
+    // The frontier reaches past this model, to show what more flash would buy.
+    let budget = (4 * build.model.size(options.form)).next_power_of_two().clamp(2048, 32 << 10);
+    let learn = LearnOptions { algorithm: None, parameters: Vec::new(), ..options.learn };
+    let wider = BuildOptions { learn, budget: Some(budget), ..options.clone() };
+    // With too few rows or groups to hold any out, the page goes without this one chart.
+    let frontier = (data.rows() >= 10).then(|| trainer::frontier(data, &wider, bar).ok()).flatten();
+    let points = frontier.map_or(Vec::new(), |(points, _)| points);
+    trainer::report(build, data, options.form, &points, spelling::flag)
+}

@@ -1,0 +1,127 @@
+//! What `trainer build` prints: lines for people, or JSON.
+
+use serde_json::{Value, json};
+use trainer::text::{counted, grouped, listed};
+use trainer::{
+    Build, BuildOptions, Dataset, DepthScore, Importance, Shape, TargetKind, Task, Validation,
+};
+
+use crate::console::Fact;
+use crate::describe::{self, percent};
+
+pub struct Summary {
+    pub build: Build,
+    pub data: Dataset,
+    pub options: BuildOptions,
+    pub importance: Vec<Importance>,
+    pub inline: bool,
+}
+
+impl Summary {
+    pub fn json(&self) -> [Value; 2] {
+        let Self { build, data, options, .. } = self;
+        let estimate = build.estimate.as_ref();
+        let fields = json!({
+            "rows": data.rows(),
+            "algorithm": build.algorithm,
+            "score": estimate.map(|estimate| estimate.evaluation.score),
+            "score_spread": estimate.and_then(|estimate| estimate.spread),
+            "validation": estimate.map(|estimate| &estimate.method),
+            "fit_seconds": build.fit_seconds,
+            "runtime_bytes": (!self.inline).then(|| build.model.runtime_bytes(options.form)),
+            "left_out": describe::left_out_json(data),
+            "importance": self.importance,
+            "depth_scores": build.depths,
+            "budget_saturated": options.budget.map(|_| build.saturated),
+        });
+        [describe::model_json(&build.model, options.form), fields]
+    }
+
+    pub fn facts(&self) -> Vec<Fact> {
+        let cost = describe::cost(&self.build.model, self.options.form, self.inline);
+        let mut lines = [self.columns(), self.model(), self.score(), cost, self.budget()].concat();
+        if !self.importance.is_empty() {
+            let share = |input: &Importance| format!("{} {}", input.name, percent(input.share));
+            lines.push(("matters", listed(self.importance.iter().map(share), 5)));
+        }
+        lines
+    }
+
+    fn task(&self) -> Task {
+        self.data.schema().task()
+    }
+
+    fn columns(&self) -> Vec<Fact> {
+        let schema = self.build.model.schema();
+        let rows = counted(self.data.rows(), self.data.row_noun());
+        let inputs = counted(schema.columns.len(), "input");
+        let mut data = format!("{rows}, {inputs} as {}", schema.input.name());
+        let categorical = schema.columns.iter().filter(|column| !column.labels.is_empty());
+        let categorical: Vec<_> = categorical.map(|column| &column.name).collect();
+        if !categorical.is_empty() {
+            data += &format!("; categorical: {}", listed(categorical, 5));
+        }
+        let answer = match &schema.target.kind {
+            TargetKind::Classes(classes) => describe::classes(classes, 5),
+            TargetKind::Value => "a number (regression)".to_owned(),
+        };
+        let mut lines =
+            vec![("data", data), ("target", format!("{}: {answer}", schema.target.name))];
+        let left_out: Vec<_> =
+            describe::left_out(&self.data).map(|(name, why)| format!("{name} ({why})")).collect();
+        if !left_out.is_empty() {
+            lines.push(("left out", listed(left_out, 6)));
+        }
+        lines
+    }
+
+    fn model(&self) -> Vec<Fact> {
+        let shape = Shape::of(&self.build.model);
+        let algorithm = self.build.algorithm.name();
+        let mut lines = vec![("model", format!("{algorithm}: {}", describe::shape(shape)))];
+        if shape.leaves == 1 {
+            let text =
+                "with one leaf it always gives the same answer: no split of these inputs helps";
+            lines.push(("", text.to_owned()));
+        }
+        let by_depth =
+            |at: &DepthScore| format!("{}: {}", at.depth, describe::score(self.task(), at.score));
+        let scores: Vec<String> = self.build.depths.iter().take(24).map(by_depth).collect();
+        for (line, scores) in scores.chunks(8).enumerate() {
+            lines.push((if line == 0 { "by depth" } else { "" }, scores.join("  ")));
+        }
+        lines
+    }
+
+    fn score(&self) -> Vec<Fact> {
+        let Some(estimate) = &self.build.estimate else {
+            let unwanted = matches!(self.options.validation, Validation::Folds(0));
+            let why =
+                if unwanted { "" } else { ": there are too few rows or groups to hold any out" };
+            return vec![("score", format!("not estimated{why}"))];
+        };
+        let spread = estimate.spread.map_or(String::new(), |spread| {
+            format!(" (the folds differ by ±{})", describe::score(self.task(), spread))
+        });
+        vec![
+            ("score", describe::verdict(&estimate.evaluation)),
+            ("", format!("from {}{spread}", estimate.method)),
+        ]
+    }
+
+    fn budget(&self) -> Vec<Fact> {
+        let Some(budget) = self.options.budget else { return Vec::new() };
+        let model = &self.build.model;
+        let size = grouped(model.size(self.options.form));
+        let mut used = format!("{size} of {} used", counted(budget, "byte"));
+        if self.build.saturated {
+            used += "; larger models were no better, so the rest of the budget would not help";
+        }
+        let mut lines = vec![("budget", used)];
+        let could_have = self.task() == Task::Classify && self.options.probabilities.is_none();
+        if could_have && !model.has_probabilities() {
+            lines.push(("", "probabilities did not fit; --proba keeps them".to_owned()));
+        }
+        lines
+    }
+}

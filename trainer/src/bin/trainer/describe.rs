@@ -1,0 +1,137 @@
+//! Words and JSON for what several commands report: a model, its score and its cost.
+
+use serde_json::{Value, json};
+use trainer::text::{counted, grouped, listed, rounded};
+use trainer::{Compiled, Dataset, Detail, Evaluation, Form, Schema, Shape, Task};
+
+use crate::console::Fact;
+use crate::spelling::with_flags;
+
+pub fn percent(share: f64) -> String {
+    // Only a perfect score reads as 100%.
+    if share > 0.999 && share < 1.0 {
+        format!("{:.2}%", (100.0 * share).min(99.99))
+    } else {
+        format!("{:.1}%", 100.0 * share)
+    }
+}
+
+/// Accuracy as a percentage, or R squared as it is.
+pub fn score(task: Task, score: f64) -> String {
+    match task {
+        Task::Classify => percent(score),
+        Task::Regress => format!("{score:.3}"),
+    }
+}
+
+/// The score, beside that of guessing.
+pub fn verdict(evaluation: &Evaluation) -> String {
+    match evaluation.detail {
+        Detail::Classes { baseline, .. } => format!(
+            "{} accuracy, against {} by always guessing the commonest class",
+            percent(evaluation.score),
+            percent(baseline)
+        ),
+        Detail::Values { rmse, mae, baseline_rmse } => format!(
+            "R squared {}; MAE {}; RMSE {}, against {} by always guessing the mean",
+            score(Task::Regress, evaluation.score),
+            rounded(mae),
+            rounded(rmse),
+            rounded(baseline_rmse)
+        ),
+    }
+}
+
+pub fn shape(shape: Shape) -> String {
+    let Shape { trees, leaves, depth, .. } = shape;
+    format!("{}, {}, depth {depth}", counted(trees, "tree"), counted(leaves, "leaf"))
+}
+
+/// How many classes there are, and the first `most` of them.
+pub fn classes(classes: &[String], most: usize) -> String {
+    format!("{} ({})", counted(classes.len(), "class"), listed(classes, most))
+}
+
+/// The name of each column that was left out, with the reason.
+pub fn left_out(data: &Dataset) -> impl Iterator<Item = (&str, String)> {
+    data.left_out().map(|column| (column.name.as_str(), with_flags(&column.reason.message())))
+}
+
+pub fn left_out_json(data: &Dataset) -> Value {
+    left_out(data).map(|(name, reason)| json!({ "name": name, "reason": reason })).collect()
+}
+
+/// What a model takes on the device.
+pub fn cost(model: &Compiled, form: Form, inline: bool) -> Vec<Fact> {
+    let steps = counted(Shape::of(model).max_steps as usize, "step");
+    let size = size(model, form, inline);
+    let mut lines = vec![("device", format!("{size}; at most {steps} a prediction"))];
+    if !inline {
+        let bytes = grouped(model.runtime_bytes(form));
+        let code = if form == Form::Source { "runtime" } else { "runtime and loader" };
+        lines
+            .push(("", format!("on a Cortex-M0, add about {bytes} bytes of flash for the {code}")));
+    }
+    if let (Some(window), Some(ram)) = (&model.schema().window, model.stream_bytes()) {
+        let samples = format!("{} samples, every {}", window.length, window.hop);
+        let features = counted(window.features.len(), "feature");
+        let ram = counted(ram, "byte");
+        lines.push(("window", format!("{samples}; {features}; the stream takes {ram} of RAM")));
+    }
+    lines
+}
+
+fn size(model: &Compiled, form: Form, inline: bool) -> String {
+    let bytes = counted(model.size(form), "byte");
+    match form {
+        Form::Source if inline => {
+            format!("branches, whose size the compiler decides (as a table, {bytes})")
+        }
+        Form::Source => format!("{bytes} of tables"),
+        Form::Named if model.schema().named => {
+            let names = model.size(form) - model.size(Form::Stripped);
+            format!("{bytes}, of which --strip would free {}", grouped(names))
+        }
+        Form::Named | Form::Stripped => bytes,
+    }
+}
+
+/// The name of each input of the trees.
+pub fn input_names(schema: &Schema) -> impl Iterator<Item = String> {
+    (0..schema.inputs()).map(|input| schema.input_name(input))
+}
+
+/// The JSON fields that describe any model.
+pub fn model_json(model: &Compiled, form: Form) -> Value {
+    let schema = model.schema();
+    let shape = Shape::of(model);
+    let categorical = schema.columns.iter().filter(|column| !column.labels.is_empty());
+    let categories: Value = categorical.map(|column| (&column.name, &column.labels[..])).collect();
+    let window = schema.window.as_ref().map(|window| {
+        json!({
+            "length": window.length,
+            "hop": window.hop,
+            "vote": window.vote,
+            "features": input_names(schema).collect::<Vec<_>>(),
+            "ram_bytes": model.stream_bytes(),
+        })
+    });
+    json!({
+        "task": schema.task(),
+        "target": schema.target.name,
+        "features": schema.columns.iter().map(|column| &column.name).collect::<Vec<_>>(),
+        "categories": categories,
+        "classes": schema.classes(),
+        "input": schema.input.name(),
+        "window": window,
+        "trees": shape.trees,
+        "leaves": shape.leaves,
+        "depth": shape.depth,
+        "max_steps": shape.max_steps,
+        "probabilities": model.has_probabilities(),
+        "device_bytes": model.size(form),
+        "stripped_bytes": model.size(Form::Stripped),
+        "table_bytes": model.size(Form::Source),
+        "fingerprint": model.model().fingerprint(),
+    })
+}

@@ -1,0 +1,67 @@
+//! `trainer eval`
+
+use serde_json::json;
+use trainer::text::{counted, grouped};
+use trainer::{ClassScore, Detail, Purpose};
+
+use crate::console;
+use crate::describe::{self, percent};
+use crate::predict::Inputs;
+
+/// Score a model on rows whose answers are known
+#[derive(clap::Args)]
+#[command(help_template = crate::LAYOUT, before_help = "Example:\n  trainer eval model.bin test.csv")]
+pub struct Eval {
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+impl Eval {
+    pub fn run(self) -> anyhow::Result<()> {
+        let (model, data) = self.inputs.open(Purpose::Score)?;
+        let evaluation = model.on(&data)?.evaluate()?;
+        if self.json {
+            return console::print_json(&[
+                json!({ "task": model.schema().task() }),
+                json!(evaluation),
+            ]);
+        }
+        let mut text = console::facts(&[
+            ("data", counted(evaluation.rows, data.row_noun())),
+            ("score", describe::verdict(&evaluation)),
+        ]);
+        if let Detail::Classes { classes, .. } = &evaluation.detail {
+            text += &format!("\n{}\n{}", by_class(classes), mistakes(&evaluation.detail, classes));
+        }
+        console::print(&text)
+    }
+}
+
+fn by_class(classes: &[ClassScore]) -> String {
+    let ratio = |ratio: Option<f64>| ratio.map_or("-".to_owned(), percent);
+    let row = |class: &ClassScore| {
+        let [precision, recall, f1] = [class.precision, class.recall, class.f1].map(ratio);
+        vec![class.name.clone(), grouped(class.rows), precision, recall, f1]
+    };
+    console::table(&["class", "rows", "precision", "recall", "F1"], 1, classes.iter().map(row))
+}
+
+/// The confusion matrix or, if that is too large, the commonest mistakes.
+fn mistakes(detail: &Detail, classes: &[ClassScore]) -> String {
+    let Some(matrix) = detail.confusion_matrix() else {
+        let row = |(actual, predicted, rows): (&str, &str, usize)| {
+            vec![actual.to_owned(), predicted.to_owned(), grouped(rows)]
+        };
+        let rows = detail.commonest_mistakes(20).into_iter().map(row);
+        return console::table(&["actual", "predicted", "rows"], 2, rows);
+    };
+    let names = || classes.iter().map(|class| class.name.as_str());
+    let header: Vec<_> = ["actual \\ predicted"].into_iter().chain(names()).collect();
+    let row = |(name, counts): (&str, Vec<usize>)| {
+        [name.to_owned()].into_iter().chain(counts.into_iter().map(grouped)).collect()
+    };
+    console::table(&header, 1, names().zip(matrix).map(row))
+}

@@ -1,0 +1,50 @@
+//! Writes the library's settings as the flags that set them.
+
+use trainer::{Message, Setting};
+
+use crate::console::single_quoted;
+
+/// A setting as it is typed on the command line, alone or with a value.
+pub fn flag(setting: Setting, value: Option<&str>) -> String {
+    let long = format!("--{}", setting.name().replace('_', "-"));
+    match (setting, value) {
+        (Setting::Output, None) => "-o".to_owned(),
+        (Setting::Header, Some("true")) | (_, None) => long,
+        (Setting::Header, Some(_)) => "--no-header".to_owned(),
+        // These take the user's own text.
+        (Setting::Categorical | Setting::Ignore | Setting::Missing, Some(text)) => {
+            format!("{long} {}", single_quoted(text))
+        }
+        (_, Some(value)) => format!("{long} {value}"),
+    }
+}
+
+/// A message, with flags for its settings.
+pub fn with_flags(message: &Message) -> String {
+    message.spelled(flag)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_setting_is_a_flag_of_some_command() {
+        let cli = crate::Cli::command();
+        let arguments = || cli.get_subcommands().flat_map(clap::Command::get_arguments);
+        let long = arguments().filter_map(|flag| Some(format!("--{}", flag.get_long()?)));
+        let short = arguments().filter_map(|flag| Some(format!("-{}", flag.get_short()?)));
+        let flags: Vec<String> = long.chain(short).collect();
+        for &setting in Setting::ALL {
+            assert!(flags.contains(&flag(setting, None)), "{setting:?} has no flag");
+        }
+    }
+
+    #[test]
+    fn a_column_name_stays_one_word_for_the_shell() {
+        assert_eq!(flag(Setting::Ignore, Some("it's $x")), r"--ignore 'it'\''s $x'");
+        assert_eq!(flag(Setting::Header, Some("false")), "--no-header");
+    }
+}

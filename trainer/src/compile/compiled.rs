@@ -1,0 +1,177 @@
+//! A model as the bytes that the device gets.
+
+use std::path::Path;
+
+use infer::tools::File;
+use infer::window::Votes;
+use infer::{InputType, Model};
+
+use super::{Precision, Program, Scoring, compile, decode, file};
+use crate::model::Schema;
+use crate::model::ensemble::Ensemble;
+use crate::model::tree::{Split, Test, Tree};
+use crate::support::error::{Error, Result};
+use crate::support::files;
+
+/// The form in which a model goes onto the device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    /// A `.bin` file with its names.
+    #[default]
+    Named,
+    /// A `.bin` file without them.
+    Stripped,
+    /// The tables in generated Rust or C.
+    Source,
+}
+
+impl Form {
+    pub(crate) fn size(self, model: &Model) -> usize {
+        match self {
+            Self::Named => model.size(),
+            Self::Stripped => stripped(model).len(),
+            Self::Source => file::table_bytes(model.file()),
+        }
+    }
+}
+
+fn stripped(model: &Model) -> Vec<u8> {
+    file::write(&File { names: &[], ..*model.file() })
+}
+
+/// A checked model file.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    bytes: Vec<u8>,
+    pub(crate) program: Program,
+    max_steps: u32,
+}
+
+impl Compiled {
+    /// Checks a model file's contents.
+    #[expect(clippy::wildcard_enum_match_arm, reason = "every other refusal is of damage")]
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
+        let model = Model::from_bytes(&bytes).map_err(|cause| match cause {
+            infer::Error::NotAModel => Error::from(cause),
+            infer::Error::Version(_) => {
+                Error::from(cause).advise("use the release that wrote it, or a newer one".into())
+            }
+            _ => Error::from(cause).advise("copy or build it again".into()),
+        })?;
+        Ok(Self { program: decode::decode(&model)?, max_steps: model.max_steps(), bytes })
+    }
+
+    pub(crate) fn of(
+        ensemble: &Ensemble,
+        precision: Precision,
+        probabilities: bool,
+    ) -> Result<Self> {
+        Self::from_bytes(compile(ensemble, precision, probabilities)?)
+    }
+
+    /// Reads and checks a model file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_bytes(files::read_model(path.as_ref())?)
+            .map_err(|error| error.in_file(path.as_ref()))
+    }
+
+    /// The file's contents.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The file's contents without names.
+    pub fn stripped_bytes(&self) -> Vec<u8> {
+        stripped(&self.model())
+    }
+
+    /// The model as firmware loads it. Each call checks the bytes again.
+    pub fn model(&self) -> Model<'_> {
+        Model::from_bytes(&self.bytes).expect("the bytes were checked when this was made")
+    }
+
+    /// The inputs and the target.
+    pub fn schema(&self) -> &Schema {
+        &self.program.schema
+    }
+
+    /// Whether it splits on categories whose names it lacks, and so must be given their codes.
+    pub fn takes_codes(&self) -> bool {
+        let unnamed = |split: &Split| matches!(split.test, Test::Set { input, .. } if self.schema().categories(input).is_empty());
+        self.program.splits().any(unnamed)
+    }
+
+    /// Whether it can give each class's probability.
+    pub fn has_probabilities(&self) -> bool {
+        self.program.probabilities
+    }
+
+    /// Bytes of flash that the model's data takes.
+    pub fn size(&self, form: Form) -> usize {
+        form.size(&self.model())
+    }
+
+    /// For a model of windows, the bytes of RAM that its stream takes on a 32-bit device.
+    pub fn stream_bytes(&self) -> Option<usize> {
+        let schema = self.schema();
+        let window = schema.window.as_ref()?;
+        let value = match schema.input {
+            InputType::U8 => 1,
+            InputType::I16 => 2,
+            InputType::F32 | InputType::I32 => 4,
+        };
+        let votes = if window.vote > 1 { size_of::<Votes>() } else { 0 };
+        // Besides the samples: their count, where the ring ends, and the samples to wait.
+        Some(
+            (value * window.length * schema.columns.len() + 12).next_multiple_of(4)
+                + votes.next_multiple_of(4),
+        )
+    }
+
+    /// About how many bytes of code run this model on a Cortex-M0, built for size. The parts are
+    /// what `benches/device.py` measures.
+    pub fn runtime_bytes(&self, form: Form) -> usize {
+        let program = &self.program;
+        let only_if = |needed: bool, bytes: usize| if needed { bytes } else { 0 };
+        let link = match program.scoring {
+            Scoring::Linear { .. } | Scoring::Exponential { .. } => 70,
+            Scoring::Vote { .. } | Scoring::Softmax { .. } | Scoring::Float => 0,
+        };
+        let trees = match form {
+            Form::Named | Form::Stripped => 6900,
+            Form::Source => {
+                190 + link
+                    + only_if(program.trees.len() > 1, 240)
+                    + only_if(program.has_sets(), 160)
+                    + only_if(program.has_sums(), 330)
+            }
+        };
+        trees + only_if(program.schema.window.is_some(), 1300)
+    }
+}
+
+/// How large a model is.
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub struct Shape {
+    /// Its trees.
+    pub trees: usize,
+    /// The leaves of them all.
+    pub leaves: usize,
+    /// The most splits from a root to a leaf. A many-way split counts once.
+    pub depth: usize,
+    /// The most comparisons and terms in one prediction.
+    pub max_steps: u32,
+}
+
+impl Shape {
+    /// Measures a model.
+    pub fn of(model: &Compiled) -> Self {
+        let trees = &model.program.trees;
+        Self {
+            trees: trees.len(),
+            leaves: trees.iter().map(|tree| tree.leaf_counts()[0]).fold(0, usize::saturating_add),
+            depth: trees.iter().map(Tree::depth).max().unwrap_or(0),
+            max_steps: model.max_steps,
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! Writes the parts of a model as one file.
+
+use infer::tools::{self, File, Trees};
+
+/// A value as postcard writes it.
+pub(crate) fn encoded(value: &impl serde::Serialize) -> Vec<u8> {
+    postcard::to_allocvec(value).expect("postcard can write any of our types to a growing buffer")
+}
+
+/// The file's bytes, from its magic to its checksum.
+pub(super) fn write(file: &File) -> Vec<u8> {
+    let mut nodes = encoded(&((file.trees.nodes.len() / file.trees.node_size()) as u32));
+    nodes.extend_from_slice(file.trees.nodes);
+    let file = File { trees: Trees { nodes: &nodes, ..file.trees }, ..*file };
+    let mut bytes = encoded(&(tools::MAGIC, tools::VERSION, file));
+    bytes.extend(tools::checksum(&bytes).to_le_bytes());
+    bytes
+}
+
+/// The trees' tables with their names, in the file's order.
+pub(crate) fn tables<'a>(trees: &Trees<'a>) -> [(&'static str, &'a [u8]); 7] {
+    let Trees { header: _, nodes, roots, thresholds, side, scales, leaves, bias } = *trees;
+    [
+        ("nodes", nodes),
+        ("roots", roots),
+        ("thresholds", thresholds),
+        ("side", side),
+        ("scales", scales),
+        ("leaves", leaves),
+        ("bias", bias),
+    ]
+}
+
+/// The bytes of data in generated source.
+pub(super) fn table_bytes(file: &File) -> usize {
+    let features = file.window.map_or(0, |window| window.features.len());
+    features + tables(&file.trees).iter().map(|(_, table)| table.len()).sum::<usize>()
+}

@@ -1,0 +1,236 @@
+//! Carries out a [`Plan`]: turns a table's cells into the keys that the device will see.
+
+use infer::InputType;
+use rayon::prelude::*;
+
+use super::guess::{MOST_NUMBERED_CLASSES, SplitPlan};
+use super::labels::{LabelRules, Spellings};
+use super::numbers::{Numbers, Times};
+use super::{DataOptions, Dataset, Dependence, Encoding, Plan, SplitBy, TargetValues, windows};
+use crate::model::{Column, Schema, Target, TargetKind, Task};
+use crate::support::error::{Result, error};
+use crate::support::limits::{self, Limit};
+use crate::support::message::{Message, message};
+use crate::support::remark::Remark;
+use crate::support::text::{printable, quoted};
+use crate::table::Table;
+
+struct Encoder<'a> {
+    table: Table,
+    plan: &'a Plan,
+    options: &'a DataOptions,
+    remarks: Vec<Remark>,
+}
+
+pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Result<Dataset> {
+    let mut remarks = std::mem::take(&mut table.remarks);
+    let missing_words = options.read.missing.iter().flatten();
+    let numbers = missing_words.filter(|word| word.parse::<f64>().is_ok_and(f64::is_finite));
+    remarks.extend(numbers.map(|number| Remark::MissingNumberNotStored { number: number.clone() }));
+
+    let mut encoder = Encoder { table, plan: &plan, options, remarks };
+    let (target, target_values) = encoder.target()?;
+    let groups = plan.group.map(|index| Spellings::of(&encoder.table.columns[index]).groups());
+    let dependence = encoder.dependence(&target_values, groups.as_deref().unwrap_or_default());
+    let group = plan.group.map(|index| encoder.column(index, Vec::new()));
+    let (columns, keys) = encoder.inputs()?;
+    let Encoder { table, remarks, .. } = encoder;
+
+    let schema = Schema {
+        input: options.input,
+        columns,
+        target,
+        table_columns: table.names.len(),
+        named: true,
+        window: None,
+    };
+    let mut data = Dataset {
+        dependence,
+        plan: Some(plan),
+        remarks,
+        ..Dataset::new(schema, keys, target_values)
+    };
+    match &options.window {
+        Some(window) => {
+            data.schema.window = Some(windows::windowing(&data, window, group, &table)?);
+            let recordings = data.cut_windows(&table.breaks, groups.as_deref())?;
+            if options.split != Some(SplitBy::Random) {
+                data.check_every_class_has_a_window()?;
+            }
+            if options.split.is_none() {
+                data.keep_windows_together(recordings, groups.is_some());
+            }
+        }
+        None => data.drop_unlabelled(),
+    }
+    Ok(data)
+}
+
+impl Encoder<'_> {
+    fn column(&self, position: usize, labels: Vec<String>) -> Column {
+        Column { name: self.table.names[position].clone(), position, labels }
+    }
+
+    /// A column's labels in order, and each row's place among them.
+    fn labels(
+        &mut self,
+        index: usize,
+        rules: &LabelRules,
+        limit: Limit,
+        advice: Message,
+    ) -> Result<(Vec<String>, Vec<i32>)> {
+        let name = &self.table.names[index];
+        let spellings = Spellings::of(&self.table.columns[index]);
+        let (labels, remark) = spellings.labels(name, rules);
+        limit.check(labels.len()).map_err(|error| {
+            error
+                .at(format_args!("{}, column {}", self.table.source(), quoted(name)))
+                .advise(advice)
+        })?;
+        self.remarks.extend(remark);
+        self.remarks.extend(spellings.words_taken_as_missing(&rules.missing).map(
+            |(word, cells)| Remark::WordIsMissing {
+                column: name.clone(),
+                word: word.to_owned(),
+                cells,
+            },
+        ));
+        let (codes, _) = spellings.codes(&labels, &rules.missing);
+        Ok((labels, codes))
+    }
+
+    fn target(&mut self) -> Result<(Target, TargetValues)> {
+        let plan = self.plan;
+        let (kind, values) = match plan.task {
+            Task::Regress => {
+                let advice = message!(". If they are classes, pass "[Task = "classify"]);
+                let numbers = Numbers::of(&self.table, plan.target);
+                let values = numbers.targets(&plan.target_rules.missing, advice)?;
+                (TargetKind::Value, TargetValues::Values(values))
+            }
+            Task::Classify => {
+                let advice = message!("check " [Target] ", or pass " [Task = "regress"]);
+                let (classes, codes) =
+                    self.labels(plan.target, &plan.target_rules, limits::CLASSES, advice)?;
+                self.check_guessed_classes(classes.len())?;
+                (TargetKind::Classes(classes), TargetValues::of_codes(codes))
+            }
+        };
+        let name = self.table.names[plan.target].clone();
+        Ok((Target { name, position: plan.target, kind }, values))
+    }
+
+    /// A column that differs in most rows is only classified if the user says so.
+    fn check_guessed_classes(&self, classes: usize) -> Result<()> {
+        let guessed = self.options.target.is_none() && self.options.task.is_none();
+        if guessed && classes > MOST_NUMBERED_CLASSES && classes * 2 > self.table.rows {
+            return Err(error!(Data,
+                (self.table.source()) ": column " (quoted(&self.table.names[self.plan.target]))
+                " differs in most rows, so it is hardly the class to predict; "
+                "name the right column with " [Target]
+            ));
+        }
+        Ok(())
+    }
+
+    /// Each input's description and keys.
+    fn inputs(&mut self) -> Result<(Vec<Column>, Vec<Vec<i32>>)> {
+        let plan = self.plan;
+        let numeric = self.numeric_inputs();
+        let input = |(&(index, _), numeric): (&(usize, Encoding), Option<Result<Vec<i32>>>)| {
+            match numeric {
+                Some(keys) => Ok((self.column(index, Vec::new()), keys?)),
+                None => self.categories(index),
+            }
+        };
+        plan.inputs.iter().zip(numeric).map(input).collect()
+    }
+
+    /// The keys of each input that is not categorical. They are made in parallel, and each column's
+    /// cells are freed on the way, so that the table is never held twice.
+    fn numeric_inputs(&mut self) -> Vec<Option<Result<Vec<i32>>>> {
+        let mut jobs = Vec::new();
+        for &(index, encoding) in &self.plan.inputs {
+            let column = self.table.names[index].clone();
+            let cells = &mut self.table.columns[index];
+            let cells = (encoding != Encoding::Category).then(|| std::mem::take(cells));
+            if self.options.input == InputType::F32 && cells.as_ref().is_some_and(|c| c.needs_i32())
+            {
+                self.remarks.push(Remark::NeedsI32 { column: column.clone() });
+            }
+            self.remarks.extend(
+                (encoding == Encoding::Seconds).then_some(Remark::DatesAsSeconds { column }),
+            );
+            jobs.push((index, encoding, cells));
+        }
+        let encode = |(index, encoding, cells): (usize, Encoding, Option<_>)| {
+            let numbers = Numbers { table: &self.table, index, column: &cells? };
+            Some(match encoding {
+                Encoding::Seconds => numbers.keys_of_seconds(self.options.input),
+                Encoding::Number | Encoding::Category => self.numbers(&numbers),
+            })
+        };
+        jobs.into_par_iter().map(encode).collect()
+    }
+
+    fn numbers(&self, numbers: &Numbers) -> Result<Vec<i32>> {
+        let name = printable(&self.table.names[numbers.index]);
+        let advice = message!(
+            ". " [Categorical = name] " takes every value as a category, and " [Ignore = name]
+            " leaves the column out"
+        );
+        numbers.keys(numbers.values(&self.plan.input_rules.missing, advice)?, self.options.input)
+    }
+
+    fn categories(&mut self, index: usize) -> Result<(Column, Vec<i32>)> {
+        let name = quoted(&self.table.names[index]);
+        if self.options.window.is_some() {
+            return Err(error!(Data,
+                "column {name} holds categories, but a window's channels must be numbers; "
+                "take it out of " [Features]
+            ));
+        }
+        let advice = message!("leave it out with "[Ignore]);
+        let (labels, codes) =
+            self.labels(index, &self.plan.input_rules, limits::CATEGORIES, advice)?;
+        let most = match self.options.input {
+            InputType::U8 => 255,
+            InputType::I16 => 32_768,
+            InputType::F32 | InputType::I32 => usize::MAX,
+        };
+        let count = labels.len();
+        if count > most {
+            return Err(error!(Limit { most },
+                "column {name} has {count} categories, more than " [Input = self.options.input.name()]
+                " can number; use a wider type"
+            ));
+        }
+        Ok((self.column(index, labels), codes))
+    }
+
+    /// Which rows validation keeps together. `groups` has each row's group, if there is a column.
+    fn dependence(&mut self, target: &TargetValues, groups: &[u32]) -> Dependence {
+        let name = |index: usize| self.table.names[index].clone();
+        let by_row = || Dependence::by_row(self.table.rows);
+        let (dependence, remark) = match self.plan.split {
+            SplitPlan::Shuffled => (Dependence::None, None),
+            SplitPlan::GivenGroup => (Dependence::Groups(groups.to_vec()), None),
+            SplitPlan::GuessedGroup(index) if Dependence::can_group(groups, target) => (
+                Dependence::Groups(groups.to_vec()),
+                Some(Remark::SplitByGroup { column: name(index) }),
+            ),
+            SplitPlan::GuessedGroup(index) => {
+                (by_row(), Some(Remark::TooFewGroups { column: name(index) }))
+            }
+            SplitPlan::GivenTime(None) => (by_row(), None),
+            SplitPlan::GivenTime(Some(index)) => {
+                (Dependence::Time(Times::of(&self.table.columns[index]).seconds), None)
+            }
+            SplitPlan::GuessedTime(index) => {
+                (by_row(), Some(Remark::SplitByTime { column: name(index) }))
+            }
+        };
+        self.remarks.extend(remark);
+        dependence
+    }
+}

@@ -1,0 +1,71 @@
+//! What the user can say about a table's columns.
+
+use infer::InputType;
+
+use crate::model::Task;
+use crate::table::{Expected, ReadOptions};
+
+/// How rows are dealt out for validation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SplitBy {
+    /// Shuffled, with each class spread evenly.
+    Random,
+    /// In whole stretches of time, taken from every class.
+    Time,
+}
+
+/// How to cut a log into windows.
+#[derive(Clone, Debug, Default)]
+pub struct WindowOptions {
+    /// Samples in a window.
+    pub length: usize,
+    /// Samples from one window to the next; by default, half a window.
+    pub hop: Option<usize>,
+    /// Sets of two or three channels whose magnitude is a further signal.
+    pub magnitudes: Vec<Vec<String>>,
+    /// How many of the latest predictions vote; by default, 1.
+    pub vote: Option<u8>,
+}
+
+/// How to read a table, and what its columns are for. A column is a name, or a number from 1.
+#[derive(Clone, Debug, Default)]
+pub struct DataOptions {
+    /// How to read the files.
+    pub read: ReadOptions,
+    /// What to predict; by default a column named class, label or target, else the last.
+    pub target: Option<String>,
+    /// The inputs; by default all columns but identifiers, dates and free text.
+    pub features: Vec<String>,
+    /// Columns to leave out.
+    pub ignore: Vec<String>,
+    /// Columns whose numbers are categories.
+    pub categorical: Vec<String>,
+    /// By default text, or at most 20 whole numbers, is classified.
+    pub task: Option<Task>,
+    /// The type that firmware passes in.
+    pub input: InputType,
+    /// A column whose values each stay on one side of every validation split.
+    pub group: Option<String>,
+    /// How to split for validation; by default, as the columns suggest.
+    pub split: Option<SplitBy>,
+    /// Learn from windows, not rows.
+    pub window: Option<WindowOptions>,
+}
+
+impl DataOptions {
+    /// What these options say about the table before it is read.
+    pub(super) fn expected(&self) -> Expected {
+        let named = self
+            .target
+            .iter()
+            .chain(&self.features)
+            .chain(&self.ignore)
+            .chain(&self.categorical)
+            .chain(&self.group);
+        Expected {
+            target: self.target.clone(),
+            names: named.filter(|name| name.parse::<usize>().is_err()).cloned().collect(),
+            labels: Vec::new(),
+        }
+    }
+}

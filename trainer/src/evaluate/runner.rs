@@ -1,0 +1,128 @@
+//! Runs a compiled model on a data set. Every answer comes from `infer` reading the model's bytes.
+
+use infer::tools::Trees;
+use infer::window::Votes;
+use infer::{CLASSES_PER_PASS, InputType, Prediction, Step};
+use rayon::prelude::*;
+
+use crate::compile::Compiled;
+use crate::dataset::Dataset;
+use crate::model::Task;
+use crate::model::key::{MISSING, float_of};
+use crate::support::error::{Result, error};
+
+impl Compiled {
+    /// Readies the model to answer for rows that were read with its schema.
+    pub fn on<'a>(&'a self, data: &'a Dataset) -> Result<Runner<'a>> {
+        let own = self.schema();
+        let other = data.schema();
+        let columns = match (&own.window, &other.window) {
+            (None, None) => Some((0..own.inputs()).collect()),
+            (Some(own), Some(other)) => own
+                .features
+                .iter()
+                .map(|wanted| other.features.iter().position(|feature| feature == wanted))
+                .collect(),
+            _ => None,
+        };
+        let columns = columns.filter(|_| own.input == other.input && own.columns == other.columns);
+        let columns = columns.ok_or_else(|| {
+            error!(Data, "these rows were read for another model; read them with Dataset::read_for")
+        })?;
+        Ok(Runner { compiled: self, trees: self.model().file().trees, data, columns })
+    }
+}
+
+/// A model together with rows to run it on.
+pub struct Runner<'a> {
+    pub(crate) compiled: &'a Compiled,
+    trees: Trees<'a>,
+    pub(crate) data: &'a Dataset,
+    /// For each of the trees' inputs, its column in the data.
+    columns: Vec<usize>,
+}
+
+/// Evaluates `$body` with `$values` as the row that firmware would pass. Every integer type
+/// reads alike, so `i32` stands for them all.
+macro_rules! with_row {
+    ($runner:expr, $row:expr, |$values:ident| $body:expr) => {{
+        let keys =
+            $runner.columns.iter().map(|&column| (column, $runner.data.columns[column][$row]));
+        if $runner.trees.header.input == InputType::F32 {
+            let $values: Vec<f32> = keys
+                .map(|(column, key)| match key {
+                    MISSING => f32::NAN,
+                    code if $runner.data.is_categorical(column) => code as f32,
+                    key => float_of(key),
+                })
+                .collect();
+            $body
+        } else {
+            let $values: Vec<i32> = keys.map(|(_, key)| key).collect();
+            $body
+        }
+    }};
+}
+
+impl Runner<'_> {
+    fn predict_row(&self, row: usize) -> Prediction {
+        with_row!(self, row, |values| match self.compiled.schema().task() {
+            Task::Regress => Prediction::Value(self.trees.value(&values)),
+            Task::Classify => Prediction::Class(self.trees.class::<_, CLASSES_PER_PASS>(&values)),
+        })
+    }
+
+    /// The answer for every row. Windows vote as they do in a stream.
+    pub fn predict(&self) -> Vec<Prediction> {
+        self.predict_rows(&self.data.all_rows())
+    }
+
+    pub(crate) fn predict_rows(&self, rows: &[u32]) -> Vec<Prediction> {
+        let mut answers: Vec<Prediction> =
+            rows.par_iter().with_min_len(256).map(|&row| self.predict_row(row as usize)).collect();
+        if let Some(window) = &self.compiled.schema().window {
+            let mut votes = Votes::new();
+            for (index, answer) in answers.iter_mut().enumerate() {
+                if self.data.spans()[rows[index] as usize].fresh
+                    || index > 0 && rows[index - 1] + 1 != rows[index]
+                {
+                    votes = Votes::new();
+                }
+                if let Prediction::Class(class) = answer {
+                    *class = votes.add(*class, window.vote);
+                }
+            }
+        }
+        answers
+    }
+
+    /// Each class's probability for a row, if the model has them.
+    pub fn probabilities(&self, row: usize) -> Option<Vec<f32>> {
+        self.trees.header.probabilities.then(|| {
+            let mut out = vec![0.0; self.trees.header.classes as usize];
+            with_row!(self, row, |values| self.trees.probabilities(&values, &mut out));
+            out
+        })
+    }
+
+    /// For each tree, the nodes that a row passes, from the root to its leaf.
+    pub(crate) fn paths(&self, row: usize) -> Vec<Vec<usize>> {
+        let trees = &self.compiled.program.trees;
+        let mut paths = vec![vec![0]; trees.len()];
+        let follow = |step: Step| {
+            let path = &mut paths[step.tree as usize];
+            path.extend(
+                trees[step.tree as usize]
+                    .children(path[path.len() - 1])
+                    .map(|children| children[usize::from(step.right)]),
+            );
+        };
+        with_row!(self, row, |values| self.trees.path(&values).for_each(follow));
+        paths
+    }
+
+    /// Whether a row lacks one of the trees' inputs.
+    pub(crate) fn is_missing(&self, input: usize, row: usize) -> bool {
+        self.data.columns[self.columns[input]][row] == MISSING
+    }
+}

@@ -1,0 +1,116 @@
+//! Writes a model as one C header: its constants and tables, and a copy of the C runtime.
+
+use infer::InputType;
+use infer::tools::{File, Leaves, Link, source};
+use minijinja::context;
+
+use super::source::{ByteArray, render};
+use super::syntax::Syntax;
+use crate::compile::{self, Compiled, Program};
+use crate::support::error::Result;
+
+const TEMPLATE: &str = include_str!("templates/model.h.jinja");
+
+pub(super) fn write(model: &Compiled, inline: bool, prefix: &str) -> Result<String> {
+    let file = *model.model().file();
+    let mut runtime = vec![source::C_INPUT, source::C_LINK];
+    let mut tables = Vec::new();
+    if !inline {
+        runtime.push(source::C_TREES);
+        tables
+            .extend(compile::tables(&file.trees).map(|(name, bytes)| ByteArray::new(name, bytes)));
+    }
+    if let Some(window) = file.window {
+        runtime.push(source::C_WINDOW);
+        tables.push(ByteArray::new("features", window.features));
+    }
+    let fields = fields(&file, &model.program).into_iter();
+    let extra = context! {
+        p => prefix,
+        P => prefix.to_uppercase(),
+        base => made_private(source::C_BASE, prefix),
+        runtime => runtime.into_iter().map(|text| made_private(text, prefix)).collect::<Vec<_>>(),
+        fields => fields.map(|(name, value)| (name, renamed(&value, prefix))).collect::<Vec<_>>(),
+        tables,
+    };
+    render(TEMPLATE, model, Syntax::C { prefix }, inline, extra)
+}
+
+/// The fields of the runtime's `treelet_model`, but for its tables, as C expressions.
+fn fields(file: &File, program: &Program) -> Vec<(&'static str, String)> {
+    let size = |number: u32| format!("((size_t){number}u)");
+    let width = |bytes: u8| size(bytes.into());
+    let word = |number: u32| format!("UINT32_C({number})");
+    let flag = |set: bool| u8::from(set).to_string();
+    let trees = &file.trees;
+    let header = &trees.header;
+    let link = match header.link {
+        Link::Vote => "TREELET_VOTE",
+        Link::Softmax => "TREELET_SOFTMAX",
+        Link::Linear => "TREELET_LINEAR",
+        Link::Exponential => "TREELET_EXPONENTIAL",
+        Link::Float => "TREELET_FLOAT",
+    };
+    let leaf_kind = match header.leaves {
+        Leaves::Scalar => "TREELET_SCALAR",
+        Leaves::Sparse => "TREELET_SPARSE",
+    };
+    let mut fields = vec![
+        ("input_type", type_constant(header.input)),
+        ("link", link.to_owned()),
+        ("leaf_kind", leaf_kind.to_owned()),
+        ("exponent", format!("({})", header.exponent)),
+        ("test_width", width(header.layout.test)),
+        ("operand_width", width(header.layout.operand)),
+        ("child_width", width(header.layout.child)),
+        ("shared_width", width(header.layout.shared)),
+        ("score_width", width(header.layout.score)),
+        ("inputs", size(header.inputs)),
+        ("classes", size(header.classes)),
+        ("trees", size(header.trees)),
+        ("trees_per_round", size(trees.trees_per_round())),
+        ("span", word(header.span)),
+        ("zero", word(header.zero)),
+        ("margin_step", word(program.scoring.margin_step())),
+        ("has_sets", flag(program.has_sets())),
+        ("has_sums", flag(program.has_sums())),
+        ("has_one_scale", flag(trees.scales.len() == 1)),
+        ("has_leaf_table", flag(!trees.leaves.is_empty())),
+        ("has_bias", flag(!trees.bias.is_empty())),
+    ];
+    if let Some(window) = file.window {
+        fields.extend([
+            ("sample_type", type_constant(window.input)),
+            ("channels", width(window.channels)),
+            ("window_length", size(window.length)),
+            ("vote", width(window.vote)),
+            ("hop", word(window.hop)),
+        ]);
+    }
+    fields
+}
+
+fn type_constant(input: InputType) -> String {
+    format!("TREELET_{}", input.name().to_uppercase())
+}
+
+/// A file of the runtime for one model alone, so that any models can share a program, whichever
+/// releases wrote them. The files that it includes have been copied in before it.
+fn made_private(file: &str, prefix: &str) -> String {
+    let lines = file.lines().filter(|line| !line.starts_with("#include \""));
+    lines.map(|line| renamed(line, prefix) + "\n").collect::<String>().replace("\n\n\n", "\n\n")
+}
+
+/// Turns each `treelet_name` into `prefix_name_`, and each `TREELET_NAME` into `PREFIX_NAME_`.
+fn renamed(text: &str, prefix: &str) -> String {
+    let is_separator = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+    let rename = |piece: &str| {
+        let (word, separator) = piece.split_at(piece.trim_end_matches(is_separator).len());
+        match (word.strip_prefix("treelet_"), word.strip_prefix("TREELET_")) {
+            (Some(name), _) => format!("{prefix}_{name}_{separator}"),
+            (_, Some(name)) => format!("{}_{name}_{separator}", prefix.to_uppercase()),
+            (None, None) => piece.to_owned(),
+        }
+    };
+    text.split_inclusive(is_separator).map(rename).collect()
+}

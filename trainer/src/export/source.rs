@@ -1,0 +1,74 @@
+//! What the Rust and the C template have in common.
+
+use infer::InputType;
+use minijinja::{Environment, UndefinedBehavior, Value, context};
+use serde::Serialize;
+
+use super::branches;
+use super::identifiers::Names;
+use super::syntax::Syntax;
+use crate::compile::Compiled;
+use crate::model::Task;
+use crate::support::error::{Result, error};
+use crate::support::text::counted;
+
+/// A table of bytes, as the lines of an array's initialiser.
+#[derive(Serialize)]
+pub(super) struct ByteArray {
+    name: &'static str,
+    size: usize,
+    lines: Vec<String>,
+}
+
+impl ByteArray {
+    pub fn new(name: &'static str, bytes: &[u8]) -> Self {
+        let line = |bytes: &[u8]| {
+            bytes.iter().map(|byte| format!("{byte},")).collect::<Vec<_>>().join(" ")
+        };
+        Self { name, size: bytes.len(), lines: bytes.chunks(20).map(line).collect() }
+    }
+}
+
+/// Fills in a template. It gets a description of the model, and the language's own `extra` values.
+pub(super) fn render(
+    template: &str,
+    model: &Compiled,
+    syntax: Syntax,
+    inline: bool,
+    extra: Value,
+) -> Result<String> {
+    let program = &model.program;
+    let schema = model.schema();
+    let loaded = model.model();
+    let classifies = match schema.task() {
+        Task::Classify => true,
+        Task::Regress => false,
+    };
+    let trees = counted(program.trees.len(), "decision tree");
+    let description = context! {
+        summary => format!("{trees} over {}", counted(schema.columns.len(), "input")),
+        names => Names::of(schema, syntax),
+        classifies,
+        probabilities => program.probabilities,
+        sample_type => syntax.type_of(schema.input),
+        float_samples => schema.input == InputType::F32,
+        row_type => syntax.type_of(schema.key_type()),
+        row_length => schema.inputs(),
+        score_count => loaded.file().trees.header.scores(),
+        max_steps => loaded.max_steps(),
+        fingerprint => format!("{:#010x}", loaded.fingerprint()),
+        window => schema.window.as_ref().map(|window| context! {
+            length => window.length, hop => window.hop, vote => window.vote,
+        }),
+        inline => inline.then(|| branches::write(program, syntax)),
+        ..extra
+    };
+    let mut templates = Environment::new();
+    templates.set_trim_blocks(true);
+    templates.set_lstrip_blocks(true);
+    templates.set_keep_trailing_newline(true);
+    templates.set_undefined_behavior(UndefinedBehavior::Strict);
+    templates
+        .render_str(template, description)
+        .map_err(|cause| error!(Data, "cannot write the source: {cause}"))
+}

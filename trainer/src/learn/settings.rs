@@ -1,0 +1,89 @@
+//! The choices that the learners have in common.
+
+use crate::dataset::Dataset;
+
+/// A way to learn trees.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Algorithm {
+    /// One tree with two-way splits.
+    #[default]
+    Cart,
+    /// One tree with a branch for each category, by information gain.
+    Id3,
+    /// ID3 with gain ratio, numeric thresholds and pessimistic pruning.
+    C45,
+    /// Trees on bootstrap samples, averaged.
+    Forest,
+    /// Gradient boosting.
+    Boost,
+    /// One tree whose splits are weighted sums of inputs.
+    Oblique,
+}
+
+impl Algorithm {
+    /// Every algorithm.
+    pub const ALL: [Self; 6] =
+        [Self::Cart, Self::Id3, Self::C45, Self::Forest, Self::Boost, Self::Oblique];
+
+    /// Its name, in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cart => "cart",
+            Self::Id3 => "id3",
+            Self::C45 => "c45",
+            Self::Forest => "forest",
+            Self::Boost => "boost",
+            Self::Oblique => "oblique",
+        }
+    }
+}
+
+/// How the impurity of classes is measured. Regression uses squared error.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Criterion {
+    /// The chance that two rows differ in class.
+    #[default]
+    Gini,
+    /// Entropy, in bits.
+    Entropy,
+}
+
+/// How a grown tree is cut back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prune {
+    /// Not at all.
+    None,
+    /// Weakest link first, as far as cross-validation supports.
+    CostComplexity,
+    /// By C4.5's upper bound on each leaf's error.
+    Pessimistic,
+    /// Against a third of the rows, which are held out from growing.
+    ReducedError,
+}
+
+/// How much each class counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ClassWeight {
+    /// Every row counts the same.
+    #[default]
+    Equal,
+    /// Every class counts the same, however rare it is.
+    Balanced,
+}
+
+impl ClassWeight {
+    /// The weight of a row of each class, when learning from `rows`.
+    pub(crate) fn of_classes(self, data: &Dataset, rows: &[u32]) -> Vec<f32> {
+        match self {
+            Self::Equal => vec![1.0; data.strata()],
+            Self::Balanced => {
+                let mut counts = vec![0usize; data.strata()];
+                rows.iter().for_each(|&row| counts[data.target.class(row)] += 1);
+                let each =
+                    rows.len() as f32 / counts.iter().filter(|&&count| count > 0).count() as f32;
+                counts.iter().map(|&count| each / count.max(1) as f32).collect()
+            }
+        }
+    }
+}

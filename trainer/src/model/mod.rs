@@ -1,0 +1,9 @@
+//! Models in memory: plain data that knows no table and no data set.
+
+pub(crate) mod ensemble;
+mod fingerprint;
+pub(crate) mod key;
+mod schema;
+pub(crate) mod tree;
+
+pub use schema::{Column, Schema, Target, TargetKind, Task, Windowing};

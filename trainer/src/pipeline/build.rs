@@ -1,0 +1,130 @@
+//! The main job: learn, compile, and estimate the score on rows that had no part in either.
+
+use std::borrow::Cow;
+
+use super::learner::{Learner, Trained};
+use super::options::LearnOptions;
+use super::validation::{Estimate, Scheme, Validation, cross_validate};
+use crate::compile::{Compiled, Form};
+use crate::dataset::Dataset;
+use crate::learn::{Algorithm, DepthScore, SizeScore};
+use crate::search::Constraints;
+use crate::support::error::Result;
+use crate::support::progress::Progress;
+use crate::support::remark::Remark;
+
+/// What to build.
+#[derive(Clone, Debug, Default)]
+pub struct BuildOptions {
+    /// What to learn.
+    pub learn: LearnOptions,
+    /// How to estimate the score.
+    pub validation: Validation,
+    /// The most bytes that the model may take, in the given `form`.
+    pub budget: Option<usize>,
+    /// The most steps that one prediction may take.
+    pub max_steps: Option<usize>,
+    /// The form that the budget is for.
+    pub form: Form,
+    /// Whether to keep probabilities. By default they are kept unless a budget has no room.
+    pub probabilities: Option<bool>,
+}
+
+/// A model, and what was learned about it on the way.
+#[derive(Clone, Debug)]
+pub struct Build {
+    /// The model.
+    pub model: Compiled,
+    /// What learned it.
+    pub algorithm: Algorithm,
+    /// Its score, if one was asked for and there are rows enough.
+    pub estimate: Option<Estimate>,
+    /// The time it took to learn, without reading, compiling and scoring.
+    pub fit_seconds: f64,
+    /// If the depth was chosen, the score at each depth.
+    pub depths: Vec<DepthScore>,
+    /// With cost-complexity pruning, the score at each size.
+    pub sizes: Vec<SizeScore>,
+    /// Whether a larger budget would not have helped.
+    pub saturated: bool,
+    /// What else the user should know.
+    pub remarks: Vec<Remark>,
+}
+
+impl Build {
+    /// The training rows as the model takes them: ID3 makes categories of numbers.
+    pub fn inputs<'a>(&self, data: &'a Dataset) -> Result<Cow<'a, Dataset>> {
+        inputs_for(Some(self.algorithm), data)
+    }
+}
+
+fn inputs_for(algorithm: Option<Algorithm>, data: &Dataset) -> Result<Cow<'_, Dataset>> {
+    Ok(if algorithm == Some(Algorithm::Id3) {
+        Cow::Owned(data.all_categorical()?)
+    } else {
+        Cow::Borrowed(data)
+    })
+}
+
+impl BuildOptions {
+    pub(super) fn constraints(&self) -> Constraints {
+        Constraints {
+            bytes: self.budget,
+            steps: self.max_steps,
+            form: self.form,
+            probabilities: self.probabilities,
+        }
+    }
+
+    /// Checks the options, and gives the data set as the algorithm needs it.
+    pub(super) fn prepare<'a>(&self, data: &'a Dataset) -> Result<Cow<'a, Dataset>> {
+        self.learn.check(data.task(), self.constraints().is_limited())?;
+        inputs_for(self.learn.algorithm, data)
+    }
+}
+
+/// Learns a model from `data`, compiles it, and estimates its score.
+///
+/// ```
+/// use trainer::{BuildOptions, Dataset};
+///
+/// let table = "volts,state\n0.2,off\n0.4,off\n0.3,off\n3.1,on\n2.9,on\n3.3,on\n";
+/// let data = Dataset::from_bytes(table.as_bytes(), &Default::default())?;
+/// let model = trainer::build(&data, &BuildOptions::default(), &())?.model;
+/// assert_eq!(model.model().predict(&[2.5f32]), Ok(infer::Prediction::Class(1)));
+/// # Ok::<(), trainer::Error>(())
+/// ```
+pub fn build(data: &Dataset, options: &BuildOptions, progress: &dyn Progress) -> Result<Build> {
+    build_prepared(&*options.prepare(data)?, options, progress)
+}
+
+/// [`build`], after [`BuildOptions::prepare`].
+pub(super) fn build_prepared(
+    data: &Dataset,
+    options: &BuildOptions,
+    progress: &dyn Progress,
+) -> Result<Build> {
+    let learner = Learner::new(&options.learn, options.constraints(), data);
+    let probabilities = options.probabilities != Some(false);
+    let train =
+        |rows: &[u32], progress: &dyn Progress| learner.train(data, rows, probabilities, progress);
+    let searches = matches!(learner, Learner::Search(_));
+    let (trained, estimate, remarks) =
+        match options.validation.scheme(data, options.learn.seed, searches)? {
+            Scheme::CrossValidation { folds, method } => {
+                let trained = train(&data.all_rows(), progress)?;
+                let model_of =
+                    |rows: &[u32], progress: &dyn Progress| Ok(train(rows, progress)?.model);
+                (trained, cross_validate(data, &folds, method, progress, model_of)?, Vec::new())
+            }
+            Scheme::Test(test) => {
+                let trained = train(&test.train, progress)?;
+                let evaluation = test.evaluate(&trained.model, data)?;
+                let remarks = test.other_data.map_or(Vec::new(), |other| other.remarks().to_vec());
+                (trained, Some(Estimate { evaluation, spread: None, method: test.method }), remarks)
+            }
+        };
+    let Trained { model, algorithm, fit_seconds, depths, sizes, saturated } = trained;
+    let algorithm = algorithm.or(options.learn.algorithm).unwrap_or_default();
+    Ok(Build { model, algorithm, estimate, fit_seconds, depths, sizes, saturated, remarks })
+}

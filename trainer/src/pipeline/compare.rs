@@ -1,0 +1,44 @@
+//! Sets the algorithms side by side.
+
+use super::build::{BuildOptions, build_prepared};
+use super::validation::{self, Estimate, Validation};
+use crate::compile::Compiled;
+use crate::dataset::Dataset;
+use crate::learn::Algorithm;
+use crate::support::error::Result;
+use crate::support::progress::Progress;
+
+/// How one algorithm did.
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    /// The algorithm.
+    pub algorithm: Algorithm,
+    /// The model that `build` would give, and its score. An error says why the algorithm does not
+    /// apply to this data or these options.
+    pub outcome: Result<(Compiled, Option<Estimate>)>,
+}
+
+/// Builds with every algorithm on the same folds.
+pub fn compare(
+    data: &Dataset,
+    options: &BuildOptions,
+    progress: &dyn Progress,
+) -> Result<Vec<Comparison>> {
+    let mut options = options.clone();
+    // A search would otherwise change to a single hold-out sooner than the other algorithms.
+    if matches!(options.validation, Validation::Auto) && !validation::is_large(data, false) {
+        options.validation = Validation::Folds(validation::FOLDS);
+    }
+    let compare_one = |algorithm| {
+        options.learn.algorithm = Some(algorithm);
+        let outcome = match options.prepare(data) {
+            Ok(data) => {
+                let build = build_prepared(&data, &options, progress)?;
+                Ok((build.model, build.estimate))
+            }
+            Err(reason) => Err(reason),
+        };
+        Ok(Comparison { algorithm, outcome })
+    };
+    Algorithm::ALL.into_iter().map(compare_one).collect()
+}

@@ -1,0 +1,68 @@
+//! Score against size: what each budget would buy.
+
+use serde::Serialize;
+
+use super::build::BuildOptions;
+use super::learner::search_settings;
+use super::validation::{HOLD_OUT, TestSet, Validation};
+use crate::compile::Shape;
+use crate::dataset::Dataset;
+use crate::learn::Algorithm;
+use crate::search::{Constraints, Search};
+use crate::support::error::{Result, error};
+use crate::support::progress::Progress;
+
+/// The best model that the search finds for one budget.
+#[derive(Clone, Debug, Serialize)]
+pub struct FrontierPoint {
+    /// The budget in bytes.
+    pub budget: usize,
+    /// What the model takes of it.
+    pub device_bytes: usize,
+    /// What learned the model.
+    pub algorithm: Algorithm,
+    /// Its accuracy or R squared on held-out rows.
+    pub score: f64,
+    /// The most steps in one prediction.
+    pub max_steps: u32,
+}
+
+/// Score against bytes, for budgets that halve from the one in `options`, or from 32 KiB.
+/// Also says which rows were held out.
+pub fn frontier(
+    data: &Dataset,
+    options: &BuildOptions,
+    progress: &dyn Progress,
+) -> Result<(Vec<FrontierPoint>, String)> {
+    let options = BuildOptions { budget: options.budget.or(Some(32 << 10)), ..options.clone() };
+    let data = &*options.prepare(data)?;
+    let held_out = |share| {
+        TestSet::held_out(data, share, options.learn.seed)?
+            .ok_or_else(|| error!(Data, "there are too few rows or groups to hold any out"))
+    };
+    let test = match &options.validation {
+        Validation::Auto | Validation::Folds(_) => held_out(HOLD_OUT)?,
+        Validation::TestSize(share) => held_out(*share)?,
+        Validation::Test(paths, read) => TestSet::of_files(data, paths, read)?,
+    };
+
+    let settings = search_settings(&options.learn, options.constraints());
+    let search = Search::run(data, &test.train, &settings, progress)?;
+    let halves = std::iter::successors(options.budget, |budget| Some(budget / 2));
+    let mut budgets: Vec<usize> =
+        halves.take_while(|&budget| budget >= search.least_size()).collect();
+    budgets.reverse();
+    let mut points = Vec::new();
+    for (chosen, &budget) in search.best_within(&budgets, progress).iter().zip(&budgets) {
+        let model = Constraints { bytes: Some(budget), ..settings.constraints }
+            .compile(&chosen.ensemble)?;
+        points.push(FrontierPoint {
+            budget,
+            device_bytes: model.size(options.form),
+            algorithm: chosen.algorithm,
+            score: test.evaluate(&model, data)?.score,
+            max_steps: Shape::of(&model).max_steps,
+        });
+    }
+    Ok((points, test.method))
+}

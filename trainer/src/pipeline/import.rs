@@ -1,0 +1,33 @@
+//! Reads another library's model, and compiles it so that it gives the same answers.
+
+use std::path::Path;
+
+use crate::compile::{Compiled, Precision};
+use crate::import::{ImportOptions, Library};
+use crate::model::ensemble::Ensemble;
+use crate::support::error::Result;
+use crate::support::files;
+
+/// Another library's model.
+#[derive(Clone, Debug)]
+pub struct Imported {
+    /// The model, at a precision that gives the library's own answers.
+    pub model: Compiled,
+    /// The library that saved it.
+    pub library: Library,
+    pub(super) ensemble: Ensemble,
+}
+
+/// Reads XGBoost JSON, LightGBM text, an ONNX-ML tree ensemble, or our JSON for scikit-learn.
+pub fn import(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Imported> {
+    let bytes = files::read_model(path.as_ref())?;
+    Imported::from_bytes(&bytes, options).map_err(|error| error.in_file(path.as_ref()))
+}
+
+impl Imported {
+    /// Like [`import`], for a file's contents.
+    pub fn from_bytes(bytes: &[u8], options: &ImportOptions) -> Result<Self> {
+        let (ensemble, library) = crate::import::read(bytes, options)?;
+        Ok(Self { model: Compiled::of(&ensemble, Precision::Faithful, true)?, library, ensemble })
+    }
+}

@@ -1,0 +1,221 @@
+//! Turns the user's options into one learner with all its settings, and runs it.
+
+use std::time::Instant;
+
+use super::options::{Depth, LearnOptions, Parameter};
+use crate::compile::{Compiled, Precision};
+use crate::dataset::Dataset;
+use crate::learn::boost::{self, BoostSettings};
+use crate::learn::exact::{Growth, Splitter};
+use crate::learn::forest::{self, ForestSettings};
+use crate::learn::grow::Stopping;
+use crate::learn::loss::Loss;
+use crate::learn::single::{self, TreeSettings};
+use crate::learn::{Algorithm, ClassWeight, Criterion, DepthScore, Prune, SizeScore};
+use crate::model::ensemble::Ensemble;
+use crate::search::{Constraints, Search, SearchSettings};
+use crate::support::error::Result;
+use crate::support::progress::Progress;
+
+/// A way to learn, with just the settings that it uses.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Learner {
+    Tree(TreeSettings),
+    Forest(ForestSettings),
+    Boost(BoostSettings),
+    /// The best of several learners within a budget.
+    Search(SearchSettings),
+}
+
+/// A model, and what was found out while learning it.
+pub(super) struct Trained {
+    pub model: Compiled,
+    /// What a search chose.
+    pub algorithm: Option<Algorithm>,
+    pub fit_seconds: f64,
+    pub depths: Vec<DepthScore>,
+    pub sizes: Vec<SizeScore>,
+    pub saturated: bool,
+}
+
+/// The parameters that were given, each in a place of its own. The last of a kind counts.
+#[derive(Default)]
+struct Given {
+    stopping: Stopping,
+    max_depth: Option<Depth>,
+    criterion: Option<Criterion>,
+    min_leaf: Option<usize>,
+    prune: Option<Prune>,
+    trees: Option<usize>,
+    max_features: Option<usize>,
+    learning_rate: Option<f64>,
+    early_stop: bool,
+    class_weight: ClassWeight,
+    seed: u64,
+}
+
+impl Given {
+    fn of(options: &LearnOptions) -> Self {
+        let mut given =
+            Self { class_weight: options.class_weight, seed: options.seed, ..Self::default() };
+        for &parameter in &options.parameters {
+            match parameter {
+                Parameter::Criterion(criterion) => given.criterion = Some(criterion),
+                Parameter::MaxDepth(depth) => given.max_depth = Some(depth),
+                Parameter::MaxLeaves(leaves) => given.stopping.max_leaves = Some(leaves),
+                Parameter::MinSamplesSplit(rows) => given.stopping.min_split = rows,
+                Parameter::MinSamplesLeaf(rows) => given.min_leaf = Some(rows),
+                Parameter::MinImpurity(impurity) => given.stopping.min_impurity = impurity,
+                Parameter::MinGain(gain) => given.stopping.min_gain = gain,
+                Parameter::Prune(prune) => given.prune = Some(prune),
+                Parameter::Trees(trees) => given.trees = Some(trees),
+                Parameter::MaxFeatures(inputs) => given.max_features = Some(inputs),
+                Parameter::LearningRate(rate) => given.learning_rate = Some(rate),
+                Parameter::EarlyStop => given.early_stop = true,
+            }
+        }
+        if let Some(Depth::Most(depth)) = given.max_depth {
+            given.stopping.max_depth = depth;
+        }
+        given
+    }
+
+    /// The stopping rules, with this many leaves unless their number or depth was given.
+    fn stopping_or_leaves(&self, leaves: Option<usize>) -> Stopping {
+        let default = leaves.filter(|_| self.max_depth.is_none());
+        Stopping { max_leaves: self.stopping.max_leaves.or(default), ..self.stopping }
+    }
+
+    fn tree(&self, splitter: Splitter, min_leaf: usize, prune: Prune) -> Learner {
+        Learner::Tree(TreeSettings {
+            growth: Growth {
+                splitter,
+                min_leaf: self.min_leaf.unwrap_or(min_leaf),
+                stopping: self.stopping,
+            },
+            choose_depth: self.max_depth == Some(Depth::Auto),
+            prune: self.prune.unwrap_or(prune),
+            class_weight: self.class_weight,
+            seed: self.seed,
+        })
+    }
+
+    fn cart(&self) -> Learner {
+        let prune =
+            if self.max_depth == Some(Depth::Auto) { Prune::None } else { Prune::CostComplexity };
+        self.tree(Splitter::Cart(self.criterion.unwrap_or_default()), 1, prune)
+    }
+
+    /// With no size given, a forest stays within what a small device can hold.
+    fn forest(&self) -> Learner {
+        Learner::Forest(ForestSettings {
+            trees: self.trees.unwrap_or(16),
+            max_features: self.max_features,
+            criterion: self.criterion.unwrap_or_default(),
+            min_leaf: self.min_leaf.unwrap_or(1),
+            stopping: self.stopping_or_leaves(self.trees.is_none().then_some(256)),
+            class_weight: self.class_weight,
+            seed: self.seed,
+        })
+    }
+
+    /// With no size given, boosting stops early, and at the latest when a small device would be full.
+    fn boost(&self, loss: Loss) -> Learner {
+        let rounds = self.trees.unwrap_or((400 / loss.outputs()).clamp(10, 100));
+        Learner::Boost(BoostSettings {
+            rounds,
+            early_stop: self.early_stop || self.trees.is_none(),
+            learning_rate: self.learning_rate.unwrap_or((10.0 / rounds as f64).clamp(0.05, 0.5)),
+            min_leaf: self.min_leaf,
+            stopping: self.stopping_or_leaves(Some(if self.trees.is_some() { 31 } else { 16 })),
+            class_weight: self.class_weight,
+            seed: self.seed,
+        })
+    }
+
+    fn search(&self, algorithm: Option<Algorithm>, constraints: Constraints) -> SearchSettings {
+        SearchSettings {
+            constraints,
+            algorithm,
+            criterion: self.criterion.unwrap_or_default(),
+            min_leaf: self.min_leaf,
+            stopping: self.stopping,
+            class_weight: self.class_weight,
+            seed: self.seed,
+        }
+    }
+}
+
+/// The settings of a search, for options that have been checked.
+pub(super) fn search_settings(options: &LearnOptions, constraints: Constraints) -> SearchSettings {
+    Given::of(options).search(options.algorithm, constraints)
+}
+
+impl Learner {
+    /// For options that have been checked.
+    pub fn new(options: &LearnOptions, constraints: Constraints, data: &Dataset) -> Self {
+        let given = Given::of(options);
+        let search = || Self::Search(given.search(options.algorithm, constraints));
+        match options.algorithm.unwrap_or_default() {
+            _ if constraints.is_limited() => search(),
+            Algorithm::Oblique => search(),
+            Algorithm::Cart => given.cart(),
+            Algorithm::Id3 => given.tree(Splitter::Id3, 1, Prune::None),
+            Algorithm::C45 => given.tree(Splitter::C45, 2, Prune::Pessimistic),
+            Algorithm::Forest => given.forest(),
+            // One class has no log-odds to learn, and a tree gives it as one leaf.
+            Algorithm::Boost if data.classes() == 1 => given.cart(),
+            Algorithm::Boost => given.boost(Loss::of(data)),
+        }
+    }
+
+    /// Learns and compiles one model on some rows.
+    pub fn train(
+        &self,
+        data: &Dataset,
+        rows: &[u32],
+        probabilities: bool,
+        progress: &dyn Progress,
+    ) -> Result<Trained> {
+        let start = Instant::now();
+        let trained = |fit_seconds, model| Trained {
+            model,
+            algorithm: None,
+            fit_seconds,
+            depths: Vec::new(),
+            sizes: Vec::new(),
+            saturated: false,
+        };
+        let compiled = |ensemble: &Ensemble| {
+            let fit_seconds = start.elapsed().as_secs_f64();
+            Compiled::of(ensemble, Precision::Usual, probabilities)
+                .map(|model| trained(fit_seconds, model))
+        };
+        match self {
+            Self::Tree(settings) => {
+                progress.stage("growing the tree", 1);
+                let single = single::fit(data, rows, settings);
+                Ok(Trained {
+                    depths: single.depths,
+                    sizes: single.sizes,
+                    ..compiled(&single.ensemble)?
+                })
+            }
+            Self::Forest(settings) => compiled(&Ensemble::averaged(
+                &data.schema,
+                forest::fit(data, rows, settings, progress),
+            )),
+            Self::Boost(settings) => compiled(&boost::fit(data, rows, settings, progress)?),
+            Self::Search(settings) => {
+                let constraints = settings.constraints;
+                let search = Search::run(data, rows, settings, progress)?;
+                let best = search.best_within(&[constraints.budget().bytes], progress).remove(0);
+                Ok(Trained {
+                    algorithm: Some(best.algorithm),
+                    saturated: best.saturated && constraints.bytes.is_some(),
+                    ..trained(start.elapsed().as_secs_f64(), constraints.compile(&best.ensemble)?)
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! Whole jobs, each from a data set or another library's file to a compiled and scored model.
+
+mod build;
+mod compare;
+mod frontier;
+mod import;
+mod learner;
+mod options;
+mod shrink;
+mod validation;
+
+pub use build::{Build, BuildOptions, build};
+pub use compare::{Comparison, compare};
+pub use frontier::{FrontierPoint, frontier};
+pub use import::{Imported, import};
+pub use options::{Depth, LearnOptions, Parameter};
+pub use shrink::Shrunk;
+pub use validation::{Estimate, Validation};

@@ -1,0 +1,165 @@
+//! Estimates a model's score on rows that took no part in training or in any choice.
+
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+use crate::compile::Compiled;
+use crate::dataset::{DataOptions, Dataset, Fold, Purpose};
+use crate::evaluate::{Evaluation, Outcomes};
+use crate::support::error::{Result, error};
+use crate::support::progress::Progress;
+use crate::support::text::counted;
+use crate::table::ReadOptions;
+
+/// The folds, and the share of a hold-out, unless the user gives others.
+pub(super) const FOLDS: usize = 5;
+pub(super) const HOLD_OUT: f64 = 0.2;
+
+/// Where the rows to score on come from.
+#[derive(Clone, Debug, Default)]
+pub enum Validation {
+    /// Five folds, or one hold-out on a large table. The model is trained on all rows.
+    #[default]
+    Auto,
+    /// This many folds, or with 0 no estimate. The model is trained on all rows.
+    Folds(usize),
+    /// This share of the rows, which the model is not trained on.
+    TestSize(f64),
+    /// Other files, read with these options.
+    Test(Vec<PathBuf>, ReadOptions),
+}
+
+/// A score from rows that took no part in training or in any choice.
+#[derive(Clone, Debug)]
+pub struct Estimate {
+    /// The figures, over all tested rows.
+    pub evaluation: Evaluation,
+    /// The standard deviation of the folds' scores, if there were several.
+    pub spread: Option<f64>,
+    /// How the rows were held out, in words.
+    pub method: String,
+}
+
+/// Whether a table is so large that one hold-out is estimate enough. A search takes far longer
+/// than one fit, so for it that starts sooner.
+pub(super) fn is_large(data: &Dataset, searches: bool) -> bool {
+    data.rows() >= if searches { 1_000 } else { 100_000 }
+}
+
+/// The rows that a model is trained on, and those that it is scored on.
+pub(super) enum Scheme {
+    /// All rows train the model, and a further model is trained for each fold and scored.
+    CrossValidation { folds: Vec<Fold>, method: String },
+    /// The model itself is scored.
+    Test(TestSet),
+}
+
+pub(super) struct TestSet {
+    pub train: Vec<u32>,
+    /// The data set that `test` are rows of, if it is not the training one.
+    pub other_data: Option<Box<Dataset>>,
+    pub test: Vec<u32>,
+    pub method: String,
+}
+
+impl TestSet {
+    /// A share of the training table; `None` if there are too few rows or groups.
+    pub fn held_out(data: &Dataset, share: f64, seed: u64) -> Result<Option<Self>> {
+        if !(share > 0.0 && share < 1.0) {
+            return Err(error!(Usage, [TestSize] " is a share between 0 and 1, such as 0.3"));
+        }
+        Ok(data.hold_out(&data.all_rows(), share, seed).map(|Fold { train, test }| {
+            let tested = counted(test.len(), data.row_noun());
+            let method = format!("{tested} held out{}", data.dependence.describe());
+            Self { train, other_data: None, test, method }
+        }))
+    }
+
+    pub fn of_files(data: &Dataset, paths: &[PathBuf], read: &ReadOptions) -> Result<Self> {
+        let options = DataOptions { read: read.clone(), ..DataOptions::default() };
+        let other = Dataset::read_for(&data.schema, paths, &options, Purpose::Score)?;
+        Ok(Self {
+            train: data.all_rows(),
+            test: other.all_rows(),
+            method: format!("{} of test data", counted(other.rows(), other.row_noun())),
+            other_data: Some(Box::new(other)),
+        })
+    }
+
+    /// Scores a model that was trained on `data`.
+    pub fn evaluate(&self, model: &Compiled, data: &Dataset) -> Result<Evaluation> {
+        Ok(model.on(self.other_data.as_deref().unwrap_or(data))?.evaluate_rows(&self.test))
+    }
+}
+
+impl Validation {
+    pub(super) fn scheme(&self, data: &Dataset, seed: u64, searches: bool) -> Result<Scheme> {
+        let folded = |count| {
+            let folds = data.folds(&data.all_rows(), count, seed);
+            let method =
+                format!("{}-fold cross-validation{}", folds.len(), data.dependence.describe());
+            Scheme::CrossValidation { folds, method }
+        };
+        let no_estimate = Scheme::CrossValidation { folds: Vec::new(), method: String::new() };
+        Ok(match self {
+            Self::Folds(0) => no_estimate,
+            Self::Folds(1) => {
+                return Err(error!(Usage, [Folds] " takes 2 or more, or 0 for no estimate"));
+            }
+            Self::Folds(count) => folded(*count),
+            Self::Auto if is_large(data, searches) => {
+                match TestSet::held_out(data, HOLD_OUT, seed)? {
+                    Some(TestSet { train, test, method, .. }) => {
+                        Scheme::CrossValidation { folds: vec![Fold { train, test }], method }
+                    }
+                    None => no_estimate,
+                }
+            }
+            Self::Auto => folded(FOLDS),
+            Self::TestSize(share) => {
+                Scheme::Test(TestSet::held_out(data, *share, seed)?.ok_or_else(|| {
+                    error!(
+                        Data,
+                        "there are too few rows or groups to hold any out; leave out "[TestSize]
+                    )
+                })?)
+            }
+            Self::Test(paths, read) => Scheme::Test(TestSet::of_files(data, paths, read)?),
+        })
+    }
+}
+
+/// Trains a model for each fold, and scores it on the rest. `None` if there are no folds.
+pub(super) fn cross_validate(
+    data: &Dataset,
+    folds: &[Fold],
+    method: String,
+    progress: &dyn Progress,
+    train: impl Fn(&[u32], &dyn Progress) -> Result<Compiled> + Sync,
+) -> Result<Option<Estimate>> {
+    if folds.is_empty() {
+        return Ok(None);
+    }
+    let test = |fold: &Fold| {
+        let model = train(&fold.train, if folds.len() == 1 { progress } else { &() })?;
+        progress.advance(1);
+        Ok(model.on(data)?.outcomes(&fold.test))
+    };
+    progress.stage("validating", folds.len() as u64);
+    let outcomes: Vec<Outcomes> =
+        folds.par_iter().with_max_len(1).map(test).collect::<Result<_>>()?;
+    let score = |outcomes: &Outcomes| Evaluation::of(outcomes.clone(), &data.schema).score;
+    let spread = standard_deviation(&outcomes.iter().map(score).collect::<Vec<_>>());
+    Ok(Some(Estimate {
+        evaluation: Evaluation::of(outcomes.concat(), &data.schema),
+        spread,
+        method,
+    }))
+}
+
+fn standard_deviation(sample: &[f64]) -> Option<f64> {
+    let mean = sample.iter().sum::<f64>() / sample.len() as f64;
+    let squares: f64 = sample.iter().map(|value| (value - mean) * (value - mean)).sum();
+    (sample.len() > 1).then(|| (squares / (sample.len() - 1) as f64).sqrt())
+}

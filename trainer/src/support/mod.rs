@@ -1,0 +1,11 @@
+//! What every layer needs, and that knows nothing of trees.
+
+pub mod error;
+pub mod files;
+pub mod limits;
+pub mod message;
+pub mod names;
+pub mod progress;
+pub mod random;
+pub mod remark;
+pub mod text;

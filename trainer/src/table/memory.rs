@@ -1,0 +1,78 @@
+//! Makes a table of columns that are already in memory.
+
+use super::{Column, Table};
+use crate::support::error::{Result, error};
+use crate::support::text::{counted, quoted};
+use crate::support::{limits, names};
+
+/// The values of one column.
+#[derive(Clone, Copy, Debug)]
+pub enum Values<'a> {
+    /// Numbers. NaN is a missing value.
+    Numbers(&'a [f64]),
+    /// Cells that are read as those of a file are: they may hold numbers, words or dates.
+    Text(&'a [&'a str]),
+    /// Categories or classes, even where they look like numbers. An empty one is a missing value.
+    Categories(&'a [&'a str]),
+}
+
+impl Values<'_> {
+    fn column(self) -> Result<Column> {
+        let mut column = Column::default();
+        // Any column may turn out to be the target, which needs full precision.
+        column.widen();
+        match self {
+            Self::Numbers(numbers) => {
+                numbers.iter().try_for_each(|&number| column.push_number(number))?;
+            }
+            Self::Text(cells) | Self::Categories(cells) => {
+                cells.iter().try_for_each(|cell| column.push(cell.trim(), &[]))?;
+            }
+        }
+        column.nominal = matches!(self, Self::Categories(_));
+        Ok(column)
+    }
+}
+
+impl Table {
+    /// A table of named columns, which must all have the same length.
+    ///
+    /// ```
+    /// use trainer::{BuildOptions, Dataset, Table, Values};
+    ///
+    /// let table = Table::from_columns(&[
+    ///     ("volts", Values::Numbers(&[0.2, 0.4, f64::NAN, 3.1, 2.9, 3.3])),
+    ///     ("state", Values::Categories(&["off", "off", "off", "on", "on", "on"])),
+    /// ])?;
+    /// let data = Dataset::from_table(table, &Default::default())?;
+    /// let model = trainer::build(&data, &BuildOptions::default(), &())?.model;
+    /// assert_eq!(model.model().predict(&[2.5f32]), Ok(infer::Prediction::Class(1)));
+    /// # Ok::<(), trainer::Error>(())
+    /// ```
+    pub fn from_columns(columns: &[(&str, Values)]) -> Result<Self> {
+        limits::COLUMNS.check(columns.len())?;
+        let names = names::unique_names(columns.iter().map(|(name, _)| *name));
+        let mut table = Self { named: true, ..Self::default() };
+        for (name, (_, values)) in names.iter().zip(columns) {
+            let column = values.column().map_err(|error| error.at(quoted(name)))?;
+            if table.columns.is_empty() {
+                table.rows = column.len();
+                limits::ROWS.check(table.rows)?;
+                limits::CELLS.check(table.rows * columns.len())?;
+            } else if column.len() != table.rows {
+                return Err(error!(
+                    Data,
+                    "column {} has {}, but {} has {}; all columns need the same length",
+                    quoted(name),
+                    counted(column.len(), "value"),
+                    quoted(&names[0]),
+                    table.rows
+                ));
+            }
+            table.columns.push(column);
+        }
+        table.names = names;
+        table.check_has_rows()?;
+        Ok(table)
+    }
+}

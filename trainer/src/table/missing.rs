@@ -1,0 +1,17 @@
+//! The spellings of a missing value.
+
+/// Never a real label, unless the user lists other spellings.
+const MISSING: [&str; 11] =
+    ["?", "na", "n/a", "n.a.", "nan", "-nan", "null", "#n/a", "#na", "<na>", "\\n"];
+/// Missing among numbers, but quite possibly a real class or category.
+const PERHAPS_MISSING: [&str; 9] = ["none", "nil", "missing", "unknown", "-", "--", "–", "—", "."];
+
+/// Whether a word is missing wherever it stands.
+pub fn is_missing(word: &str) -> bool {
+    word.is_empty() || MISSING.iter().any(|missing| word.eq_ignore_ascii_case(missing))
+}
+
+/// Whether a word is missing in a column of numbers.
+pub fn is_missing_number(word: &str) -> bool {
+    is_missing(word) || PERHAPS_MISSING.iter().any(|missing| word.eq_ignore_ascii_case(missing))
+}
