@@ -3,8 +3,11 @@
 Usage: python benches/device.py [trained] [imported] [runtime]
 
 All figures are exact and repeatable, so a missed target is a failure, and CI runs this.
+Every target uses data that comes with scikit-learn, or synthetic data. With TREELET_DATA set, it
+also reports on the public BasicMotions recordings.
 """
 
+import os
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -28,6 +31,7 @@ sys.path.append(str(ROOT / "python"))
 import treelet_sklearn
 
 COLUMNS = ["model", "form", "flash", "instructions", "stack", "score", "rows that differ"]
+HAS_PUBLIC_DATA = bool(os.environ.get("TREELET_DATA"))
 missed: list[str] = []
 
 
@@ -159,28 +163,29 @@ def target(what: str, measured: float, most: float) -> None:
 
 
 def trained(folder: Path) -> None:
-    names = ["digits tree", "motions tree", "digits forest", "diabetes forest"]
+    names = ["digits tree", "digits forest", "diabetes forest"]
+    names += ["motions tree"] if HAS_PUBLIC_DATA else []
     cases = [make_case(name, folder) for name in names]
     for board in [M4F, M0]:
         heading(f"Each tool's own model of the same data, {board.name}", COLUMNS)
         modes = [("inline", "float"), ("inline", "int16_t"), ("loadable", "int16_t")]
         peers = [[peer(case, board, *mode) for mode in modes] for case in cases]
-        soft = [peer(cases[2], board, *modes[index], soft=True) for index in (0, 2)]
+        soft = [peer(cases[1], board, *modes[index], soft=True) for index in (0, 2)]
         tables = [learned(case, board) for case in cases]
         inline = [learned(case, board, "--inline") for case in cases]
-        small = learned(cases[2], board, "--inline", kind="u8")
+        small = learned(cases[1], board, "--inline", kind="u8")
     print("\nOn the Cortex-M0, as a share of emlearn's:")
-    floats, fastest = peers[0][0].instructions, min(cost.instructions for cost in peers[2])
+    floats, fastest = peers[0][0].instructions, min(cost.instructions for cost in peers[1])
     target("tree table, flash", tables[0].flash / min(cost.flash for cost in peers[0]), 0.5)
     target("tree table, instructions", tables[0].instructions / floats, 0.5)
     target("tree inline, instructions", inline[0].instructions / floats, 0.25)
     target("tree, bytes of stack", max(tables[0].stack, inline[0].stack), 64)
     votes = min(cost.instructions for cost in soft)
-    target("forest table, flash", tables[2].flash / min(cost.flash for cost in soft), 0.5)
-    target("forest table, instructions", tables[2].instructions / votes, 0.12)
-    target("forest inline, instructions", inline[2].instructions / votes, 0.05)
+    target("forest table, flash", tables[1].flash / min(cost.flash for cost in soft), 0.5)
+    target("forest table, instructions", tables[1].instructions / votes, 0.12)
+    target("forest inline, instructions", inline[1].instructions / votes, 0.05)
     target("forest inline u8, instructions", small.instructions / fastest, 1.2)
-    target("diabetes table, flash", tables[3].flash / min(cost.flash for cost in peers[3]), 0.75)
+    target("diabetes table, flash", tables[2].flash / min(cost.flash for cost in peers[2]), 0.75)
 
 
 def imported(folder: Path) -> None:
@@ -212,6 +217,22 @@ def imported(folder: Path) -> None:
             case.report(f"Rust table, --budget {budget}", cost, host_answers(model, test))
 
 
+def bundled(name: str, folder: Path) -> Path:
+    """Writes one of scikit-learn's own data sets as a table."""
+    path = folder / f"{name}.csv"
+    getattr(datasets, f"load_{name}")(as_frame=True).frame.to_csv(path, index=False)
+    return path
+
+
+def categories(folder: Path) -> Path:
+    """Writes a synthetic table of six columns of categories, and four classes."""
+    codes = np.random.default_rng(0).integers(0, 4, size=(1500, 6))
+    level = (codes[:, 0] + codes[:, 1] % 2 + codes[:, 2] // 2) % 4
+    frame = pd.DataFrame(codes).add_prefix("x").assign(target=level).map(lambda code: f"k{code}")
+    frame.to_csv(folder / "categories.csv", index=False)
+    return folder / "categories.csv"
+
+
 def runtime(folder: Path) -> None:
     heading(
         "Code beside the model's data, Cortex-M0",
@@ -227,19 +248,14 @@ def runtime(folder: Path) -> None:
         if not 0.6 < report["runtime_bytes"] / code < 1.4:
             missed.append(f"the runtime's size for {what}")
 
-    wine, cars = data_file("wine.data"), data_file("car.data")
-    table("a tree", wine, "--target", 1)
-    table("a tree of categories", cars)
-    table("an oblique tree", data_file("pendigits.tes"), "--algorithm", "oblique", "--budget", 512)
-    table("a forest", wine, "--target", 1, "--algorithm", "forest")
-    table("boosting", cars, "--algorithm", "boost")
-    flags = ["--algorithm", "boost", "--task", "regress"]
-    table(
-        "boosted regression",
-        data_file("winequality-red.csv"),
-        *flags,
-        body="predict_array(x).to_bits()",
-    )
+    wine, digits, diabetes = (bundled(name, folder) for name in ["wine", "digits", "diabetes"])
+    words = categories(folder)
+    table("a tree", wine)
+    table("a tree of categories", words)
+    table("an oblique tree", digits, "--algorithm", "oblique", "--budget", 512)
+    table("a forest", wine, "--algorithm", "forest")
+    table("boosting", words, "--algorithm", "boost")
+    table("boosted regression", diabetes, "--algorithm", "boost", body="predict_array(x).to_bits()")
 
     report = trainer("build", ROOT / "examples/iris.data", "-o", model, "--strip")
     load = f'infer::Model::from_bytes(core::hint::black_box(include_bytes!("{model}")))'
@@ -269,22 +285,27 @@ def windows(folder: Path) -> None:
         "Windows of 32 samples of 6 channels, every 16",
         ["board", "what", "flash", "RAM", "instructions a window", "stack"],
     )
-    source, log = folder / "stream.rs", data_file("basicmotions_train.csv")
-    trainer("build", log, "--group", "recording", "--window", 32, "--hop", 16, "-o", source)
-    rows = np.ascontiguousarray(pd.read_csv(log).iloc[:1616, 1:-1], dtype=np.float32)
-    push = "static mut S: Stream = Stream::new(); unsafe { (*&raw mut S).push_array(*x) }"
     every = """use infer::window::*;
         let samples = Samples { older: core::hint::black_box(x), newer: &[], channels: 3 };
         let feature = Feature { statistic: Statistic::Mean, exponent: 0, channels: [0, 1, 2] };
         core::hint::black_box(feature).measure(&core::hint::black_box(samples)) as u32"""
     for board in [M0, M4F]:
-        cost = of_rust(board, source.read_text() + wrapper(push + ".map_or(9, |c| c as u32)"), rows)
-        each = cost.instructions * len(rows) / np.sum(cost.answers != 9)
-        row([board.name, "model and stream", cost.flash, cost.ram, f"{each:.0f}", cost.stack])
-        flash = of_rust(board, wrapper(every, columns=6), rows[:1]).flash
+        if HAS_PUBLIC_DATA:
+            stream(board, folder)
+        flash = of_rust(board, wrapper(every, columns=6), np.ones((1, 6), dtype=np.float32)).flash
         row([board.name, "code of all 14 features", flash, "", "", ""])
         if flash > 1536:
             missed.append("the flash of all window features")
+
+
+def stream(board: Board, folder: Path) -> None:
+    source, log = folder / "stream.rs", data_file("basicmotions_train.csv")
+    trainer("build", log, "--group", "recording", "--window", 32, "--hop", 16, "-o", source)
+    rows = np.ascontiguousarray(pd.read_csv(log).iloc[:1616, 1:-1], dtype=np.float32)
+    push = "static mut S: Stream = Stream::new(); unsafe { (*&raw mut S).push_array(*x) }"
+    cost = of_rust(board, source.read_text() + wrapper(push + ".map_or(9, |c| c as u32)"), rows)
+    each = cost.instructions * len(rows) / np.sum(cost.answers != 9)
+    row([board.name, "model and stream", cost.flash, cost.ram, f"{each:.0f}", cost.stack])
 
 
 if __name__ == "__main__":

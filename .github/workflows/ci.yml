@@ -13,4 +13,11 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        with:
+          # `cargo install --git` cannot fetch from a shallow clone.
+          fetch-depth: 0
+      # In a container, the checkout belongs to another user than the one who runs the steps.
+      - run: |
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
+          git config --global --add safe.directory "$GITHUB_WORKSPACE/.git"
       - run: bash .ci/run
