@@ -84,10 +84,11 @@ TREELET_INLINE int treelet_goes_right(const treelet_model *m, const uint8_t *nod
 }
 
 /* The number of the leaf that a row reaches from `node`. */
-static inline uint32_t treelet_leaf(const treelet_model *m, const uint8_t *node, const void *row) {
+TREELET_INLINE uint32_t treelet_leaf(const treelet_model *m, const uint8_t *node, const void *row) {
     for (;;) {
         const uint8_t *links = node + TREELET_GET(m, test_width) + TREELET_GET(m, operand_width);
-        uint32_t link = treelet_read(links + (treelet_goes_right(m, node, row) ? TREELET_GET(m, child_width) : 0u), TREELET_GET(m, child_width));
+        size_t width = TREELET_GET(m, child_width);
+        uint32_t link = treelet_goes_right(m, node, row) ? treelet_read(links + width, width) : treelet_read(links, width);
         if (link >= TREELET_GET(m, span)) return link - TREELET_GET(m, span);
         node += ((size_t)link + 1u) * treelet_node_size(m);
     }
@@ -121,9 +122,9 @@ TREELET_INLINE void treelet_add_leaf(const treelet_model *m, const uint8_t *entr
 /* Fills `scores`, which has a place for each class, or one in regression. With `stop_early`, it
  * stops once the remaining trees cannot change the class. */
 static inline void treelet_sum_scores(const treelet_model *m, const void *row, int32_t *scores, int stop_early) {
-    const uint8_t *node = TREELET_GET(m, nodes), *entries = TREELET_GET(m, leaves);
+    const uint8_t *node = TREELET_GET(m, nodes), *entries = TREELET_GET(m, leaves), *root = TREELET_GET(m, roots);
     size_t root_size = TREELET_GET(m, child_width) * (TREELET_GET(m, has_leaf_table) ? 2u : 1u);
-    size_t rounds = TREELET_GET(m, trees) / TREELET_GET(m, trees_per_round), tree, turn;
+    size_t rounds = TREELET_GET(m, trees) / TREELET_GET(m, trees_per_round), turn;
     uint32_t margin_to_come = TREELET_GET(m, margin_step) * (uint32_t)rounds;
     /* An upper bound on the leader's margin, which saves looking for the leader after every round. */
     uint32_t margin = TREELET_GET(m, has_bias) ? UINT32_MAX : 0u;
@@ -131,15 +132,14 @@ static inline void treelet_sum_scores(const treelet_model *m, const void *row, i
     for (turn = 0; TREELET_GET(m, has_bias) && turn < TREELET_GET(m, trees_per_round); turn++) {
         scores[treelet_class_of_turn(m, turn)] = treelet_signed(treelet_read(TREELET_GET(m, bias) + 4u * turn, 4));
     }
-    for (tree = 0, turn = 0;; tree++) {
-        const uint8_t *root;
+    for (turn = 0;;) {
         treelet_add_leaf(m, entries, treelet_leaf(m, node, row), turn, scores);
-        if (tree == TREELET_GET(m, trees) - 1u || TREELET_GET(m, trees) == 1) return;
-        root = TREELET_GET(m, roots) + tree * root_size;
+        if (TREELET_GET(m, trees) == 1 || root == TREELET_GET(m, roots) + (TREELET_GET(m, trees) - 1u) * root_size) return;
         node += (size_t)treelet_read(root, TREELET_GET(m, child_width)) * treelet_node_size(m);
         if (TREELET_GET(m, has_leaf_table)) {
             entries += (size_t)treelet_read(root + TREELET_GET(m, child_width), TREELET_GET(m, child_width)) * treelet_entry_size(m);
         }
+        root += root_size;
         if (++turn < TREELET_GET(m, trees_per_round)) continue;
         turn = 0;
         if (TREELET_GET(m, margin_step) == 0 || rounds == 1) continue;

@@ -44,20 +44,20 @@ fn significand(bits: u32) -> u32 {
 #[inline]
 pub fn code(x: f32) -> Option<u32> {
     let bits = x.to_bits();
-    match bits >> 23 {
-        // From 1 up to 65,536, with no bits after the binary point.
-        exponent @ 127..=142 if significand(bits) << (exponent - 118) == 0 => {
-            Some(significand(bits) >> (150 - exponent))
-        }
+    // With the sign bit above it, the exponent of a negative number is out of range too.
+    let exponent = bits >> 23;
+    if !(127..143).contains(&exponent) {
         // The compiler would turn a plain test for zero into a call to soft-float.
-        _ if core::hint::black_box(bits) << 1 == 0 => Some(0),
-        _ => None,
+        return (core::hint::black_box(bits) << 1 == 0).then_some(0);
     }
+    let whole = significand(bits) >> (150 - exponent);
+    (whole << (150 - exponent) == significand(bits)).then_some(whole)
 }
 
 /// Whether `x` is one of 32 category codes: those from `32 * word` on whose bit is set in `mask`.
 pub fn among(x: f32, word: u32, mask: u32) -> bool {
-    matches!(code(x), Some(code) if code >> 5 == word && mask >> (code & 31) & 1 != 0)
+    let Some(code) = code(x) else { return false };
+    code >> 5 == word && mask >> (code & 31) & 1 != 0
 }
 
 /// `x * 2^shift`, rounded toward zero and held within `±limit`. A subnormal counts as 0.
@@ -71,6 +71,7 @@ pub fn fixed_within(x: f32, shift: i32, limit: u32) -> i32 {
 }
 
 /// `x` as a weighted sum reads it.
+#[inline(never)]
 pub fn fixed(x: f32, shift: i32) -> i32 {
     fixed_within(x, shift, FIXED_MAX as u32)
 }

@@ -18,18 +18,30 @@ pub struct Leader {
     pub margin: u32,
 }
 
+/// Marks a path as rarely taken. `core::hint::cold_path` would need a newer compiler.
+#[cold]
 #[inline(always)]
-pub fn leader(scores: &[i32]) -> Leader {
+fn rarely() {}
+
+/// The leader among the first `count` scores.
+#[inline(always)]
+pub fn leader<const N: usize>(scores: &[i32; N], count: usize) -> Leader {
+    // Two classes need no loop, and the compiler does not find that out by itself.
+    if let (&[first, second], 2..) = (&scores[..], count) {
+        let class = usize::from(second > first);
+        return Leader { class, score: first.max(second), margin: first.abs_diff(second) };
+    }
     let mut class = 0;
-    let mut best = scores.first().copied().unwrap_or(i32::MIN);
+    let mut best = i32::MIN;
     let mut second = i32::MIN;
-    for (other, &score) in scores.iter().enumerate().skip(1) {
+    for (other, &score) in scores.iter().take(count).enumerate() {
         if score > second {
+            rarely();
             (class, second, best) =
                 if score > best { (other, best, score) } else { (class, score, best) };
         }
     }
-    Leader { class, score: best, margin: best.wrapping_sub(second) as u32 }
+    Leader { class, score: best, margin: best.abs_diff(second) }
 }
 
 /// The value whose bits the score holds.

@@ -70,7 +70,7 @@ impl<const N: usize> Accumulator for ClassScores<'_, N> {
         if self.leader.margin < self.margin_to_come {
             return ControlFlow::Continue(());
         }
-        self.leader = link::leader(self.scores.get(..self.count).unwrap_or(self.scores));
+        self.leader = link::leader(self.scores, self.count);
         let has_all_classes = self.first == 0 && self.count <= N;
         if has_all_classes && self.margin_step != 0 && self.leader.margin > self.margin_to_come {
             ControlFlow::Break(())

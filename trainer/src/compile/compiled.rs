@@ -138,12 +138,12 @@ impl Compiled {
             Scoring::Vote { .. } | Scoring::Softmax { .. } | Scoring::Float => 0,
         };
         let trees = match form {
-            Form::Named | Form::Stripped => 6900,
+            Form::Named | Form::Stripped => 6000,
             Form::Source => {
                 190 + link
-                    + only_if(program.trees.len() > 1, 240)
+                    + only_if(program.trees.len() > 1, 200)
                     + only_if(program.has_sets(), 160)
-                    + only_if(program.has_sums(), 330)
+                    + only_if(program.has_sums(), 380)
             }
         };
         trees + only_if(program.schema.window.is_some(), 1300)
