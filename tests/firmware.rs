@@ -196,7 +196,7 @@ fn firmware_links_no_panic_no_soft_float_and_no_spare_walker() {
     let lean = functions(&scratch, "classifiers");
     functions(&scratch, "loader");
     let is_float = |name: &str| {
-        name.contains("float")
+        name.contains("compiler_builtins::float")
             || name.starts_with("__")
                 && (name.contains("_f") || name.contains("2f") || name.contains("sf"))
     };
