@@ -88,6 +88,19 @@ fn more_bytes_buy_accuracy_and_an_easy_table_leaves_them_unused() {
 }
 
 #[test]
+fn a_search_keeps_to_the_stopping_rules() {
+    let scratch = Scratch::with(mixed(300, 2, false, 1));
+    for rule in [
+        "--min-samples-leaf 200",
+        "--min-samples-split 1000",
+        "--min-gain 1000",
+        "--min-impurity 1",
+    ] {
+        assert_eq!(scratch.build(&format!("--budget 400 --folds 0 {rule}"))["depth"], 0, "{rule}");
+    }
+}
+
+#[test]
 fn one_oblique_split_finds_a_slanted_boundary() {
     let mut random = Random::new(1);
     // The columns differ a millionfold in scale, and one has gaps that mean a class.

@@ -24,7 +24,7 @@ TREELET_INLINE int treelet_float_above(float value, uint32_t threshold) {
     return x - threshold - 1u < UINT32_C(0x7f800000) - threshold;
 }
 
-/* Written out, the compiler would warn of a threshold at the end of the input type's range. */
+/* As functions, these get no compiler warning where a threshold is the input type's largest value. */
 TREELET_INLINE int treelet_integer_at_most(int32_t x, int32_t threshold) {
     return x <= threshold;
 }

@@ -87,7 +87,7 @@ static inline int32_t treelet_measure(const treelet_model *m, const treelet_ring
     uint64_t squares = 0;
     for (age = 0; age < length; age++) {
         int32_t x = treelet_clamp(treelet_signal(m, ring, feature, age) - origin), y = x;
-        if (statistic >= TREELET_FIRST_BAND) {
+        if (statistic >= TREELET_FIRST_BAND && statistic < TREELET_FIRST_BAND + (int)sizeof treelet_bands / 4) {
             const uint8_t *band = treelet_bands + 4 * (statistic - TREELET_FIRST_BAND);
             int64_t filtered = (int64_t)treelet_read(band, 2) * (x - x2 + 2 * y2) + ((int64_t)treelet_read(band + 2, 2) - 32768) * y1;
             y = treelet_clamp((int32_t)(filtered < 0 ? ~(~filtered >> 14) : filtered >> 14) - y2);

@@ -346,5 +346,5 @@ fn the_zoo_has_every_kind_of_table_and_the_program_agrees_with_infer() {
             })
         })
         .collect();
-    assert_eq!(statistics.len(), 14);
+    assert_eq!(statistics.len(), infer::window::Statistic::ALL.len());
 }

@@ -2,7 +2,7 @@
 
 use super::math::{FIXED_MAX, signed_shift};
 
-/// `x <= threshold`. Written out, the compiler would warn of a threshold at the end of the range.
+/// `x <= threshold`. As a function, it gets no compiler warning where `threshold` is the largest `T`.
 #[inline(always)]
 pub fn at_most<T: PartialOrd>(x: T, threshold: T) -> bool {
     x <= threshold

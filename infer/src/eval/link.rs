@@ -18,7 +18,8 @@ pub struct Leader {
     pub margin: u32,
 }
 
-/// Marks a path as rarely taken. `core::hint::cold_path` would need a newer compiler.
+/// Marks a path as rarely taken. This file is copied into users' code, whose compiler may be too
+/// old for `core::hint::cold_path`.
 #[cold]
 #[inline(always)]
 fn rarely() {}

@@ -1,7 +1,7 @@
 //! Prediction: walks the trees, sums their leaves' scores, and turns the sums into an answer.
 //!
 //! `float`, `integer`, `link` and `math` use nothing outside themselves, because the trainer copies
-//! their text into `--inline` output. Some of their functions are called only from there.
+//! their text into inline Rust. Some of their functions are called only from there.
 
 #[allow(dead_code)]
 mod float;

@@ -113,10 +113,12 @@ impl Trees<'_> {
     #[inline(always)]
     pub fn class<I: Input, const N: usize>(&self, row: &[I]) -> usize {
         let header = &self.header;
-        if header.trees == 1 && header.classes == 2 && header.leaves == Leaves::Scalar {
-            return usize::from(self.only_score(row) > 0);
+        match header.leaves {
+            Leaves::Scalar if header.trees == 1 && header.classes == 2 => {
+                usize::from(self.only_score(row) > 0)
+            }
+            Leaves::Scalar | Leaves::Sparse => self.winner::<I, N>(row).0,
         }
-        self.winner::<I, N>(row).0
     }
 
     /// The best class and its score, which in regression is the only score.

@@ -13,7 +13,7 @@ impl Trees<'_> {
         let missing_right = node.test & 1 != 0;
         match self.split(node) {
             Split::Number { input, threshold } => {
-                // A checked index is below the row's length, so the mask leaves it as it is. Where
+                // In a valid model, `input` is below the row's length, so the mask does nothing. Where
                 // that length is a power of two, the mask lets the compiler drop the bounds check.
                 let mask = if row.len().is_power_of_two() { row.len() - 1 } else { usize::MAX };
                 if let Some(key) = row.get(input as usize & mask).and_then(|value| value.key()) {
@@ -47,7 +47,8 @@ impl Trees<'_> {
     /// The number of the leaf that `row` reaches in one tree.
     #[inline(always)]
     pub(crate) fn leaf<I: Input>(&self, root: Root, row: &[I]) -> u32 {
-        let (size, width) = (self.node_size(), self.header.layout.child);
+        let size = self.node_size();
+        let width = self.header.layout.child;
         let mut at = (root.node as usize).wrapping_mul(size);
         loop {
             let Some(rest) = self.nodes.get(at..at.wrapping_add(size)) else { return 0 };

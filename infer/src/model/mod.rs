@@ -109,7 +109,12 @@ impl<'a> Model<'a> {
             .map_or(self.file.trees.header.inputs as usize, |window| window.channels.into())
     }
 
-    /// The number of classes; 0 for regression.
+    /// Whether the answer is a class. Otherwise it is a value.
+    pub fn classifies(&self) -> bool {
+        self.file.trees.header.link.classifies()
+    }
+
+    /// The number of classes. A regression model has none.
     pub fn classes(&self) -> usize {
         self.file.trees.header.classes as usize
     }

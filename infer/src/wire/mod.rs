@@ -55,15 +55,15 @@ pub struct File<'a> {
 /// One record of the node array. Each field is a little-endian number as wide as the [`Layout`]
 /// says, so `Node<[u8; 1], [u8; 2], [u8; 1]>` is the postcard type of a five-byte node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Node<Test = u32, Operand = u32, Link = u32> {
+pub struct Node<Test = u32, Operand = u32, Child = u32> {
     /// Twice the subject of the test, plus one if a missing value goes right.
     pub test: Test,
     /// A threshold, its place in the shared thresholds, or an offset into the side table.
     pub operand: Operand,
     /// Where a row goes when the test holds.
-    pub left: Link,
+    pub left: Child,
     /// Where it goes otherwise.
-    pub right: Link,
+    pub right: Child,
 }
 
 /// The type that firmware passes in.

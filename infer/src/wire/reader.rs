@@ -1,5 +1,5 @@
 //! Reads a file's postcard message. Serde can do the same, but not in a `const`, and with more
-//! flash. A test holds the two readers together.
+//! flash. A test checks that the two agree, and so fails if a new variant is missing here.
 
 use super::{
     Error, File, Header, InputType, Layout, Leaves, Link, MAGIC, Trees, VERSION, Window, checksum,

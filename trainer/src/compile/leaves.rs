@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use infer::tools::{self, Leaves};
 
-use super::nodes::{Link, Stored};
+use super::nodes::{Child, Stored};
 use super::{Program, put, width_of};
 use crate::model::tree::Scores;
 
@@ -29,12 +29,12 @@ struct Planner<'a> {
     pure: usize,
 }
 
-fn links<'a>(nodes: &'a [Stored<'a>]) -> impl Iterator<Item = Link<'a>> {
+fn links<'a>(nodes: &'a [Stored<'a>]) -> impl Iterator<Item = Child<'a>> {
     nodes.iter().flat_map(|node| node.links)
 }
 
 fn leaves<'a>(nodes: &'a [Stored<'a>]) -> impl Iterator<Item = &'a Scores<i32>> {
-    links(nodes).filter_map(|link| if let Link::Leaf(scores) = link { Some(scores) } else { None })
+    links(nodes).filter_map(|link| if let Child::Leaf(scores) = link { Some(scores) } else { None })
 }
 
 /// `None` if no link is wide enough.
@@ -42,7 +42,7 @@ pub(super) fn lay_out(program: &Program, trees: &[Vec<Stored>]) -> Option<LeafTa
     let skips = trees
         .iter()
         .flat_map(|nodes| links(nodes))
-        .map(|link| if let Link::Skip(skip) = link { skip + 1 } else { 0 });
+        .map(|link| if let Child::Skip(skip) = link { skip + 1 } else { 0 });
     let scores = trees.iter().flat_map(|nodes| leaves(nodes)).flatten();
     let range = scores.fold((0, 0), |range, score| (score.1.min(range.0), score.1.max(range.1)));
     let votes = program.scoring.link() == tools::Link::Vote && program.leaves == Leaves::Sparse;
@@ -72,9 +72,11 @@ impl<'a> Planner<'a> {
         let zero = self.range.0.unsigned_abs();
         let levels = self.range.1.abs_diff(self.range.0) as usize;
         let counts_fit = self.trees.iter().rev().skip(1).all(|nodes| fits(nodes.len()));
-        if !counts_fit
-            || !tabled && (self.program.leaves == Leaves::Sparse || !fits(self.span + levels))
-        {
+        let needs_table = match self.program.leaves {
+            Leaves::Scalar => !fits(self.span + levels),
+            Leaves::Sparse => true,
+        };
+        if !counts_fit || needs_table && !tabled {
             return None;
         }
         let score_width = if tabled { width_of(levels) } else { 0 };
@@ -116,21 +118,23 @@ impl<'a> Planner<'a> {
                 return None;
             }
             plan.links.extend(links(nodes).map(|link| match link {
-                Link::Skip(skip) => skip as u32,
-                Link::Leaf(leaf) if !tabled => self.span as u32 + leaf[0].1.abs_diff(self.range.0),
-                Link::Leaf(leaf) if self.is_pure(leaf) => self.span as u32 + u32::from(leaf[0].0),
-                Link::Leaf(leaf) => (self.span + self.pure + segment[leaf]) as u32,
+                Child::Skip(skip) => skip as u32,
+                Child::Leaf(leaf) if !tabled => self.span as u32 + leaf[0].1.abs_diff(self.range.0),
+                Child::Leaf(leaf) if self.is_pure(leaf) => self.span as u32 + u32::from(leaf[0].0),
+                Child::Leaf(leaf) => (self.span + self.pure + segment[leaf]) as u32,
             }));
         }
-        for (nodes, &advance) in self.trees.iter().zip(&advances[1..]) {
-            put(&mut plan.roots, nodes.len() as u32, child_width);
-            put(
-                &mut plan.roots,
-                advance as u32,
-                if plan.table.is_empty() { 0 } else { child_width },
-            );
-        }
+        self.store_roots(&advances[1..], &mut plan);
         Some(plan)
+    }
+
+    /// For each tree but the last: its node count, and how far on the next tree's leaves start.
+    fn store_roots(&self, advances: &[usize], plan: &mut LeafTables) {
+        let advance_width = if plan.table.is_empty() { 0 } else { plan.child_width };
+        for (nodes, &advance) in self.trees.iter().zip(advances) {
+            put(&mut plan.roots, nodes.len() as u32, plan.child_width);
+            put(&mut plan.roots, advance as u32, advance_width);
+        }
     }
 
     fn store(&self, leaf: &Scores<i32>, plan: &mut LeafTables) {

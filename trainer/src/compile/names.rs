@@ -26,7 +26,7 @@ pub(super) fn write(schema: &Schema) -> Vec<u8> {
 
 /// The schema of a model without its names.
 fn unnamed(model: &Model) -> Schema {
-    let kind = match model.file().trees.header.link.classifies() {
+    let kind = match model.classifies() {
         true => TargetKind::numbered_classes(model.classes()),
         false => TargetKind::Value,
     };

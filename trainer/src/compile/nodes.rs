@@ -6,7 +6,7 @@ use crate::model::tree::{Node, Scores, Split, Test, Tree};
 
 /// Where a stored node's branch leads.
 #[derive(Clone, Copy)]
-pub(super) enum Link<'a> {
+pub(super) enum Child<'a> {
     /// Past this many nodes.
     Skip(usize),
     Leaf(&'a Scores<i32>),
@@ -14,7 +14,7 @@ pub(super) enum Link<'a> {
 
 pub(super) struct Stored<'a> {
     pub split: &'a Split,
-    pub links: [Link<'a>; 2],
+    pub links: [Child<'a>; 2],
 }
 
 /// Drops splits whose branches are the same, and with `share`, stores equal subtrees once.
@@ -72,8 +72,8 @@ pub(super) fn in_order(tree: &Tree<Scores<i32>>) -> Vec<Stored<'_>> {
         }
     }
     let link = |place: usize, child: usize| match &tree.nodes[child] {
-        Node::Leaf(scores) => Link::Leaf(scores),
-        Node::Branch(..) => Link::Skip(places[child] - place - 1),
+        Node::Leaf(scores) => Child::Leaf(scores),
+        Node::Branch(..) => Child::Skip(places[child] - place - 1),
     };
     order
         .into_iter()

@@ -129,7 +129,7 @@ fn header(program: &Program, splits: &SplitTables, leaves: &LeafTables) -> Heade
 /// An ensemble with many classes walks its trees once for each batch of them.
 fn max_steps(program: &Program) -> usize {
     let is_lone_vote = program.trees.len() == 1 && program.scoring.link() == Link::Vote;
-    let batches = program.schema.classes().len().div_ceil(CLASSES_PER_PASS).max(1);
+    let batches = program.schema.scores().div_ceil(CLASSES_PER_PASS);
     let passes = if is_lone_vote { 1 } else { batches };
     passes * program.trees.iter().map(Tree::steps).sum::<usize>()
 }

@@ -197,10 +197,7 @@ impl Dataset {
 
     /// How many values [`TargetValues::class`] can give: the classes, or 1 in regression.
     pub(crate) fn strata(&self) -> usize {
-        match self.task() {
-            Task::Classify => self.classes(),
-            Task::Regress => 1,
-        }
+        self.schema.scores()
     }
 
     pub(crate) fn is_categorical(&self, input: usize) -> bool {

@@ -69,7 +69,7 @@ pub(super) fn write(program: &Program, syntax: Syntax) -> Branches {
 
 fn starting_scores(program: &Program) -> Vec<i32> {
     let classes = program.schema.classes().len();
-    let mut start = vec![0; classes.max(1)];
+    let mut start = vec![0; program.schema.scores()];
     // With two classes, the one bias is the second's.
     let biased = &mut start[usize::from(classes == 2)..];
     biased.iter_mut().zip(&program.bias).for_each(|(score, &bias)| *score = bias);

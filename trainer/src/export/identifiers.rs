@@ -84,7 +84,10 @@ fn words(name: &str, noun: &str, index: usize) -> String {
 
 impl Names {
     pub fn of(schema: &Schema, syntax: Syntax) -> Self {
-        let rust = syntax == Syntax::Rust;
+        let rust = match syntax {
+            Syntax::Rust => true,
+            Syntax::C { .. } => false,
+        };
         let snake = str::to_snake_case;
         let camel = str::to_upper_camel_case;
         let shouty = str::to_shouty_snake_case;

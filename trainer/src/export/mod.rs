@@ -1,7 +1,7 @@
 //! Writes a model as a file, as Rust or as C.
 //!
-//! Generated source holds no arithmetic of its own. It is tables or branches, and either calls
-//! `infer` or carries a copy of the runtime's source text.
+//! Generated source is tables, or branches that add constants and compare the sums with constants.
+//! For all else it calls `infer`, or carries a copy of the runtime's source text.
 
 mod branches;
 mod c;

@@ -39,23 +39,31 @@ impl Syntax<'_> {
     pub fn type_of(self, input: InputType) -> &'static str {
         match (self, input) {
             (Self::Rust, _) => input.name(),
-            (_, InputType::F32) => "float",
-            (_, InputType::U8) => "uint8_t",
-            (_, InputType::I16) => "int16_t",
-            (_, InputType::I32) => "int32_t",
+            (Self::C { .. }, InputType::F32) => "float",
+            (Self::C { .. }, InputType::U8) => "uint8_t",
+            (Self::C { .. }, InputType::I16) => "int16_t",
+            (Self::C { .. }, InputType::I32) => "int32_t",
         }
     }
 
     /// A string literal that is safe inside a comment too.
     pub fn string(self, text: &str) -> String {
-        if self == Self::Rust {
-            let escaped = |c: char| match c {
-                '"' | '\\' => format!("\\{c}"),
-                _ if c.is_ascii_graphic() || c == ' ' || c.is_alphanumeric() => c.to_string(),
-                _ => c.escape_unicode().to_string(),
-            };
-            return format!("\"{}\"", text.chars().map(escaped).collect::<String>());
+        match self {
+            Self::Rust => Self::rust_string(text),
+            Self::C { .. } => Self::c_string(text),
         }
+    }
+
+    fn rust_string(text: &str) -> String {
+        let escaped = |c: char| match c {
+            '"' | '\\' => format!("\\{c}"),
+            _ if c.is_ascii_graphic() || c == ' ' || c.is_alphanumeric() => c.to_string(),
+            _ => c.escape_unicode().to_string(),
+        };
+        format!("\"{}\"", text.chars().map(escaped).collect::<String>())
+    }
+
+    fn c_string(text: &str) -> String {
         // `?` could start a trigraph, and C99 promises literals of only 4,095 bytes.
         let escaped = |byte: u8| match byte {
             b' '..=b'~' if !b"\"\\?*".contains(&byte) => char::from(byte).to_string(),
@@ -91,13 +99,16 @@ impl Syntax<'_> {
     }
 
     pub fn input(self, input: usize) -> String {
-        if self == Self::Rust { format!("x.at({input})") } else { format!("x[{input}]") }
+        match self {
+            Self::Rust => format!("x.at({input})"),
+            Self::C { .. } => format!("x[{input}]"),
+        }
     }
 
     pub fn integer(self, number: i32) -> String {
         match (self, number) {
             (Self::C { .. }, i32::MIN) => "INT32_MIN".to_owned(),
-            _ => number.to_string(),
+            (Self::Rust | Self::C { .. }, _) => number.to_string(),
         }
     }
 
@@ -105,18 +116,17 @@ impl Syntax<'_> {
     pub fn float(self, key: i32) -> String {
         match (self, float_of(key)) {
             (Self::C { .. }, float) => format!("UINT32_C({:#010x})", float.to_bits()),
-            (_, f32::INFINITY) => "f32::INFINITY".to_owned(),
-            (_, f32::NEG_INFINITY) => "f32::NEG_INFINITY".to_owned(),
-            (_, float) => format!("{float:?}"),
+            (Self::Rust, f32::INFINITY) => "f32::INFINITY".to_owned(),
+            (Self::Rust, f32::NEG_INFINITY) => "f32::NEG_INFINITY".to_owned(),
+            (Self::Rust, float) => format!("{float:?}"),
         }
     }
 
     /// The line that opens a branch.
     pub fn open(self, condition: &str) -> String {
-        if self == Self::Rust {
-            format!("if {condition} {{")
-        } else {
-            format!("if ({condition}) {{")
+        match self {
+            Self::Rust => format!("if {condition} {{"),
+            Self::C { .. } => format!("if ({condition}) {{"),
         }
     }
 }

@@ -95,7 +95,7 @@ pub(super) fn losses(
     losses
 }
 
-/// Makes a leaf of every node whose loss as one is within `margin` of its pruned subtree's.
+/// Turns a node into a leaf if that raises the loss of its pruned subtree by at most `margin`.
 pub(super) fn bottom_up(grown: &Grown, mut losses: Vec<f64>, margin: f64) -> Vec<bool> {
     let mut ends = vec![true; losses.len()];
     for node in (0..losses.len()).rev() {

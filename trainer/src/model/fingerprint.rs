@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::{Schema, TargetKind};
 use crate::support::names::canonical;
 
-/// What is summed, as a postcard message. Every name is in its canonical form.
+/// What the checksum covers, as a postcard message. Every name is in its canonical form.
 #[derive(Serialize)]
 struct Identity {
     input: InputType,

@@ -129,6 +129,14 @@ impl Schema {
         }
     }
 
+    /// How many scores the trees add to: one for each class, or one for a value.
+    pub(crate) fn scores(&self) -> usize {
+        match &self.target.kind {
+            TargetKind::Classes(classes) => classes.len(),
+            TargetKind::Value => 1,
+        }
+    }
+
     /// How many inputs the trees have.
     pub fn inputs(&self) -> usize {
         self.window.as_ref().map_or(self.columns.len(), |window| window.features.len())

@@ -89,10 +89,9 @@ impl Parameter {
             Self::MaxFeatures(inputs) => {
                 (inputs >= 1, message!([MaxFeatures] " must be 1 or more"))
             }
-            Self::LearningRate(rate) => (
-                (1e-6..=2.0).contains(&rate),
-                message!([LearningRate] " must be above 0, and at most 2"),
-            ),
+            Self::LearningRate(rate) => {
+                ((1e-6..=2.0).contains(&rate), message!([LearningRate] " takes 0.000001 to 2"))
+            }
         };
         (!in_range).then_some(range)
     }
@@ -135,7 +134,8 @@ impl Parameter {
             | (Self::LearningRate(_) | Self::EarlyStop, Boost) => return None,
 
             (_, Oblique) => message!(
-                [Algorithm = "oblique"] " is limited by " [MaxDepth] ", " [MaxLeaves] " and " [Budget] " alone"
+                [Algorithm = "oblique"] " is limited by " [MaxDepth] ", " [MaxLeaves] ", "
+                [MaxSteps] " and " [Budget] " alone"
             ),
             (Self::Trees(_), Cart | Id3 | C45) => {
                 message!([Trees] " needs " [Algorithm = "forest"] " or boost")

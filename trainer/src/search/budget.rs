@@ -50,7 +50,7 @@ pub(crate) struct Budget {
     pub bytes: usize,
     pub steps: usize,
     pub form: Form,
-    /// Whether a single tree must keep its probabilities. An ensemble's cost nothing.
+    /// Whether a single tree must keep its probabilities. In an ensemble they take no bytes.
     pub probabilities: bool,
 }
 

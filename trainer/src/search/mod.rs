@@ -138,7 +138,7 @@ impl<'a> Search<'a> {
     /// Each recipe's loss at each budget, summed over the folds.
     fn validate(&self, progress: &dyn Progress) -> Vec<(Recipe, Vec<f64>)> {
         let folds = self.folds();
-        let recipes = Recipe::all(self.data, self.settings.algorithm);
+        let recipes = Recipe::all(self.data, self.settings);
         let jobs: Vec<(Recipe, &Fold)> = recipes
             .iter()
             .flat_map(|&recipe| folds.iter().map(move |fold| (recipe, fold)))

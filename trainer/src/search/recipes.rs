@@ -27,18 +27,19 @@ pub(super) enum Recipe {
     PlainBoost {
         leaves: usize,
     },
-    /// `price` is the loss that each term of a sum must remove.
+    /// `penalty` is the loss that each term of a sum must remove.
     Oblique {
-        price: f64,
+        penalty: f64,
     },
 }
 
 impl Recipe {
-    /// Those of one algorithm, or of all. The simplest comes first, and wins a tie.
-    pub fn all(data: &Dataset, only: Option<Algorithm>) -> Vec<Self> {
+    /// Those that keep to the settings. The simplest comes first, and wins a tie.
+    pub fn all(data: &Dataset, settings: &SearchSettings) -> Vec<Self> {
+        let only = settings.algorithm;
         let loss = Loss::of(data);
         let mut recipes = vec![Self::Tree];
-        recipes.extend([0.3, 2.0, 20.0].map(|price| Self::Oblique { price }));
+        recipes.extend([0.3, 2.0, 20.0].map(|penalty| Self::Oblique { penalty }));
         recipes.extend([16, 128].map(|leaves| Self::Forest { leaves }));
         // Leaves and ridge. Noisy targets want a strong ridge, and clean ones a weak one.
         let boosters: &[(usize, f64)] = match loss {
@@ -55,7 +56,20 @@ impl Recipe {
             recipes.extend([8, 24].map(|leaves| Self::PlainBoost { leaves }));
         }
         recipes.retain(|recipe| only.is_none_or(|wanted| wanted == recipe.algorithm()));
+        recipes.retain(|recipe| recipe.keeps_stopping_rules(settings));
         recipes
+    }
+
+    fn keeps_stopping_rules(self, settings: &SearchSettings) -> bool {
+        let Stopping { min_split, min_gain, min_impurity, .. } = settings.stopping;
+        match self {
+            Self::Tree | Self::Forest { .. } => true,
+            Self::RefitBoost { .. } | Self::PlainBoost { .. } => min_impurity == 0.0,
+            Self::Oblique { .. } => {
+                let min_leaf = settings.min_leaf.unwrap_or(1);
+                min_leaf == 1 && min_split <= 2 && min_gain == 0.0 && min_impurity == 0.0
+            }
+        }
     }
 
     pub fn algorithm(self) -> Algorithm {
@@ -129,12 +143,12 @@ impl Recipe {
                     trees: Vec::new(),
                 })
             }
-            Self::Oblique { price } => {
+            Self::Oblique { penalty } => {
                 let most_terms = (steps / 4).max(1);
                 Box::new(Oblique::new(
                     data,
                     rows,
-                    ObliqueSettings { price, most_terms, stopping, class_weight },
+                    ObliqueSettings { penalty, most_terms, stopping, class_weight },
                 ))
             }
         }

@@ -1,4 +1,4 @@
-//! What every layer needs, and that knows nothing of trees.
+//! What every layer needs: errors, remarks, limits, random numbers, files and progress.
 
 pub mod error;
 pub mod files;

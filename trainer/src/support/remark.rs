@@ -61,7 +61,7 @@ impl Remark {
             ),
             Self::MissingNumberNotStored { number } => message!(
                 "the model does not know that {number} means missing: pass " [Missing]
-                " to predict and eval too, and NaN in firmware"
+                " whenever it is given data, and NaN in firmware"
             ),
             Self::WordIsMissing { column, word, cells } => message!(
                 "in " (quoted(column)) ", " (quoted(word)) " (" (counted(*cells, "cell"))

@@ -82,7 +82,7 @@ pub fn rounded(value: f64) -> String {
 }
 
 /// Text for a CSV cell, with an apostrophe before what a spreadsheet would run as a formula.
-pub fn inert(text: &str) -> String {
+pub fn escape_formula(text: &str) -> String {
     let formula =
         text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
     if formula && text.parse::<f64>().is_err() { format!("'{text}") } else { text.to_owned() }

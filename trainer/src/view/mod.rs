@@ -10,7 +10,7 @@ mod picture;
 #[cfg(feature = "png")]
 mod png;
 mod report;
-mod tidy;
+mod tree_layout;
 mod words;
 
 use std::path::Path;

@@ -7,7 +7,7 @@ use svg::node::element::{Element, Group, Path, Rectangle, Text};
 use unicode_width::UnicodeWidthChar;
 
 use super::drawing::{BoxKind, Colour, Drawing, NodeBox};
-use super::tidy;
+use super::tree_layout;
 
 pub(super) const FONTS: &str = "Helvetica, Arial, 'DejaVu Sans', sans-serif";
 const INK: &str = "#1f2933";
@@ -175,8 +175,11 @@ fn heading(drawing: &Drawing, room: f64) -> (Element, f64, f64) {
 pub(super) fn draw(drawing: &Drawing) -> String {
     let boxes = &drawing.boxes;
     let widths: Vec<f64> = boxes.iter().map(|node| node.width().max(node.label_width())).collect();
-    let centres =
-        tidy::centres(&boxes.iter().map(|node| node.parent).collect::<Vec<_>>(), &widths, 14.0);
+    let centres = tree_layout::centres(
+        &boxes.iter().map(|node| node.parent).collect::<Vec<_>>(),
+        &widths,
+        14.0,
+    );
     let span =
         centres.iter().zip(&widths).map(|(centre, width)| centre + width / 2.0).fold(0.0, f64::max);
     let (heading, heading_right, mut bottom) = heading(drawing, span.clamp(480.0, 1400.0));

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use serde_json::Value;
-use trainer::text::{exact, inert};
+use trainer::text::{escape_formula, exact};
 use trainer::{Compiled, Dataset, Prediction, Purpose, Runner, Task};
 
 use crate::console;
@@ -144,7 +144,7 @@ fn csv_line(cells: &[String]) -> anyhow::Result<Vec<u8>> {
         .buffer_capacity(64)
         .quote_style(quote_style(cells))
         .from_writer(Vec::new());
-    line.write_record(cells.iter().map(|cell| inert(cell)))?;
+    line.write_record(cells.iter().map(|cell| escape_formula(cell)))?;
     Ok(line.into_inner()?)
 }
 

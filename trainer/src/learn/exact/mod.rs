@@ -1,9 +1,9 @@
 //! Grows a tree by trying every split. Each column is sorted once, and stays sorted as it is
 //! partitioned from node to node.
 
-mod classic;
 mod counted;
 mod criterion;
+mod id3_c45;
 mod region;
 mod sorted;
 mod sweep;

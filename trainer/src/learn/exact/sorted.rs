@@ -6,7 +6,7 @@ use crate::model::key::MISSING;
 /// Marks, in a table of new places, a row that goes to the right.
 pub(super) const RIGHT: u32 = 1 << 31;
 
-/// A row's rank in one column, above its place in the node.
+/// A row's rank in one column in the high bits, and its place in the node in the low bits.
 pub(super) trait Entry: Copy + Default + Send + Sync {
     fn place(self) -> usize;
     fn same_value(self, other: Self) -> bool;

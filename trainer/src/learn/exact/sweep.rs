@@ -156,7 +156,7 @@ pub(super) struct Gini<'a> {
     weight: f64,
     squares: f64,
     left_weight: f64,
-    /// The sums, over classes, of left times left and of left times all.
+    /// Summed over classes: the left weight squared, and the left weight times the node's weight.
     left_squares: f64,
     products: f64,
 }

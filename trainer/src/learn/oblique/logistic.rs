@@ -115,15 +115,15 @@ impl<'a> Logistic<'a> {
     }
 
     /// Drops the term whose removal raises the loss least, and adjusts the others to make up for it.
-    /// It goes on while that rise is below `price`, or there are too many terms.
-    pub fn drop_terms(&mut self, mut inverse: Vec<Vec<f64>>, price: f64, most_terms: usize) {
+    /// It goes on while that rise is below `penalty`, or there are too many terms.
+    pub fn drop_terms(&mut self, mut inverse: Vec<Vec<f64>>, penalty: f64, most_terms: usize) {
         while self.inputs.len() > 1 {
             let costs = (1..self.weights.len()).map(|index| {
                 (index, self.weights[index] * self.weights[index] / (2.0 * inverse[index][index]))
             });
             let cheapest = costs
                 .min_by(|a, b| a.1.total_cmp(&b.1))
-                .filter(|cheapest| cheapest.1 < price || self.inputs.len() > most_terms);
+                .filter(|cheapest| cheapest.1 < penalty || self.inputs.len() > most_terms);
             let Some((index, _)) = cheapest else { return };
             let pivot = inverse[index].clone();
             let weight = self.weights[index];

@@ -52,7 +52,7 @@ pub(crate) struct Oblique<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ObliqueSettings {
     /// The logistic loss that a term must remove.
-    pub price: f64,
+    pub penalty: f64,
     pub most_terms: usize,
     /// Only its limits on depth and leaves apply.
     pub stopping: Stopping,
@@ -146,7 +146,7 @@ impl<'a> Oblique<'a> {
         }
     }
 
-    /// Fits the leaves to their rows. Gives each node's leaf and error, were it one.
+    /// Fits the leaves to their rows. Gives each node's scores and error if it were a leaf.
     fn fit_leaves(&mut self) -> Vec<(Leaf, f64)> {
         let mut fits = vec![(Leaf::default(), 0.0); self.tree.nodes.len()];
         self.descend(|this, node, _, places| {
@@ -163,7 +163,7 @@ impl<'a> Oblique<'a> {
 
     /// What a byte must be worth, in squared error.
     fn byte_price(&self) -> f64 {
-        self.settings.price / 4.0
+        self.settings.penalty / 4.0
     }
 
     /// A new weighted sum for these rows, unless the present split does better for its bytes.
@@ -176,7 +176,7 @@ impl<'a> Oblique<'a> {
                 + self.byte_price() * bytes(split)
         };
         self.fixed_rows
-            .fit(care_rows, present, self.settings.price, self.settings.most_terms)
+            .fit(care_rows, present, self.settings.penalty, self.settings.most_terms)
             .filter(|split| cost(split) <= cost(present) * 1.02)
     }
 
@@ -230,7 +230,7 @@ impl<'a> Oblique<'a> {
             let care_rows = Self::care_rows(places, |side, place| self.loss(&leaves[side], place));
             let Some(next) = self
                 .fixed_rows
-                .fit(&care_rows, &split, self.settings.price, self.settings.most_terms)
+                .fit(&care_rows, &split, self.settings.penalty, self.settings.most_terms)
                 .filter(|_| care_rows.len() > 1)
             else {
                 break;

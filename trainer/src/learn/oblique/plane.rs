@@ -1,5 +1,5 @@
 //! Finds a sparse weighted sum that sends rows to the side that serves them better: logistic
-//! regression, less every term that does not lower the loss by its price.
+//! regression, less every term that does not lower the loss by its penalty.
 
 use super::logistic::Logistic;
 use crate::dataset::Dataset;
@@ -126,12 +126,12 @@ impl<'a> FixedRows<'a> {
     }
 
     /// The best sum of at most `most_terms` terms, starting from the present split. A term must
-    /// lower the logistic loss by `price`.
+    /// lower the logistic loss by `penalty`.
     pub fn fit(
         &self,
         care_rows: &[CareRow],
         present: &Split,
-        price: f64,
+        penalty: f64,
         most_terms: usize,
     ) -> Option<Split> {
         let mut fit = Logistic::new(self, care_rows, 0.0, &self.direction_of(present));
@@ -141,7 +141,7 @@ impl<'a> FixedRows<'a> {
             fit.include(self, input, 0.0);
         }
         let inverse = fit.improve(3);
-        fit.drop_terms(inverse, price, most_terms.min(infer::tools::MAX_TERMS));
+        fit.drop_terms(inverse, penalty, most_terms.min(infer::tools::MAX_TERMS));
         // A row that lacks one of the inputs takes the branch for missing values whatever the
         // weights are, so it should not affect them.
         let (whole, lacking): (Vec<CareRow>, Vec<CareRow>) = care_rows

@@ -80,9 +80,13 @@ impl Summary {
         let algorithm = self.build.algorithm.name();
         let mut lines = vec![("model", format!("{algorithm}: {}", describe::shape(shape)))];
         if shape.leaves == 1 {
-            let text =
-                "with one leaf it always gives the same answer: no split of these inputs helps";
-            lines.push(("", text.to_owned()));
+            let is_limited = self.options.budget.or(self.options.max_steps).is_some();
+            let why = if is_limited {
+                "nothing larger both fits the limits and helps"
+            } else {
+                "no split of these inputs helps"
+            };
+            lines.push(("", format!("with one leaf it always gives the same answer: {why}")));
         }
         let by_depth =
             |at: &DepthScore| format!("{}: {}", at.depth, describe::score(self.task(), at.score));
