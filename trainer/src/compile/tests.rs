@@ -215,6 +215,8 @@ proptest! {
             (InputType::F32, 40, 1.0, 0.0),
             (InputType::F32, 3000, 0.25, 300.0),
             (InputType::U8, 50, 5.0, 0.0),
+            // With no number between two values, rows lie right on the thresholds.
+            (InputType::U8, 12, 1.0, 0.0),
             (InputType::I16, 400, 3.0, 600.0),
             (InputType::I32, 50, 100_003.0, 2_000_060.0),
         ]),
