@@ -9,10 +9,16 @@ use crate::zoo::exercise;
 fn mangled_tables_and_imports_never_panic() {
     let arff = "@relation r\n@attribute a real\n@attribute b {x,'y z'}\n@data\n1,x\n?,'y z'\n";
     let table = mixed(12, 2, false, 1);
+    let pairs = "[00:00:01.020,000] <inf> a: x=1.5 y=2\n".repeat(9)
+        + "[00:00:02.000,000] <inf> a: x=3 y=4.5\n";
+    let lists = "Boot...\nx,y\ng,g\n".to_owned() + &"14:02:00.020 -> (1.5°C, 2);\n".repeat(9);
     let mut random = Random::new(1);
     for (original, exercise) in [
         (&*table, exercise::table as fn(&[u8]) -> bool),
         (arff, exercise::table),
+        (crate::formats::SERIES, exercise::table),
+        (&pairs, exercise::table),
+        (&lists, exercise::table),
         (XGBOOST, exercise::import),
         (LIGHTGBM, exercise::import),
     ] {
@@ -20,7 +26,7 @@ fn mangled_tables_and_imports_never_panic() {
             let mut bytes = original.as_bytes().to_vec();
             for _ in 0..=random.below(3) {
                 let at = random.below(bytes.len());
-                let marks = b",;\t \n\r\"'#-.09e";
+                let marks = b",;\t \n\r\"'#-.09e:=([)\xff";
                 bytes.splice(at..at + random.below(2), [marks[random.below(marks.len())]]);
             }
             bytes
@@ -32,7 +38,9 @@ fn mangled_tables_and_imports_never_panic() {
 #[test]
 fn a_timer_is_no_input_whatever_its_name() {
     let mut random = Random::new(1);
-    for (name, jitter, flags) in [("uptime_ms", 1, ""), ("tmr", 3, ""), ("tmr", 1, "--window 8")] {
+    for (name, jitter, flags) in
+        [("uptime_ms", 1, ""), ("tmr", 3, ""), ("tmr", 1, "--window 8 --time tmr")]
+    {
         let scratch = Scratch::with(table(&format!("{name},noise,y"), 400, |row| {
             format!("{},{},{}", 1000 + 10 * row + random.below(jitter), random.signed(), row / 200)
         }));

@@ -90,12 +90,15 @@ fn input_past_a_limit_is_refused_under_a_cap_on_memory_and_time() {
     );
     scratch.write("categories.csv", table("x,y", 70_000, |row| format!("k{row},{}", row % 2)));
     scratch.shell("truncate -s 600M large.bin");
+    let comment = crate::formats::gzip(format!("# {}\n", "x".repeat(8 << 20)).as_bytes());
+    scratch.write("bomb.gz", comment.repeat(130));
     for (command, limit) in [
         ("build wide.csv", "columns: the limit is 65,535"),
         ("build cell.csv", "bytes in a cell"),
         ("build /dev/zero", "bytes in a row"),
         ("build classes.csv", "classes: the limit is 10,000"),
         ("build categories.csv --features x", "categories in a column"),
+        ("build bomb.gz", "bytes in an unpacked file"),
         ("show large.bin", "bytes in a model file"),
         ("import large.bin -o m.bin", "bytes in a model file"),
     ] {

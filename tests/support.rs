@@ -139,6 +139,18 @@ impl Scratch {
         self.ok("predict m.bin rows.csv").lines().skip(1).map(str::to_owned).collect()
     }
 
+    /// Every remark of a command, from its JSON.
+    #[track_caller]
+    pub fn remarks(&self, arguments: &str) -> String {
+        let report = self.json(arguments);
+        report["remarks"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| format!("{}\n", it.as_str().unwrap()))
+            .collect()
+    }
+
     /// The score of `m.bin` on the rows it was built from.
     #[track_caller]
     pub fn fit(&self) -> f64 {
@@ -201,6 +213,21 @@ pub fn mixed(rows: usize, classes: usize, whole: bool, seed: u64) -> String {
             if gap && !whole { String::new() } else { cell(b) }
         )
     })
+}
+
+/// The samples of three channels, at rest or shaken, as text.
+pub fn samples(shaken: bool, count: usize, seed: u64) -> Vec<[String; 3]> {
+    let mut random = Random::new(seed);
+    let size = if shaken { 2.0 } else { 0.1 };
+    (0..count)
+        .map(|_| [0.0, 0.0, 1.0].map(|level| format!("{:.3}", level + size * random.signed())))
+        .collect()
+}
+
+/// Those samples as a table with a header.
+pub fn capture(shaken: bool, count: usize, seed: u64) -> String {
+    let samples = samples(shaken, count, seed);
+    table("ax,ay,az", count, |row| samples[row].join(","))
 }
 
 /// Recordings of three noisy channels, whose waves differ from class to class only in frequency.

@@ -32,7 +32,7 @@ mod view;
 
 pub use compile::{Compiled, Form, Shape};
 pub use dataset::{
-    ColumnPlan, DataOptions, Dataset, Encoding, Plan, Purpose, Reason, Role, Span, SplitBy,
+    ColumnPlan, DataOptions, Dataset, Encoding, Feed, Plan, Purpose, Reason, Role, Span, SplitBy,
     WindowOptions,
 };
 pub use evaluate::{
@@ -41,9 +41,10 @@ pub use evaluate::{
 };
 pub use export::{ExportOptions, Language};
 pub use import::{ImportOptions, Library};
+pub use infer::window::Votes;
 pub use infer::{InputType, Prediction};
 pub use learn::{Algorithm, ClassWeight, Criterion, DepthScore, Prune, SizeScore};
-pub use model::{Column, Schema, Target, TargetKind, Task, Windowing};
+pub use model::{Column, Schema, Target, TargetKind, Task, TimeColumn, Windowing};
 pub use pipeline::{
     Build, BuildOptions, Comparison, Depth, Estimate, FrontierPoint, Imported, LearnOptions,
     Parameter, Shrunk, Validation, build, compare, frontier, import,
@@ -52,7 +53,7 @@ pub use support::error::{Error, ErrorKind, Result};
 pub use support::files;
 pub use support::message::{Message, Setting, Spelling};
 pub use support::progress::Progress;
-pub use support::remark::Remark;
+pub use support::remark::{Outlier, Remark};
 #[doc(hidden)]
 pub use support::text;
 pub use table::{Decimal, Delimiter, ReadOptions, Table, Values};

@@ -6,10 +6,10 @@ use infer::tools::File;
 use infer::window::Votes;
 use infer::{InputType, Model};
 
-use super::{Precision, Program, Scoring, compile, decode, file};
-use crate::model::Schema;
+use super::{Precision, Program, Scoring, compile, decode, file, names};
 use crate::model::ensemble::Ensemble;
 use crate::model::tree::{Split, Test, Tree};
+use crate::model::{Column, Schema};
 use crate::support::error::{Error, Result};
 use crate::support::files;
 
@@ -67,6 +67,18 @@ impl Compiled {
         probabilities: bool,
     ) -> Result<Self> {
         Self::from_bytes(compile(ensemble, precision, probabilities)?)
+    }
+
+    /// The same model, which also remembers each column's training range.
+    pub(crate) fn with_ranges(&self, ranges: &[Option<[f32; 2]>]) -> Result<Self> {
+        let mut schema = self.schema().clone();
+        let of_numbers =
+            |(column, range): (&Column, &Option<_>)| range.filter(|_| column.labels.is_empty());
+        schema.ranges = schema.columns.iter().zip(ranges).map(of_numbers).collect();
+        Self::from_bytes(file::write(&File {
+            names: &names::write(&schema),
+            ..*self.model().file()
+        }))
     }
 
     /// Reads and checks a model file.

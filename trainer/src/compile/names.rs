@@ -1,12 +1,45 @@
-//! Writes a schema's names into a model file, and reads them back.
+//! Writes a schema's names, and the facts that only the host needs, into a model file, and reads
+//! them back.
 
 use infer::Model;
 
 use super::decode::damaged;
 use super::encoded;
-use crate::model::{Column, Schema, Target, TargetKind, Windowing};
+use crate::model::{Column, Schema, Target, TargetKind, TimeColumn, Windowing};
 use crate::support::error::Result;
 use crate::support::limits;
+
+/// Any number of these follow the names, where a device does not look. A new kind goes last.
+#[derive(serde::Serialize, serde::Deserialize)]
+enum Fact {
+    Rate(f32),
+    Time(TimeColumn),
+    Ranges(Vec<Option<[f32; 2]>>),
+}
+
+fn facts(schema: &Schema) -> impl Iterator<Item = Fact> {
+    let window = schema.window.as_ref();
+    let rate = window.and_then(|window| window.rate).map(Fact::Rate);
+    let time = window.and_then(|window| window.time.clone()).map(Fact::Time);
+    let ranges =
+        schema.ranges.iter().any(Option::is_some).then(|| Fact::Ranges(schema.ranges.clone()));
+    [rate, time, ranges].into_iter().flatten()
+}
+
+/// Reads up to the first fact that this release does not know.
+fn read_facts(section: &[u8], schema: &mut Schema) {
+    let mut rest =
+        postcard::take_from_bytes::<infer::Names>(section).map_or(&[][..], |(_, rest)| rest);
+    while let Ok((fact, after)) = postcard::take_from_bytes(rest) {
+        rest = after;
+        match (fact, &mut schema.window) {
+            (Fact::Rate(rate), Some(window)) => window.rate = Some(rate),
+            (Fact::Time(time), Some(window)) => window.time = Some(time),
+            (Fact::Rate(_) | Fact::Time(_), None) => {}
+            (Fact::Ranges(ranges), _) => schema.ranges = ranges,
+        }
+    }
+}
 
 pub(super) fn write(schema: &Schema) -> Vec<u8> {
     if !schema.named {
@@ -21,7 +54,10 @@ pub(super) fn write(schema: &Schema) -> Vec<u8> {
     let target = infer::Column::new(&schema.target.name, schema.target.position as u32, &classes);
     let group = schema.window.as_ref().and_then(|window| window.group.as_ref());
     let group = group.map(|group| infer::Column::new(&group.name, group.position as u32, &[]));
-    encoded(&infer::Names::new(schema.table_columns as u32, target, group, &inputs))
+    let mut section =
+        encoded(&infer::Names::new(schema.table_columns as u32, target, group, &inputs));
+    section.extend(facts(schema).flat_map(|fact| encoded(&fact)));
+    section
 }
 
 /// The schema of a model without its names.
@@ -35,6 +71,8 @@ fn unnamed(model: &Model) -> Schema {
         hop: window.hop as usize,
         vote: window.vote,
         group: None,
+        rate: None,
+        time: None,
         features: window.features().collect(),
     });
     Schema { window, ..Schema::unnamed(model.input_type(), model.inputs(), kind) }
@@ -67,6 +105,7 @@ pub(super) fn read(model: &Model) -> Result<Schema> {
     if let Some(window) = &mut schema.window {
         window.group = names.group.map(column);
     }
+    read_facts(model.file().names, &mut schema);
     if is_consistent(&schema) { Ok(schema) } else { Err(mismatch()) }
 }
 
@@ -80,5 +119,14 @@ fn is_consistent(schema: &Schema) -> bool {
         || schema.target.position < schema.table_columns
             && schema.columns.iter().chain(group).all(is_placed);
     let most_labels = if schema.window.is_some() { 0 } else { limits::CATEGORIES.most };
-    places_hold && schema.columns.iter().all(|column| column.labels.len() <= most_labels)
+    let facts_hold = [0, schema.columns.len()].contains(&schema.ranges.len())
+        && schema.window.iter().all(|window| {
+            window.rate.is_none_or(|rate| rate.is_finite() && rate > 0.0)
+                && window.time.iter().all(|time| {
+                    time.position < schema.table_columns && time.position != schema.target.position
+                })
+        });
+    places_hold
+        && facts_hold
+        && schema.columns.iter().all(|column| column.labels.len() <= most_labels)
 }

@@ -3,17 +3,23 @@
 use infer::InputType;
 use rayon::prelude::*;
 
-use super::guess::{MOST_NUMBERED_CLASSES, SplitPlan};
+use super::cutter::{Cutter, Seams};
+use super::guess::SplitPlan;
 use super::labels::{LabelRules, Spellings};
 use super::numbers::{Numbers, Times};
-use super::{DataOptions, Dataset, Dependence, Encoding, Plan, SplitBy, TargetValues, windows};
-use crate::model::{Column, Schema, Target, TargetKind, Task};
+use super::timing::{self, Timing};
+use super::{
+    DataOptions, Dataset, Dependence, Encoding, Plan, SplitBy, TargetValues, WindowOptions,
+    check_strays, windows,
+};
+use crate::model::{Column, Schema, Target, TargetKind, Task, TimeColumn, Windowing};
 use crate::support::error::{Result, error};
 use crate::support::limits::{self, Limit};
 use crate::support::message::{Message, message};
 use crate::support::remark::Remark;
 use crate::support::text::{printable, quoted};
-use crate::table::Table;
+use crate::table::reading::quantity;
+use crate::table::{Cell, Declared, MOST_NUMBERED_CLASSES, Table};
 
 struct Encoder<'a> {
     table: Table,
@@ -28,13 +34,21 @@ pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Res
     let numbers = missing_words.filter(|word| word.parse::<f64>().is_ok_and(f64::is_finite));
     remarks.extend(numbers.map(|number| Remark::MissingNumberNotStored { number: number.clone() }));
 
+    let are_samples = table.columns.iter().any(|column| column.declared == Declared::Signal);
+
     let mut encoder = Encoder { table, plan: &plan, options, remarks };
     let (target, target_values) = encoder.target()?;
-    let groups = plan.group.map(|index| Spellings::of(&encoder.table.columns[index]).groups());
+    let group_column = plan.groups.first().copied();
+    let groups = encoder.table.path_groups();
+    let groups =
+        groups.or_else(|| Some(Spellings::of(&encoder.table.columns[group_column?]).groups()));
     let dependence = encoder.dependence(&target_values, groups.as_deref().unwrap_or_default());
-    let group = plan.group.map(|index| encoder.column(index, Vec::new()));
+    // Encoding frees the inputs' cells, and a group or the time may be an input too.
+    let log = options.window.as_ref().map(|window| encoder.log(window)).transpose()?;
+    let group = group_column.map(|index| encoder.column(index, Vec::new()));
     let (columns, keys) = encoder.inputs()?;
     let Encoder { table, remarks, .. } = encoder;
+    check_strays(&table, &columns)?;
 
     let schema = Schema {
         input: options.input,
@@ -42,6 +56,7 @@ pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Res
         target,
         table_columns: table.names.len(),
         named: true,
+        ranges: Vec::new(),
         window: None,
     };
     let mut data = Dataset {
@@ -50,23 +65,64 @@ pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Res
         remarks,
         ..Dataset::new(schema, keys, target_values)
     };
-    match &options.window {
-        Some(window) => {
-            data.schema.window = Some(windows::windowing(&data, window, group, &table)?);
-            let recordings = data.cut_windows(&table.breaks, groups.as_deref())?;
-            if options.split != Some(SplitBy::Random) {
-                data.check_every_class_has_a_window()?;
-            }
-            if options.split.is_none() {
-                data.keep_windows_together(recordings, groups.is_some());
-            }
-        }
-        None => data.drop_unlabelled(),
+    data.ranges = data.measure_ranges();
+    data.lost_rows = table.lost_rows().collect();
+    let Some((window, Log { seams, rate, time })) = options.window.as_ref().zip(log) else {
+        data.remarks.extend(are_samples.then_some(Remark::SamplesWithoutWindow));
+        data.drop_unlabelled();
+        return Ok(data);
+    };
+    data.schema.window =
+        Some(Windowing { rate, time, ..windows::windowing(&data, window, group, &table)? });
+    data.remark_on_unlabelled();
+    let recordings = data.cut_windows(&mut Cutter::default(), &seams)?;
+    data.count_windows(table.rows)?;
+    if options.split != Some(SplitBy::Random) {
+        data.check_every_class_has_a_window()?;
+    }
+    if options.split.is_none() {
+        data.keep_windows_together(recordings, groups.is_some());
     }
     Ok(data)
 }
 
+/// What a log's files, groups and time stamps say.
+struct Log {
+    seams: Seams,
+    rate: Option<f32>,
+    time: Option<TimeColumn>,
+}
+
 impl Encoder<'_> {
+    fn log(&mut self, options: &WindowOptions) -> Result<Log> {
+        let table = &self.table;
+        let clock = self.plan.clock;
+        let timing = Timing::of(table, clock, &mut Vec::new());
+        let known_unit = timing::known_unit(table, clock);
+        let (unit, rate) = match options.rate {
+            Some(rate) => {
+                (timing.period().map(|period| 1.0 / (period * f64::from(rate))), Some(rate))
+            }
+            None => {
+                let unit = known_unit.or(timing.likely_unit());
+                (unit, timing::common_rate(timing.rates(table, unit))?)
+            }
+        };
+        let time = clock.map(|position| TimeColumn {
+            name: table.names[position].clone(),
+            position,
+            unit,
+        });
+        if let (Some(time), Some(seconds), Some(rate), None, None) =
+            (&time, unit, rate, known_unit, options.rate)
+        {
+            self.remarks.push(Remark::TimeUnitGuessed { column: time.name.clone(), seconds, rate });
+        }
+        let seams = Cutter::default().seams(table, &self.plan.groups, &timing);
+        self.remarks.extend(seams.remark_on_jumps(table, &timing));
+        Ok(Log { seams, rate, time })
+    }
+
     fn column(&self, position: usize, labels: Vec<String>) -> Column {
         Column { name: self.table.names[position].clone(), position, labels }
     }
@@ -166,7 +222,9 @@ impl Encoder<'_> {
         let encode = |(index, encoding, cells): (usize, Encoding, Option<_>)| {
             let numbers = Numbers { table: &self.table, index, column: &cells? };
             Some(match encoding {
-                Encoding::Seconds => numbers.keys_of_seconds(self.options.input),
+                Encoding::Seconds => {
+                    numbers.keys_of_seconds(self.options.input, &self.plan.input_rules.missing)
+                }
                 Encoding::Number | Encoding::Category => self.numbers(&numbers),
             })
         };
@@ -193,6 +251,7 @@ impl Encoder<'_> {
         let advice = message!("leave it out with "[Ignore]);
         let (labels, codes) =
             self.labels(index, &self.plan.input_rules, limits::CATEGORIES, advice)?;
+        self.remarks.extend(self.remark_on_numbers(index, &labels));
         let most = match self.options.input {
             InputType::U8 => 255,
             InputType::I16 => 32_768,
@@ -206,6 +265,23 @@ impl Encoder<'_> {
             ));
         }
         Ok((self.column(index, labels), codes))
+    }
+
+    /// Says so if a column of categories is mostly numbers, unless the user or the file asked for that.
+    fn remark_on_numbers(&self, index: usize, labels: &[String]) -> Option<Remark> {
+        let column = &self.table.columns[index];
+        let asked = self
+            .table
+            .find_all(&self.options.categorical)
+            .is_ok_and(|given| given.contains(&index));
+        let numbers =
+            labels.iter().filter(|label| quantity(label, column.decimal).is_some()).count();
+        let has_numbers = numbers * 2 >= labels.len()
+            || column.iter().any(|cell| matches!(cell, Cell::Number(_)));
+        let words = labels.iter().filter(|label| label.parse::<f64>().is_err()).cloned().collect();
+        let name = self.table.names[index].clone();
+        (has_numbers && !asked && column.declared != Declared::Categories)
+            .then_some(Remark::NumbersAsCategories { column: name, words })
     }
 
     /// Which rows validation keeps together. `groups` has each row's group, if there is a column.

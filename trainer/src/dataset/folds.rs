@@ -1,5 +1,7 @@
 //! Splits rows into those to train on and those to test on, keeping related rows together.
 
+use std::borrow::Cow;
+
 use super::{Dataset, TargetValues};
 use crate::support::random::Random;
 
@@ -60,25 +62,45 @@ impl Dataset {
     /// Cross-validation over `rows`: up to `count` folds, fewer if there are too few rows or groups.
     pub(crate) fn folds(&self, rows: &[u32], count: usize, seed: u64) -> Vec<Fold> {
         let count = count.min(rows.len());
+        let dependence = &*self.dependence_among(rows);
         let parts = self.assign_parts(
+            dependence,
             rows,
             seed,
             |rank| rank % count,
             |share| (share * count as f64) as usize,
         );
-        (0..count).filter_map(|part| self.fold(rows, &parts, part)).collect()
+        (0..count).filter_map(|part| self.fold(dependence, rows, &parts, part)).collect()
     }
 
     /// One split that tests on about `share` of `rows`; none if a side would be empty.
     pub(crate) fn hold_out(&self, rows: &[u32], share: f64, seed: u64) -> Option<Fold> {
         let taken = |rank: usize| (rank as f64 * share + 0.5) as usize;
+        let dependence = &*self.dependence_among(rows);
         let parts = self.assign_parts(
+            dependence,
             rows,
             seed,
             |rank| usize::from(taken(rank + 1) > taken(rank)),
             |at| usize::from(at >= 1.0 - share),
         );
-        self.fold(rows, &parts, 1).or_else(|| self.folds(rows, 2, seed).pop())
+        self.fold(dependence, rows, &parts, 1).or_else(|| self.folds(rows, 2, seed).pop())
+    }
+
+    /// With two recordings of a class, a fold's training rows have just one. Holding that out again
+    /// would teach pruning that no split helps, so those rows are split into stretches instead.
+    fn dependence_among(&self, rows: &[u32]) -> Cow<'_, Dependence> {
+        if let Dependence::Groups(groups) = &self.dependence
+            && rows.len() < self.rows()
+        {
+            let own: Vec<u32> = rows.iter().map(|&row| groups[row as usize]).collect();
+            let target = self.target.select(rows.iter().map(|&row| row as usize));
+            if !Dependence::can_group(&own, &target) && Dependence::can_group(groups, &self.target)
+            {
+                return Cow::Owned(Dependence::by_row(self.rows()));
+            }
+        }
+        Cow::Borrowed(&self.dependence)
     }
 
     /// The part of the split that each row is in, with every class spread evenly over the parts.
@@ -86,6 +108,7 @@ impl Dataset {
     /// Rows in time get `part_of_share` of how far through their class they lie.
     fn assign_parts(
         &self,
+        dependence: &Dependence,
         rows: &[u32],
         seed: u64,
         part_of_rank: impl Fn(usize) -> usize,
@@ -94,7 +117,7 @@ impl Dataset {
         let class = |&place: &usize| self.target.class(rows[place]);
         let mut order: Vec<usize> = (0..rows.len()).collect();
         let mut parts = vec![0; rows.len()];
-        if let Dependence::Time(times) = &self.dependence {
+        if let Dependence::Time(times) = dependence {
             order.sort_by(|a, b| {
                 class(a)
                     .cmp(&class(b))
@@ -108,7 +131,7 @@ impl Dataset {
             return parts;
         }
         let group = |&place: &usize| {
-            if let Dependence::Groups(groups) = &self.dependence {
+            if let Dependence::Groups(groups) = dependence {
                 groups[rows[place] as usize]
             } else {
                 place as u32
@@ -124,7 +147,13 @@ impl Dataset {
         parts
     }
 
-    fn fold(&self, rows: &[u32], parts: &[usize], part: usize) -> Option<Fold> {
+    fn fold(
+        &self,
+        dependence: &Dependence,
+        rows: &[u32],
+        parts: &[usize],
+        part: usize,
+    ) -> Option<Fold> {
         let side = |tested: bool| {
             rows.iter()
                 .zip(parts)
@@ -134,7 +163,7 @@ impl Dataset {
         };
         let mut train = side(false);
         let test = side(true);
-        if !self.spans.is_empty() && matches!(self.dependence, Dependence::Time(_)) {
+        if !self.spans.is_empty() && matches!(dependence, Dependence::Time(_)) {
             // Windows that share a sample with a test window would give its answer away.
             let span = |row: u32| self.spans[row as usize];
             train.retain(|&row| {

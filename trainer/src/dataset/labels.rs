@@ -4,10 +4,11 @@ use std::cmp::Ordering;
 
 use indexmap::IndexMap;
 
+use super::DataOptions;
 use crate::model::key::MISSING;
 use crate::support::names::{self, Lookup, canonical};
 use crate::support::remark::Remark;
-use crate::table::{Cell, Column, missing};
+use crate::table::{Cell, Column, Table, missing};
 
 /// How a table's words become labels.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,18 +21,20 @@ pub(super) struct LabelRules {
 /// Which words stand for a missing value.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Missing {
-    /// The user's list, in canonical form. Among words, it replaces the usual one.
+    /// The user's list or the format's, in canonical form. Among words, it replaces the usual one.
     given: Option<Vec<String>>,
     /// Words such as `None` that are missing in this table, though they could be labels elsewhere.
     extra: Vec<String>,
 }
 
 impl Missing {
-    pub fn new(given: Option<&Vec<String>>) -> Self {
-        Self {
-            given: given.map(|words| words.iter().map(|word| canonical(word)).collect()),
-            extra: Vec::new(),
-        }
+    pub fn of(table: &Table, options: &DataOptions) -> Self {
+        let given = options
+            .read
+            .missing
+            .as_ref()
+            .map(|words| words.iter().map(|word| canonical(word)).collect());
+        Self { given: given.or(table.missing.map(|word| vec![word.to_owned()])), extra: Vec::new() }
     }
 
     /// With these extra words, in place of any it had.

@@ -5,32 +5,35 @@
 
 mod bind;
 mod coarse;
+mod cutter;
 mod encode;
 mod folds;
 mod guess;
 mod labels;
 mod numbers;
 mod options;
+mod ranges;
 pub(crate) mod route;
+mod timing;
 mod windows;
 
 use std::path::{Path, PathBuf};
 
-pub use bind::Purpose;
+pub use bind::{Feed, Purpose};
 pub(crate) use folds::{Dependence, Fold};
 pub use guess::{ColumnPlan, Encoding, Plan, Reason, Role};
 pub use options::{DataOptions, SplitBy, WindowOptions};
 
 use crate::model::key::MISSING;
-use crate::model::{Schema, Task};
+use crate::model::{Column, Schema, Task};
 use crate::support::error::Result;
 use crate::support::remark::Remark;
-use crate::table::Table;
+use crate::table::{Table, reading};
 
 /// The class of a row that has none.
 const NO_CLASS: u16 = u16::MAX;
 
-/// The rows of a log that a window covers, counted from 0.
+/// The rows of a log that a window covers, counted from 0. A torn line counts as a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
     /// The first row.
@@ -94,7 +97,10 @@ pub struct Dataset {
     pub(crate) columns: Vec<Vec<i32>>,
     pub(crate) target: TargetValues,
     pub(crate) dependence: Dependence,
+    /// The least and the greatest value of each column of numbers, in rows to learn from.
+    pub(crate) ranges: Vec<Option<[f32; 2]>>,
     spans: Vec<Span>,
+    lost_rows: Vec<usize>,
     /// `None` in rows that were read for a model.
     plan: Option<Plan>,
     remarks: Vec<Remark>,
@@ -108,7 +114,9 @@ impl Dataset {
             columns,
             target,
             dependence: Dependence::None,
+            ranges: Vec::new(),
             spans: Vec::new(),
+            lost_rows: Vec::new(),
             plan: None,
             remarks: Vec::new(),
         }
@@ -120,7 +128,7 @@ impl Dataset {
         encode::encode(table, plan, options)
     }
 
-    /// Reads files to learn from, as one table. `-` is standard input.
+    /// Reads files, and the data files in folders, as one table to learn from. `-` is standard input.
     pub fn read(paths: &[impl AsRef<Path>], options: &DataOptions) -> Result<Self> {
         let table = Table::read_files(&owned(paths), &options.read, &options.expected())?;
         Self::from_table(table, options)
@@ -134,8 +142,8 @@ impl Dataset {
     /// # Ok::<(), trainer::Error>(())
     /// ```
     pub fn from_bytes(bytes: &[u8], options: &DataOptions) -> Result<Self> {
-        let mut table = Table::default();
-        table.append(bytes, Path::new("the table"), &options.read, &options.expected())?;
+        let table =
+            Table::read_bytes(bytes, Path::new("the table"), &options.read, &options.expected())?;
         Self::from_table(table, options)
     }
 
@@ -152,6 +160,11 @@ impl Dataset {
     /// Where each window lies in the log; empty for plain rows.
     pub fn spans(&self) -> &[Span] {
         &self.spans
+    }
+
+    /// For each torn line or message that was left out, how many rows come before it.
+    pub fn lost_rows(&self) -> &[usize] {
+        &self.lost_rows
     }
 
     /// Each column's role, and the reason for it. Rows that were read for a model have no plan.
@@ -204,19 +217,31 @@ impl Dataset {
         !self.schema.categories(input).is_empty()
     }
 
+    fn remark_on_unlabelled(&mut self) {
+        let rows = (0..self.rows()).filter(|&row| !self.target.is_known(row)).count();
+        self.remarks.extend((rows > 0).then_some(Remark::RowsWithoutTarget { rows }));
+    }
+
     /// Drops the rows that have no target, and says how many.
     fn drop_unlabelled(&mut self) {
+        self.remark_on_unlabelled();
         let kept: Vec<usize> = (0..self.rows()).filter(|&row| self.target.is_known(row)).collect();
         if kept.len() == self.rows() {
             return;
         }
-        self.remarks.push(Remark::RowsWithoutTarget { rows: self.rows() - kept.len() });
         for column in &mut self.columns {
             *column = kept.iter().map(|&row| column[row]).collect();
         }
         self.target = self.target.select(kept.iter().copied());
         self.dependence = self.dependence.select(&kept);
     }
+}
+
+/// Refuses stray lines if some input is text. Numbers and `true` or `false` are not.
+fn check_strays(table: &Table, inputs: &[Column]) -> Result<()> {
+    let is_text = |label: &String| label.parse::<f64>().is_err() && reading::level(label).is_none();
+    let has_text = inputs.iter().any(|input| input.labels.iter().any(is_text));
+    if has_text { table.check_has_no_strays() } else { Ok(()) }
 }
 
 fn owned(paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {

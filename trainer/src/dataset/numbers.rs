@@ -2,23 +2,49 @@
 
 use infer::InputType;
 
+use super::guess::time_unit;
 use super::labels::Missing;
 use crate::model::key::{MISSING, key_of};
 use crate::support::error::{Error, Result, error};
 use crate::support::message::{Message, message};
 use crate::support::text::{counted, quoted};
-use crate::table::{Cell, Column, Table, date, with_unit};
+use crate::table::reading::{level, quantity};
+use crate::table::{Cell, Column, Table, date};
 
-/// The `%` or currency sign that every cell of a column carries.
-pub(super) fn common_symbol<'a>(column: &'a Column, missing: &Missing) -> Option<&'a str> {
-    let mut units = column
-        .words
-        .iter()
-        .filter(|word| !missing.among_numbers(word))
-        .map(|word| with_unit(word, column.decimal).map(|(_, unit)| unit));
-    let unit = units.next()??;
-    let all = ["%", "$", "€", "£", "¥"].contains(&unit) && units.all(|other| other == Some(unit));
-    (all && column.iter().all(|cell| matches!(cell, Cell::Word(_)))).then_some(unit)
+/// How a column writes its numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Notation<'a> {
+    /// As numbers, or with brackets for a minus.
+    Plain,
+    /// With this unit on every one.
+    Unit(&'a str),
+    /// As `false` and `true`, or the like.
+    Levels,
+}
+
+/// `None` if some words are no numbers, or not in the same way as the others.
+pub(super) fn notation<'a>(column: &'a Column, missing: &Missing) -> Option<Notation<'a>> {
+    let mut words = column.words.iter().filter(|word| !missing.among_numbers(word));
+    let Some(first) = words.next() else { return Some(Notation::Plain) };
+    let has_numbers = || column.iter().any(|cell| matches!(cell, Cell::Number(_)));
+    if let Some((_, pair)) = level(first) {
+        let are_levels = words.all(|word| level(word).is_some_and(|level| level.1 == pair));
+        return (are_levels && !has_numbers()).then_some(Notation::Levels);
+    }
+    let unit_of = |word: &'a str| Some(quantity(word, column.decimal)?.1);
+    let unit = unit_of(first).filter(|&unit| words.all(|word| unit_of(word) == Some(unit)))?;
+    if unit.is_empty() {
+        Some(Notation::Plain)
+    } else {
+        (!has_numbers()).then_some(Notation::Unit(unit))
+    }
+}
+
+/// The seconds in a date, or in a time with its unit, such as `120 ms`.
+pub(super) fn seconds_of(word: &str, column: &Column, day_first: bool) -> Option<f64> {
+    let with_unit =
+        quantity(word, column.decimal).and_then(|(count, unit)| Some(count * time_unit(unit)?));
+    with_unit.or_else(|| date::seconds(word, day_first))
 }
 
 /// A column of dates or numbers as seconds, with NaN where there is none.
@@ -32,7 +58,7 @@ pub(super) struct Times {
 impl Times {
     pub fn of(column: &Column) -> Self {
         let read_words = |day_first| -> Vec<f64> {
-            let seconds = column.words.iter().map(|word| date::seconds(word, day_first));
+            let seconds = column.words.iter().map(|word| seconds_of(word, column, day_first));
             seconds.map(|seconds| seconds.unwrap_or(f64::NAN)).collect()
         };
         let known = |seconds: &[f64]| seconds.iter().filter(|second| !second.is_nan()).count();
@@ -84,10 +110,14 @@ impl<'a> Numbers<'a> {
         advice: Message,
     ) -> Result<impl Iterator<Item = f64> + use<'a>> {
         let column = self.column;
-        let has_symbol = common_symbol(column, missing).is_some();
-        let value_of = |word: &str| match missing.among_numbers(word) {
-            true => Some(f64::NAN),
-            false => with_unit(word, column.decimal).filter(|_| has_symbol).map(|(value, _)| value),
+        let notation = notation(column, missing);
+        let value_of = |word: &str| match notation {
+            _ if missing.among_numbers(word) => Some(f64::NAN),
+            Some(Notation::Levels) => level(word).map(|(value, _)| value),
+            Some(Notation::Plain | Notation::Unit(_)) => {
+                quantity(word, column.decimal).map(|(value, _)| value)
+            }
+            None => None,
         };
         let word_values: Vec<Option<f64>> =
             column.words.iter().map(|word| value_of(word)).collect();
@@ -140,7 +170,16 @@ impl<'a> Numbers<'a> {
     }
 
     /// The keys of a column of dates or times, as seconds.
-    pub fn keys_of_seconds(&self, input: InputType) -> Result<Vec<i32>> {
+    pub fn keys_of_seconds(&self, input: InputType, missing: &Missing) -> Result<Vec<i32>> {
+        let is_no_date = |word: &str| !missing.among_numbers(word) && !date::is_date(word);
+        if let Some(word) = self.column.words.iter().position(|word| is_no_date(word)) {
+            let row = self.column.iter().position(|cell| cell == Cell::Word(word)).unwrap_or(0);
+            let cell = quoted(&self.column.words[word]);
+            return Err(self.refuse(
+                row,
+                message!("{cell} is no date in the calendar; correct or empty the cell"),
+            ));
+        }
         match Times::of(self.column) {
             Times { seconds, other_reading: None } => self.keys(seconds.into_iter(), input),
             Times { .. } => Err(error!(

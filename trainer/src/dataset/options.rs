@@ -25,6 +25,8 @@ pub struct WindowOptions {
     pub magnitudes: Vec<Vec<String>>,
     /// How many of the latest predictions vote; by default, 1.
     pub vote: Option<u8>,
+    /// Samples a second; by default, what the files or their time stamps say.
+    pub rate: Option<f32>,
 }
 
 /// How to read a table, and what its columns are for. A column is a name, or a number from 1.
@@ -46,6 +48,8 @@ pub struct DataOptions {
     pub input: InputType,
     /// A column whose values each stay on one side of every validation split.
     pub group: Option<String>,
+    /// The column that says when each row was taken. It is no input.
+    pub time: Option<String>,
     /// How to split for validation; by default, as the columns suggest.
     pub split: Option<SplitBy>,
     /// Learn from windows, not rows.
@@ -61,11 +65,13 @@ impl DataOptions {
             .chain(&self.features)
             .chain(&self.ignore)
             .chain(&self.categorical)
-            .chain(&self.group);
+            .chain(&self.group)
+            .chain(&self.time);
         Expected {
             target: self.target.clone(),
             names: named.filter(|name| name.parse::<usize>().is_err()).cloned().collect(),
-            labels: Vec::new(),
+            as_written: [&self.ignore[..], &self.categorical].concat(),
+            ..Expected::default()
         }
     }
 }

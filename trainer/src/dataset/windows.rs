@@ -1,10 +1,11 @@
-//! Cuts a log into windows, and measures them with the device's own code.
+//! Measures a log's windows with the device's own code.
 
 use infer::window::{Feature, MAX_LENGTH, MAX_VOTE, Samples, Statistic};
 use infer::{Input, InputType};
 use rayon::prelude::*;
 
-use super::{Dataset, Dependence, Span, WindowOptions};
+use super::cutter::{Cut, Cutter, Seams};
+use super::{Dataset, Dependence, WindowOptions};
 use crate::model::key::{MISSING, float_of};
 use crate::model::{Column, Task, Windowing};
 use crate::support::error::{Result, error};
@@ -35,6 +36,9 @@ pub(super) fn windowing(
             error!(Usage, [Vote] " takes 1 to {MAX_VOTE}, and only classes can be voted on"),
         );
     }
+    if options.rate.is_some_and(|rate| !(rate > 0.0 && rate.is_finite())) {
+        return Err(error!(Usage, [Rate] " takes the samples a second, which must be above 0"));
+    }
     limits::CHANNELS.check(log.columns.len())?;
     let channels = 0..log.columns.len();
     let amplitudes: Vec<_> = channels.clone().map(|channel| Amplitude::of(log, channel)).collect();
@@ -43,7 +47,7 @@ pub(super) fn windowing(
     for names in &options.magnitudes {
         features.extend(features_of(&magnitude_channels(names, log, table)?, &amplitudes));
     }
-    Ok(Windowing { length, hop, vote, group, features })
+    Ok(Windowing { length, hop, vote, group, rate: options.rate, time: None, features })
 }
 
 fn magnitude_channels(names: &[String], log: &Dataset, table: &Table) -> Result<Vec<usize>> {
@@ -107,78 +111,12 @@ fn features_of(signal: &[usize], amplitudes: &[Amplitude]) -> [Feature; Statisti
     })
 }
 
-/// A log as a stream on the device would see it.
-#[derive(Default)]
-struct Cut {
-    /// The samples that are kept, one after another, with missing values filled in.
-    samples: Vec<i32>,
-    /// For each window: its first sample among those, its rows in the log, and its recording.
-    starts: Vec<usize>,
-    spans: Vec<Span>,
-    recordings: Vec<u32>,
-}
-
 impl Dataset {
-    /// Finds the windows. `breaks` and `groups` say where a recording ends.
-    fn cut(&self, window: &Windowing, breaks: &[usize], groups: Option<&[u32]>) -> Cut {
-        let channels = self.columns.len();
-        let mut cut = Cut::default();
-        let mut kept_rows = Vec::new();
-        let mut recording = 0;
-        // Samples since the stream last started anew.
-        let mut run = 0;
-        for row in 0..self.rows() {
-            let new_recording = row > 0
-                && (breaks.binary_search(&row).is_ok()
-                    || groups.is_some_and(|groups| groups[row] != groups[row - 1]));
-            let new_class =
-                row > 0 && self.target.class(row as u32) != self.target.class(row as u32 - 1);
-            recording += u32::from(new_recording);
-            if new_recording || new_class {
-                run = 0;
-            }
-            if run == 0 && self.columns.iter().any(|column| column[row] == MISSING) {
-                continue;
-            }
-            for column in &self.columns {
-                let last = || cut.samples[cut.samples.len() - channels];
-                cut.samples.push(if column[row] == MISSING { last() } else { column[row] });
-            }
-            kept_rows.push(row);
-            run += 1;
-            let ends_window =
-                run >= window.length && (run - window.length).is_multiple_of(window.hop);
-            if ends_window && self.target.is_known(row) {
-                let start = kept_rows.len() - window.length;
-                cut.starts.push(start);
-                cut.recordings.push(recording);
-                cut.spans.push(Span {
-                    first: kept_rows[start],
-                    last: row,
-                    fresh: run == window.length,
-                });
-            }
-        }
-        cut
-    }
-
     /// Replaces samples by windows, and gives each window's recording.
-    pub(super) fn cut_windows(
-        &mut self,
-        breaks: &[usize],
-        groups: Option<&[u32]>,
-    ) -> Result<Vec<u32>> {
+    pub(super) fn cut_windows(&mut self, cutter: &mut Cutter, seams: &Seams) -> Result<Vec<u32>> {
         let Some(window) = &self.schema.window else { return Ok(Vec::new()) };
-        let Cut { samples, starts, spans, recordings } = self.cut(window, breaks, groups);
-        if starts.is_empty() {
-            return Err(error!(
-                Data,
-                "no stretch of the log fills a window of {} samples: a window never crosses a file, a blank line, a group or a change of label, so each recording's rows must lie together",
-                window.length
-            ));
-        }
+        let Cut { samples, starts, last_rows, spans, recordings } = cutter.cut(self, window, seams);
         limits::CELLS.check(starts.len() * window.features.len())?;
-        self.remarks.push(Remark::CutIntoWindows { samples: self.rows(), windows: starts.len() });
         let channels = self.columns.len();
         self.columns = match self.schema.input {
             InputType::F32 => {
@@ -189,11 +127,25 @@ impl Dataset {
                 measure(&samples, channels, &starts, window)
             }
         };
-        let last_rows: Vec<usize> = spans.iter().map(|span| span.last).collect();
         self.target = self.target.select(last_rows.iter().copied());
         self.dependence = self.dependence.select(&last_rows);
         self.spans = spans;
+        self.lost_rows.clear();
         Ok(recordings)
+    }
+
+    /// Says how many windows came of so many `samples`, and refuses a log that gave none.
+    pub(super) fn count_windows(&mut self, samples: usize) -> Result<()> {
+        let Some(window) = &self.schema.window else { return Ok(()) };
+        if self.rows() == 0 {
+            return Err(error!(Data,
+                "no stretch of the log fills a window of " (window.length.to_string()) " samples: a window never "
+                "crosses a file, a blank line, a torn line, a jump in time, a group or a change of label, so each "
+                "recording's rows must lie together"
+            ));
+        }
+        self.remarks.push(Remark::CutIntoWindows { samples, windows: self.rows() });
+        Ok(())
     }
 
     pub(super) fn check_every_class_has_a_window(&self) -> Result<()> {

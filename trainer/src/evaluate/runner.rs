@@ -77,16 +77,25 @@ impl Runner<'_> {
         self.predict_rows(&self.data.all_rows())
     }
 
+    /// Like [`predict`](Self::predict), for one part of a [`Feed`](crate::Feed). `votes` carries the
+    /// latest predictions from part to part.
+    pub fn predict_next(&self, votes: &mut Votes) -> Vec<Prediction> {
+        self.vote(&self.data.all_rows(), votes)
+    }
+
     pub(crate) fn predict_rows(&self, rows: &[u32]) -> Vec<Prediction> {
+        self.vote(rows, &mut Votes::new())
+    }
+
+    fn vote(&self, rows: &[u32], votes: &mut Votes) -> Vec<Prediction> {
         let mut answers: Vec<Prediction> =
             rows.par_iter().with_min_len(256).map(|&row| self.predict_row(row as usize)).collect();
         if let Some(window) = &self.compiled.schema().window {
-            let mut votes = Votes::new();
             for (index, answer) in answers.iter_mut().enumerate() {
                 if self.data.spans()[rows[index] as usize].fresh
                     || index > 0 && rows[index - 1] + 1 != rows[index]
                 {
-                    votes = Votes::new();
+                    *votes = Votes::new();
                 }
                 if let Prediction::Class(class) = answer {
                     *class = votes.add(*class, window.vote);

@@ -59,6 +59,7 @@ pub(super) fn render(
         fingerprint => format!("{:#010x}", loaded.fingerprint()),
         window => schema.window.as_ref().map(|window| context! {
             length => window.length, hop => window.hop, vote => window.vote,
+            rate => window.rate.map(|rate| format!("{rate:?}")),
         }),
         inline => inline.then(|| branches::write(program, syntax)),
         ..extra

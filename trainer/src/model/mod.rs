@@ -6,4 +6,4 @@ pub(crate) mod key;
 mod schema;
 pub(crate) mod tree;
 
-pub use schema::{Column, Schema, Target, TargetKind, Task, Windowing};
+pub use schema::{Column, Schema, Target, TargetKind, Task, TimeColumn, Windowing};

@@ -65,6 +65,17 @@ pub struct Target {
     pub kind: TargetKind,
 }
 
+/// A column of time stamps.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct TimeColumn {
+    /// Its name.
+    pub name: String,
+    /// Its place in the table, from 0.
+    pub position: usize,
+    /// The seconds in its unit, if it is not just a count of samples.
+    pub unit: Option<f64>,
+}
+
 /// How a log is cut into windows, and what is measured in each.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Windowing {
@@ -76,6 +87,10 @@ pub struct Windowing {
     pub vote: u8,
     /// The column that tells recordings apart.
     pub group: Option<Column>,
+    /// Samples a second in the training data, if that is known.
+    pub rate: Option<f32>,
+    /// The column that says when each sample was taken.
+    pub time: Option<TimeColumn>,
     /// The trees' inputs.
     pub features: Vec<Feature>,
 }
@@ -93,6 +108,8 @@ pub struct Schema {
     pub table_columns: usize,
     /// False in a stripped model, whose columns and classes are only numbered.
     pub named: bool,
+    /// The least and the greatest training value of each column of numbers. Empty if unknown.
+    pub ranges: Vec<Option<[f32; 2]>>,
     /// Present in a model of windows.
     pub window: Option<Windowing>,
 }
@@ -109,6 +126,7 @@ impl Schema {
             target,
             table_columns: 0,
             named: false,
+            ranges: Vec::new(),
             window: None,
         }
     }
@@ -176,11 +194,14 @@ impl Schema {
         format!("{statistic}({signal})")
     }
 
+    /// The value that firmware passes in for this key.
+    pub(crate) fn value_of_sample(&self, key: i32) -> f64 {
+        if self.input == InputType::F32 { float_of(key).into() } else { key.into() }
+    }
+
     /// The value, in the user's units, that a key of this input stands for.
     pub(crate) fn value_of(&self, input: usize, key: i32) -> f64 {
-        let Some(window) = &self.window else {
-            return if self.input == InputType::F32 { float_of(key).into() } else { key.into() };
-        };
+        let Some(window) = &self.window else { return self.value_of_sample(key) };
         let feature = window.features[input];
         let samples = match feature.statistic {
             Statistic::Crossings => return key.into(),

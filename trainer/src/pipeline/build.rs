@@ -109,7 +109,7 @@ pub(super) fn build_prepared(
     let train =
         |rows: &[u32], progress: &dyn Progress| learner.train(data, rows, probabilities, progress);
     let searches = matches!(learner, Learner::Search(_));
-    let (trained, estimate, remarks) =
+    let (trained, estimate, mut remarks) =
         match options.validation.scheme(data, options.learn.seed, searches)? {
             Scheme::CrossValidation { folds, method } => {
                 let trained = train(&data.all_rows(), progress)?;
@@ -125,6 +125,11 @@ pub(super) fn build_prepared(
             }
         };
     let Trained { model, algorithm, fit_seconds, depths, sizes, saturated } = trained;
+    // The ranges get only the bytes that the trees have left.
+    let remembering = model.with_ranges(&data.ranges)?;
+    let fits = options.budget.is_none_or(|budget| remembering.size(options.form) <= budget);
+    remarks.extend((!fits).then_some(Remark::RangesNotStored));
+    let model = if fits { remembering } else { model };
     let algorithm = algorithm.or(options.learn.algorithm).unwrap_or_default();
     Ok(Build { model, algorithm, estimate, fit_seconds, depths, sizes, saturated, remarks })
 }

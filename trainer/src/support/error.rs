@@ -73,6 +73,13 @@ impl Error {
         }
     }
 
+    /// The error of a reader, which may carry one of ours.
+    pub(crate) fn reading(cause: std::io::Error) -> Self {
+        cause
+            .downcast()
+            .unwrap_or_else(|cause| Self::new(ErrorKind::Io(cause.kind()), cause.to_string()))
+    }
+
     /// Names the file that is at fault. A usage error is no file's fault, and stays as it is.
     pub(crate) fn in_file(mut self, path: &Path) -> Self {
         if self.kind != ErrorKind::Usage {

@@ -4,6 +4,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use super::error::{Error, Result, error};
+use super::folders::Listing;
 use super::limits;
 
 /// Reads a model file, ours or another library's.
@@ -23,7 +24,8 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// Fails if `output` is one of `inputs` under any name, or if its folder does not exist.
+/// Fails if `output` is one of `inputs`, or a data file in one, under any name, or if its folder
+/// does not exist.
 /// The input `-` is standard input.
 pub fn check_output<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
     std::fs::metadata(folder_of(output)).map_err(Error::io(folder_of(output)))?;
@@ -32,7 +34,7 @@ pub fn check_output<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path
     else {
         return Ok(());
     };
-    for input in inputs {
+    for input in &Listing::of(&inputs.into_iter().collect::<Vec<_>>())?.files {
         let handle = match input {
             _ if input == Path::new("-") => same_file::Handle::stdin(),
             _ if input.is_file() => same_file::Handle::from_path(input),

@@ -34,10 +34,13 @@ settings! {
     Delimiter "delimiter",
     Encoding "encoding",
     Header "header",
+    LabelFromFilename "label_from_filename",
+    LabelPattern "label_pattern",
     Missing "missing",
     Names "names",
     Sheet "sheet",
     Skip "skip",
+    Strict "strict",
     // Columns
     Categorical "categorical",
     Features "features",
@@ -46,9 +49,11 @@ settings! {
     Input "input",
     Target "target",
     Task "task",
+    Time "time",
     // Windows
     Hop "hop",
     Magnitude "magnitude",
+    Rate "rate",
     Vote "vote",
     Window "window",
     // Learning

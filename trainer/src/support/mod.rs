@@ -2,6 +2,7 @@
 
 pub mod error;
 pub mod files;
+pub(crate) mod folders;
 pub mod limits;
 pub mod message;
 pub mod names;

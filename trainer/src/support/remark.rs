@@ -1,9 +1,9 @@
 //! What was guessed or decided on the way, and that the user should know.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::message::{Message, message};
-use super::text::{counted, listed_quoted, quoted};
+use super::text::{counted, exact, hertz, listed, listed_quoted, printable, quoted};
 
 /// Something that the user should know, though it is no error. [`message`](Self::message) puts it
 /// into words.
@@ -11,8 +11,39 @@ use super::text::{counted, listed_quoted, quoted};
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's text explains its fields")]
 pub enum Remark {
-    /// A file was read. `details` name its format, its header and what was skipped.
-    Read { file: PathBuf, rows: usize, columns: usize, details: Vec<String> },
+    /// Files were read. `details` name their formats and their headers.
+    Read {
+        files: Vec<PathBuf>,
+        rows: usize,
+        columns: usize,
+        details: Vec<String>,
+        comments: usize,
+        empty_rows: usize,
+    },
+    /// Files in a folder were not read, since they are empty or of another kind.
+    FilesPassedOver { files: Vec<PathBuf> },
+    /// Each file's class is taken from its path, as this one is.
+    ClassesFromPaths { file: PathBuf, class: String },
+    /// Lines that are no rows were left out. `places` has their numbers in each file.
+    StrayLines { places: Vec<(PathBuf, Vec<usize>)> },
+    /// A closing line of totals was left out.
+    TotalSkipped { file: PathBuf, word: String, line: usize },
+    /// An ARFF file gives some rows a weight other than 1.
+    WeightsNotUsed { rows: usize },
+    /// A column has numbers among its words, and so they count as categories.
+    NumbersAsCategories { column: String, words: Vec<String> },
+    /// A WAV file or the like is read one sample at a time.
+    SamplesWithoutWindow,
+    /// Nothing names a time column's unit. The likely one gives this rate.
+    TimeUnitGuessed { column: String, seconds: f64, rate: f32 },
+    /// Time jumps this often within a file, first at this place.
+    TimeJumps { count: usize, first: String },
+    /// Files were sampled at another rate than the model's, the first of them at `found`.
+    OtherRate { files: Vec<PathBuf>, found: f32, trained: f32 },
+    /// Some inputs lie far outside their training range.
+    FarOutsideTraining { inputs: Vec<Outlier> },
+    /// The budget has no room for the inputs' training ranges.
+    RangesNotStored,
     /// A number was given as a spelling of missing, which the model does not store.
     MissingNumberNotStored { number: String },
     /// A word such as `NA` occurs among classes or categories, and counts as missing.
@@ -45,19 +76,141 @@ pub enum Remark {
     UnseenClasses { classes: Vec<String>, rows: usize },
 }
 
+/// An input that lies far outside its training range.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outlier {
+    /// Its name.
+    pub column: String,
+    /// Its least and greatest value here.
+    pub found: [f32; 2],
+    /// The same in training.
+    pub trained: [f32; 2],
+}
+
+fn paths(files: &[PathBuf], most: usize) -> String {
+    listed(files.iter().map(|file| printable(&file.display().to_string())), most)
+}
+
+/// The folder that several files are all in, which need not be repeated for each.
+fn common_folder<'a>(mut files: impl Iterator<Item = &'a Path> + Clone) -> &'a Path {
+    let first = files.next().filter(|_| files.clone().next().is_some());
+    let mut folders = first.into_iter().flat_map(|first| first.ancestors().skip(1));
+    folders
+        .find(|folder| files.clone().all(|file| file.starts_with(folder)))
+        .unwrap_or(Path::new(""))
+}
+
+/// `line 3`, or `lines 3, 7-9`.
+fn line_numbers(lines: &[usize]) -> String {
+    let run = |run: &[usize]| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    };
+    let runs = lines.chunk_by(|a, b| a + 1 == *b).map(run);
+    format!("{} {}", if lines.len() == 1 { "line" } else { "lines" }, listed(runs, 6))
+}
+
 impl Remark {
+    /// Whether it only repeats `other` for a later part of a live log. Stray lines are always news.
+    #[expect(clippy::wildcard_enum_match_arm, reason = "other remarks are about the whole input")]
+    pub(crate) fn says_the_same_as(&self, other: &Self) -> bool {
+        match self {
+            Self::StrayLines { .. } => false,
+            Self::UnseenCategories { column, .. } => {
+                matches!(other, Self::UnseenCategories { column: same, .. } if same == column)
+            }
+            _ => std::mem::discriminant(self) == std::mem::discriminant(other),
+        }
+    }
+
     /// The remark in words.
     pub fn message(&self) -> Message {
         let overrides = message!("; " [Split = "random"] " overrides");
         let by_time =
             || message!("so validation tests on whole stretches of time (" [Split = "time"] ")");
         match self {
-            Self::Read { file, rows, columns, details } => message!(
-                "read {}: {} of {}, {}",
-                file.display(),
-                counted(*rows, "row"),
-                counted(*columns, "column"),
-                details.join(", ")
+            Self::Read { files, rows, columns, details, comments, empty_rows } => {
+                let source =
+                    if files.len() == 1 { paths(files, 1) } else { counted(files.len(), "file") };
+                let skipped = [(*comments, "comment line"), (*empty_rows, "empty row")];
+                let skipped = skipped.iter().filter(|count| count.0 > 0);
+                let skipped: String = skipped
+                    .map(|&(count, what)| format!(", {} skipped", counted(count, what)))
+                    .collect();
+                let size = format!("{} of {}", counted(*rows, "row"), counted(*columns, "column"));
+                message!("read {source}: {size}, {}{skipped}", listed(details, 6))
+            }
+            Self::FilesPassedOver { files } => message!(
+                "passed over {} (empty, or not data): {}",
+                counted(files.len(), "file"),
+                paths(files, 5)
+            ),
+            Self::ClassesFromPaths { file, class } => message!(
+                "each file's class comes from its path, as " (quoted(class)) " does from "
+                (paths(std::slice::from_ref(file), 1)) "; " [LabelPattern] " overrides"
+            ),
+            Self::StrayLines { places } => {
+                let count = places.iter().map(|(_, lines)| lines.len()).sum();
+                let folder = common_folder(places.iter().map(|(file, _)| file.as_path()));
+                let place = |(file, lines): &(PathBuf, Vec<usize>)| {
+                    let name = file.strip_prefix(folder).unwrap_or(file).to_string_lossy();
+                    format!("{} ({})", printable(&name), line_numbers(lines))
+                };
+                message!(
+                    "left out " (counted(count, "line")) " of titles, messages or torn rows: "
+                    (listed(places.iter().map(place), 10)) "; " [Strict] " refuses such lines"
+                )
+            }
+            Self::TotalSkipped { file, word, line } => {
+                message!("{}: {} on line {line} skipped", file.display(), quoted(word))
+            }
+            Self::WeightsNotUsed { rows } => message!(
+                "the file gives weights to {}, but every row counts once here",
+                counted(*rows, "row")
+            ),
+            Self::NumbersAsCategories { column, words } => message!(
+                (quoted(column)) " has numbers, but is taken as categories because of " (listed_quoted(words, 3))
+                "; " [Categorical = printable(column)] " confirms it, and " [Missing]
+                " names words that mean no value"
+            ),
+            Self::SamplesWithoutWindow => message!(
+                "each sample of these recordings is taken by itself; pass " [Window] " to learn from stretches of them"
+            ),
+            Self::TimeUnitGuessed { column, seconds, rate } => {
+                let units = ["seconds", "milliseconds", "microseconds", "nanoseconds"];
+                let unit = units[((-libm::log10(*seconds) / 3.0).round() as usize).min(3)];
+                message!(
+                    (quoted(column)) " is taken as {unit}, which makes " (hertz((*rate).into())) "; " [Rate] " overrides"
+                )
+            }
+            Self::TimeJumps { count, first } => message!(
+                "time jumps in {}, first at {first}; no window spans a jump",
+                counted(*count, "place")
+            ),
+            Self::OtherRate { files, found, trained } => message!(
+                "the model was trained at {}, but {} has another rate ({}); its answers may be wrong",
+                hertz((*trained).into()),
+                paths(files, 3),
+                hertz((*found).into())
+            ),
+            Self::FarOutsideTraining { inputs } => {
+                let range =
+                    |[least, most]: [f32; 2]| format!("{} to {}", exact(least), exact(most));
+                let one = |input: &Outlier| {
+                    format!(
+                        "{} is {} (trained on {})",
+                        quoted(&input.column),
+                        range(input.found),
+                        range(input.trained)
+                    )
+                };
+                message!(
+                    "inputs lie far outside the training range, so check their units and the sensor's scale: {}",
+                    listed(inputs.iter().map(one), 3)
+                )
+            }
+            Self::RangesNotStored => message!(
+                "the " [Budget] " has no room for the inputs' training ranges, so data on another scale will get no remark"
             ),
             Self::MissingNumberNotStored { number } => message!(
                 "the model does not know that {number} means missing: pass " [Missing]
@@ -82,7 +235,7 @@ impl Remark {
                 quoted(column)
             ),
             Self::RowsWithoutTarget { rows } => {
-                message!("left out {} with no target", counted(*rows, "row"))
+                message!("left out " (counted(*rows, "row")) " with no target; " [Missing] " says which words mean none")
             }
             Self::CutIntoWindows { samples, windows } => {
                 message!("cut {} into {}", counted(*samples, "sample"), counted(*windows, "window"))

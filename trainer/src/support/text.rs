@@ -81,6 +81,11 @@ pub fn rounded(value: f64) -> String {
     exact(format!("{value:.3e}").parse().unwrap_or(f32::NAN))
 }
 
+/// A sample rate.
+pub fn hertz(rate: f64) -> String {
+    format!("{} Hz", rounded(rate))
+}
+
 /// Text for a CSV cell, with an apostrophe before what a spreadsheet would run as a formula.
 pub fn escape_formula(text: &str) -> String {
     let formula =

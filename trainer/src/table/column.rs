@@ -3,7 +3,8 @@
 
 use indexmap::IndexSet;
 
-use super::{Decimal, number};
+use super::Decimal;
+use super::layout::ColumnLayout;
 use crate::support::error::Result;
 use crate::support::limits;
 
@@ -18,10 +19,22 @@ pub(crate) enum Cell {
     Word(usize),
 }
 
+/// What a file's format or its spelling says that a column holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Declared {
+    #[default]
+    Nothing,
+    Categories,
+    /// A sensor's values.
+    Signal,
+    /// Dates or times, which are stored as seconds.
+    Times,
+}
+
 #[derive(Clone, Debug)]
 enum Cells {
     Narrow(Vec<f32>),
-    /// For a target, and for whole numbers that a float would round.
+    /// For a target, for times, and for whole numbers that a float would round.
     Wide(Vec<f64>),
 }
 
@@ -30,8 +43,7 @@ pub(crate) struct Column {
     cells: Cells,
     pub words: IndexSet<Box<str>, foldhash::fast::RandomState>,
     pub decimal: Decimal,
-    /// Whether the file itself declares the column categorical.
-    pub nominal: bool,
+    pub declared: Declared,
 }
 
 impl Default for Column {
@@ -40,7 +52,7 @@ impl Default for Column {
             cells: Cells::Narrow(Vec::new()),
             words: IndexSet::default(),
             decimal: Decimal::Point,
-            nominal: false,
+            declared: Declared::Nothing,
         }
     }
 }
@@ -90,6 +102,12 @@ impl Column {
         }
     }
 
+    /// A cell's number; NaN for a word.
+    #[inline]
+    pub fn number(&self, row: usize) -> f64 {
+        if let Cell::Number(number) = self.get(row) { number } else { f64::NAN }
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Cell> + Clone {
         (0..self.len()).map(|row| self.get(row))
     }
@@ -109,31 +127,50 @@ impl Column {
         }
     }
 
-    /// Adds a cell. `missing` lists numbers that stand for a missing value.
+    /// Takes in what a further file says of this column.
+    pub(super) fn adopt(&mut self, layout: &ColumnLayout) {
+        self.decimal = layout.decimal;
+        if layout.declared != Declared::Nothing {
+            self.declared = layout.declared;
+        }
+        if layout.rises {
+            self.widen();
+        }
+    }
+
+    /// Adds a cell: `number`, or if that is NaN, `word`. `missing` lists numbers that stand for a
+    /// missing value.
     #[inline]
-    pub(super) fn push(&mut self, text: &str, missing: &[f64]) -> Result<()> {
-        let cell = match number::parse(text, self.decimal) {
-            Some(number) if missing.contains(&number) => self.word("")?,
-            Some(number) => {
-                if number.abs() > 16_777_216.0
-                    && number.fract() == 0.0
-                    && f64::from(number as f32) != number
-                {
-                    self.widen();
-                }
-                Cell::Number(number)
+    pub(super) fn push(&mut self, number: f64, word: &str, missing: &[f64]) -> Result<()> {
+        let cell = if number.is_nan() {
+            self.word(word)?
+        } else if missing.contains(&number) {
+            self.word("")?
+        } else {
+            if number.abs() > 16_777_216.0
+                && number.fract() == 0.0
+                && f64::from(number as f32) != number
+            {
+                self.widen();
             }
-            None => self.word(text)?,
+            Cell::Number(number)
         };
         self.store(cell);
         Ok(())
     }
 
-    /// Adds a number, or for NaN an empty cell.
-    pub(super) fn push_number(&mut self, number: f64) -> Result<()> {
-        let cell = if number.is_nan() { self.word("")? } else { Cell::Number(number) };
-        self.store(cell);
-        Ok(())
+    /// Adds `count` cells with this text.
+    pub(super) fn push_text(&mut self, text: &str, count: usize) -> Result<()> {
+        let number = super::number::parse(text, self.decimal).unwrap_or(f64::NAN);
+        (0..count).try_for_each(|_| self.push(number, text, &[]))
+    }
+
+    /// Takes back the last cell.
+    pub(super) fn pop(&mut self) {
+        match &mut self.cells {
+            Cells::Narrow(cells) => drop(cells.pop()),
+            Cells::Wide(cells) => drop(cells.pop()),
+        }
     }
 
     #[inline]

@@ -1,94 +1,106 @@
-//! Recognises dates and times. They are never inputs as text, so all that matters is their order
-//! and, where the user asks for one as an input, its seconds.
+//! Reads dates and times as seconds. `jiff` knows the calendar, ISO 8601 and zones. This file only
+//! sorts other spellings into a year, a month and a day.
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-const FILLERS: [&str; 15] = [
-    "t", "z", "utc", "gmt", "st", "nd", "rd", "th", "mon", "tue", "wed", "thu", "fri", "sat", "sun",
-];
+use jiff::civil::{Date, DateTime};
+use jiff::fmt::{rfc2822, strtime, temporal};
 
-/// Days since 1970-01-01.
-fn days(year: i64, month: i64, day: i64) -> Option<i64> {
-    if !(1..=12).contains(&month) || !(1..=31).contains(&day) || year > 9999 {
-        return None;
-    }
-    let year = if year < 100 { year + 2000 } else { year } - i64::from(month < 3);
+/// What may stand among a date's numbers, besides a month and a weekday.
+const FILLERS: [&str; 5] = ["t", "st", "nd", "rd", "th"];
+
+fn since_1970(moment: DateTime) -> f64 {
+    moment.duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0)).as_secs_f64()
+}
+
+fn iso_8601(text: &str) -> Option<f64> {
+    let pieces = (text.as_bytes()[4] == b'-').then(|| temporal::Pieces::parse(text).ok())??;
+    let offset = pieces.to_numeric_offset().map_or(0, |offset| offset.seconds());
     Some(
-        365 * year + year / 4 - year / 100 + year / 400 + (153 * ((month + 9) % 12) + 2) / 5 + day
-            - 719_469,
+        since_1970(pieces.date().to_datetime(pieces.time().unwrap_or_default()))
+            - f64::from(offset),
     )
 }
 
-/// The seconds in `17:51`, `5:51:00.25 pm` or `17:51:00+01:00`; a zone is ignored.
-fn clock(text: &str) -> Option<f64> {
-    let end = text
-        .find(|c: char| !c.is_ascii_digit() && !matches!(c, ':' | '.' | ','))
-        .unwrap_or(text.len());
-    let parts: Vec<f64> = text[..end]
-        .split(':')
-        .map(|part| part.replace(',', ".").parse().ok())
-        .collect::<Option<_>>()?;
-    let (&[hour, minute] | &[hour, minute, _]) = &parts[..] else { return None };
-    let hour = match text[end..].trim() {
-        "am" => hour % 12.0,
-        "pm" => hour % 12.0 + 12.0,
-        zone if zone.len() <= 6 => hour,
-        _ => return None,
-    };
-    (minute < 60.0).then(|| hour * 3600.0 + minute * 60.0 + parts.get(2).unwrap_or(&0.0))
+/// Seconds east of Greenwich. A zone's short name, such as `CST`, may mean several, so such a time
+/// is taken as it stands, like one without a zone.
+fn zone(text: &str) -> Option<f64> {
+    let offset = text.trim_start_matches(|c: char| c.is_ascii_alphabetic());
+    if offset.is_empty() {
+        return (text.len() <= 5).then_some(0.0);
+    }
+    let parsed =
+        ["%z", "%:z", "%:::z"].iter().find_map(|form| strtime::parse(form, offset).ok())?;
+    Some(parsed.offset()?.seconds().into())
 }
 
-/// Seconds since 1970, or since midnight for a time alone. `day_first` settles `01/02/2024`.
-pub(crate) fn seconds(text: &str, day_first: bool) -> Option<f64> {
-    if !(5..=48).contains(&text.len()) {
+/// The seconds since midnight in `17:51`, `5:51:00.25 pm` or `17:51:00 +0100`. An uptime has no
+/// date, and may pass 24 hours.
+fn clock(text: &str, has_date: bool) -> Option<f64> {
+    let end = text.find(|c: char| !c.is_ascii_digit() && !matches!(c, ':' | '.' | ','));
+    let (digits, rest) = text.split_at(end.unwrap_or(text.len()));
+    let mut parts = digits.splitn(3, ':');
+    let hour: u32 = parts.next()?.parse().ok()?;
+    let minute: f64 = parts.next()?.parse().ok()?;
+    let second = parts.next().unwrap_or("0");
+    let second: f64 = second.parse().or_else(|_| second.replace([',', ':'], ".").parse()).ok()?;
+    let (hour, rest) = match rest.trim().split_at_checked(2) {
+        Some(("am", rest)) => (hour % 12, rest),
+        Some(("pm", rest)) => (hour % 12 + 12, rest),
+        _ => (hour, rest),
+    };
+    let exists = minute < 60.0 && second < 61.0 && (hour <= 24 || !has_date);
+    exists.then_some(f64::from(hour) * 3600.0 + minute * 60.0 + second - zone(rest.trim())?)
+}
+
+/// The date in a text such as `4.2.2015` or `wednesday, february 4th, 2015`.
+fn date(text: &str, day_first: bool) -> Option<Date> {
+    let mut month = None;
+    for word in text.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()) {
+        if !FILLERS.contains(&word) {
+            let word = if word == "sept" { "sep" } else { word };
+            let named =
+                ["%b", "%B", "%a", "%A"].iter().find_map(|form| strtime::parse(form, word).ok())?;
+            month = month.or(named.month().map(i16::from));
+        }
+    }
+    if month.is_none() && text.trim_end_matches([',', ' ']).contains([',', '$']) {
         return None;
     }
-    let text = text.to_ascii_lowercase();
-    let (date, time) = match text.find(':') {
-        Some(colon) => {
-            let (date, time) =
-                text.split_at(text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
-            (date, clock(time)?)
-        }
-        None => (&text[..], 0.0),
-    };
-    if date.is_empty() {
-        return Some(time);
-    }
-    let mut month = None;
-    for word in date.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()) {
-        match MONTHS.iter().position(|name| word.len() >= 3 && name.starts_with(word)) {
-            Some(index) => month = Some(index as i64 + 1),
-            None if FILLERS.contains(&word) || word.ends_with("day") => {}
-            None => return None,
-        }
-    }
     let digits: Vec<&str> =
-        date.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).collect();
-    let numbers: Vec<i64> = digits.iter().map(|run| run.parse().ok()).collect::<Option<_>>()?;
+        text.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).collect();
+    let numbers: Vec<i16> = digits.iter().map(|run| run.parse().ok()).collect::<Option<_>>()?;
     let year_first = digits.first()?.len() == 4;
     let year_last = matches!(digits.last()?.len(), 2 | 4);
-    let days = match (month, &numbers[..]) {
-        (Some(month), &[year, day]) if year_first => days(year, month, day),
-        (Some(month), &[day, year]) if year_last => days(year, month, day),
-        (None, &[year, month, day]) if year_first => days(year, month, day),
-        (None, &[day, month, year]) if year_last && day_first => days(year, month, day),
-        (None, &[month, day, year]) if year_last => days(year, month, day),
-        _ => None,
-    }?;
-    Some(days as f64 * 86_400.0 + time)
+    let [year, month, day] = match (month, &numbers[..]) {
+        (Some(month), &[year, day]) if year_first => [year, month, day],
+        (Some(month), &[day, year]) if year_last => [year, month, day],
+        (None, &[year, month, day]) if year_first => [year, month, day],
+        (None, &[day, month, year]) if year_last && day_first => [year, month, day],
+        (None, &[month, day, year]) if year_last => [year, month, day],
+        _ => return None,
+    };
+    let year = if year < 100 { year + 2000 } else { year };
+    Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok()
+}
+
+/// Seconds since 1970 in UTC, or since midnight for a time alone. `day_first` settles `01/02/2024`.
+pub(crate) fn seconds(text: &str, day_first: bool) -> Option<f64> {
+    if !(5..=72).contains(&text.len()) || !text.bytes().any(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    if let Some(seconds) = iso_8601(text) {
+        return Some(seconds);
+    }
+    if text.ends_with('T')
+        && let Ok(moment) = rfc2822::parse(text)
+    {
+        return Some(moment.timestamp().as_duration().as_secs_f64());
+    }
+    let text = text.to_ascii_lowercase();
+    let before_clock = |colon| text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len();
+    let (day, time) = text.split_at(text.find(':').map_or(text.len(), before_clock));
+    let time = if time.is_empty() { 0.0 } else { clock(time, !day.is_empty())? };
+    let midnight = if day.is_empty() { 0.0 } else { since_1970(date(day, day_first)?.into()) };
+    Some(midnight + time)
 }
 
 /// Whether the text is a date or a time, with the day or the month first.
@@ -101,19 +113,30 @@ mod tests {
     use super::seconds;
 
     #[test]
-    fn one_moment_in_many_spellings() {
+    fn one_moment_in_many_spellings_and_zones() {
         for text in [
             "2015-02-04 17:51:00",
             "2015-02-04T17:51:00Z",
+            "2015-02-04T18:51:00+01:00",
+            "2015-02-04T18:51:00+01:00[Europe/Berlin]",
+            "2015-02-04 12:21:00.000 -0530",
+            "2015/02/04 19:51 GMT+02",
+            "Wed, 4 Feb 2015 12:51:00 EST",
             "04.02.2015 17:51",
             "4 Feb 2015 5:51 PM",
-            "Wednesday, February 4, 2015 17:51",
+            "Wednesday, February 4th, 2015 17:51",
             "4/2/15 17:51",
         ] {
             assert_eq!(seconds(text, true), Some(1_423_072_260.0), "{text}");
         }
         assert_eq!(seconds("2/4/2015 17:51", false), Some(1_423_072_260.0));
-        for text in ["A/5 21171", "10-19", "1.2.3", "5more", "march"] {
+    }
+
+    #[test]
+    fn what_the_calendar_lacks_is_no_date() {
+        assert!(seconds("2024-02-29", true).is_some());
+        for text in ["2024-02-31", "29.02.2023", "2024-01-01 25:00", "A/5 21171", "10-19", "1.2.3"]
+        {
             assert_eq!(seconds(text, true), None, "{text}");
         }
     }

@@ -3,60 +3,89 @@
 use std::collections::VecDeque;
 use std::io::BufRead;
 
-use encoding_rs::{Decoder, DecoderResult, Encoding};
+use encoding_rs::{Decoder, Encoding};
 
-use crate::support::error::{Result, error};
+use crate::support::error::{Error, Result, error};
 use crate::support::limits;
+use crate::support::message::{Message, message};
 
 pub(super) struct Lines<'a> {
     source: Box<dyn BufRead + Send + 'a>,
+    /// Whether lines arrive as they are made, so that looking ahead must not wait for them.
+    live: bool,
     decoder: Decoder,
+    /// Whether some bytes so far could not be decoded. Each became U+FFFD.
+    malformed: bool,
+    ended: bool,
     text: String,
     /// How much of `text` has been handed out.
     used: usize,
-    state: State,
+    /// Whether the last line ended with a carriage return at the very end of `text`.
+    after_return: bool,
     /// Lines that were looked at and will be read again.
     ahead: VecDeque<String>,
     /// The number of the last line handed out, from 1.
     pub number: usize,
 }
 
-#[derive(PartialEq)]
-enum State {
-    Reading,
-    Ended,
-    /// What follows `text` cannot be decoded.
-    Malformed,
+pub(super) fn encoding_advice() -> Message {
+    message!("name the file's encoding, as in " [Encoding = "windows-1252"] " or " [Encoding = "gbk"])
+}
+
+pub(super) fn undecodable(line: usize) -> Error {
+    error!(Data, "line {line} has bytes that cannot be read as text").advise(encoding_advice())
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(source: impl BufRead + Send + 'a, encoding: Option<&str>) -> Result<Self> {
+    pub fn new(
+        source: impl BufRead + Send + 'a,
+        encoding: Option<&str>,
+        live: bool,
+    ) -> Result<Self> {
         let label = encoding.unwrap_or("utf-8");
         let encoding = Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
             error!(Usage, [Encoding = label] " is unknown; try windows-1252, gbk, shift_jis or utf-16le")
         })?;
         Ok(Self {
             source: Box::new(source),
+            live,
             decoder: encoding.new_decoder(),
+            malformed: false,
+            ended: false,
             text: String::new(),
             used: 0,
-            state: State::Reading,
+            after_return: false,
             ahead: VecDeque::new(),
             number: 0,
         })
     }
 
-    /// Lines from memory.
-    pub fn replay(lines: &VecDeque<String>) -> Result<Self> {
-        Ok(Self { ahead: lines.clone(), ..Self::new(std::io::empty(), None)? })
+    /// A reader of just the lines that were peeked at.
+    pub fn replay(&self) -> Result<Lines<'static>> {
+        let empty = Lines::new(std::io::empty(), None, false)?;
+        Ok(Lines { ahead: self.ahead.clone(), malformed: self.malformed, ..empty })
     }
 
-    /// The next lines, left to be read again: `most` of them, or fewer if they are very long.
+    /// Whether a line that was read had bytes that could not be decoded.
+    pub fn is_undecodable(&self, line: &str) -> bool {
+        self.malformed && line.contains(char::REPLACEMENT_CHARACTER)
+    }
+
+    pub fn must_wait(&self) -> bool {
+        self.ahead.is_empty() && self.is_drained()
+    }
+
+    fn is_drained(&self) -> bool {
+        self.live && !self.ended && !self.text[self.used..].contains(['\n', '\r'])
+    }
+
+    /// The next lines, left to be read again: `most` of them, or fewer if they are very long or
+    /// have not arrived yet.
     pub fn peek(&mut self, most: usize) -> Result<&VecDeque<String>> {
-        let mut bytes = 0;
+        let mut bytes: usize = self.ahead.iter().map(String::len).sum();
         while self.ahead.len() < most && (bytes < 1 << 20 || self.ahead.len() < 8) {
             let mut line = String::new();
-            if !self.decode_line(&mut line)? {
+            if !self.ahead.is_empty() && self.is_drained() || !self.decode_line(&mut line)? {
                 break;
             }
             bytes += line.len();
@@ -87,50 +116,41 @@ impl<'a> Lines<'a> {
                 .check(line.len())
                 .map_err(|error| error.at(format_args!("line {number}")))?;
             if let Some(end) = end {
-                let carriage_return = rest.as_bytes()[end] == b'\r';
+                self.after_return = rest.as_bytes()[end] == b'\r';
                 self.used += end + 1;
-                while carriage_return
-                    && self.used == self.text.len()
-                    && self.state == State::Reading
-                {
-                    self.refill()?;
-                }
-                // Python's csv module can write CR CR LF on Windows.
-                let rest = ["\n", "\r\n"]
-                    .into_iter()
-                    .find(|rest| carriage_return && self.text[self.used..].starts_with(rest));
-                self.used += rest.map_or(0, str::len);
+                self.finish_line_ending();
                 return Ok(true);
             }
             self.used = self.text.len();
-            match self.state {
-                State::Reading => self.refill()?,
-                State::Ended => return Ok(line.len() > start),
-                State::Malformed => {
-                    return Err(
-                        error!(Data, "line {number} is not " (self.decoder.encoding().name()) " text; name the file's encoding, "
-                        "as in " [Encoding = "windows-1252"] " or " [Encoding = "gbk"]
-                        ),
-                    );
-                }
+            if self.ended {
+                return Ok(line.len() > start);
             }
+            self.refill()?;
+            self.finish_line_ending();
         }
     }
 
-    fn refill(&mut self) -> Result<()> {
-        let bytes = self.source.fill_buf().map_err(|error| error!(Data, "{error}"))?;
-        let last = bytes.is_empty();
-        self.text.clear();
-        self.text.reserve(1 << 16);
-        self.used = 0;
-        let (result, read) =
-            self.decoder.decode_to_string_without_replacement(bytes, &mut self.text, last);
-        self.source.consume(read);
-        match result {
-            DecoderResult::Malformed(..) => self.state = State::Malformed,
-            DecoderResult::InputEmpty if last => self.state = State::Ended,
-            DecoderResult::InputEmpty | DecoderResult::OutputFull => {}
+    /// Takes the LF after a CR. Python's csv module can also write CR CR LF on Windows.
+    fn finish_line_ending(&mut self) {
+        if !self.after_return {
+            return;
         }
+        let rest = &self.text[self.used..];
+        self.after_return = matches!(rest, "" | "\r");
+        let ending = ["\n", "\r\n"].into_iter().find(|ending| rest.starts_with(ending));
+        self.used += if self.after_return { rest.len() } else { ending.map_or(0, str::len) };
+    }
+
+    fn refill(&mut self) -> Result<()> {
+        let bytes = self.source.fill_buf().map_err(Error::reading)?;
+        let bytes = &bytes[..bytes.len().min(1 << 21)];
+        self.ended = bytes.is_empty();
+        self.text.clear();
+        self.text.reserve(3 * bytes.len() + 16);
+        self.used = 0;
+        let (_, read, replaced) = self.decoder.decode_to_string(bytes, &mut self.text, self.ended);
+        self.source.consume(read);
+        self.malformed |= replaced;
         Ok(())
     }
 }

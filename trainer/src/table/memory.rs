@@ -1,6 +1,6 @@
 //! Makes a table of columns that are already in memory.
 
-use super::{Column, Table};
+use super::{Column, Declared, Table};
 use crate::support::error::{Result, error};
 use crate::support::text::{counted, quoted};
 use crate::support::{limits, names};
@@ -23,13 +23,15 @@ impl Values<'_> {
         column.widen();
         match self {
             Self::Numbers(numbers) => {
-                numbers.iter().try_for_each(|&number| column.push_number(number))?;
+                numbers.iter().try_for_each(|&number| column.push(number, "", &[]))?;
             }
             Self::Text(cells) | Self::Categories(cells) => {
-                cells.iter().try_for_each(|cell| column.push(cell.trim(), &[]))?;
+                cells.iter().try_for_each(|cell| column.push_text(cell.trim(), 1))?;
             }
         }
-        column.nominal = matches!(self, Self::Categories(_));
+        if let Self::Categories(_) = self {
+            column.declared = Declared::Categories;
+        }
         Ok(column)
     }
 }

@@ -3,8 +3,10 @@
 /// Never a real label, unless the user lists other spellings.
 const MISSING: [&str; 11] =
     ["?", "na", "n/a", "n.a.", "nan", "-nan", "null", "#n/a", "#na", "<na>", "\\n"];
-/// Missing among numbers, but quite possibly a real class or category.
-const PERHAPS_MISSING: [&str; 9] = ["none", "nil", "missing", "unknown", "-", "--", "–", "—", "."];
+/// Missing among numbers, but quite possibly a real class or category. Arduino prints `ovf` for a
+/// float that is too large.
+const PERHAPS_MISSING: [&str; 10] =
+    ["none", "nil", "missing", "unknown", "ovf", "-", "--", "–", "—", "."];
 
 /// Whether a word is missing wherever it stands.
 pub fn is_missing(word: &str) -> bool {

@@ -1,25 +1,33 @@
 //! Turns files, or columns in memory, into a [`Table`]: named columns of numbers and words.
 //!
 //! Each file in `formats` yields records. `layout` finds the header and the rows among them, and
-//! `load` stores their cells.
+//! `append` stores their cells. `load` does that for files and folders, and `live` for a pipe.
 
+mod append;
 mod column;
 pub(crate) mod date;
 mod fields;
-mod filenames;
 mod formats;
 mod layout;
+mod line_numbers;
 mod lines;
+pub(crate) mod live;
 mod load;
 mod memory;
 pub(crate) mod missing;
 mod number;
+mod path_labels;
+mod paths;
+pub(crate) mod reading;
+mod record;
+mod strays;
 
-use std::path::PathBuf;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
-pub(crate) use column::{Cell, Column};
+pub(crate) use column::{Cell, Column, Declared};
 pub use memory::Values;
-pub(crate) use number::with_unit;
+pub(crate) use path_labels::MOST_NUMBERED_CLASSES;
 
 use crate::support::error::{Result, error};
 use crate::support::message::message;
@@ -65,8 +73,13 @@ pub struct ReadOptions {
     pub sheet: Option<String>,
     /// Names for the columns.
     pub names: Option<Vec<String>>,
-    /// Adds a column `label` that holds each file's name.
+    /// Adds a column `label` that holds the class in each file's path. A folder of files with no
+    /// labels gets one anyway.
     pub label_from_filename: bool,
+    /// Says where in each path the class and the group are, as `{group}_{label}*` does.
+    pub label_pattern: Option<String>,
+    /// Refuses a log's banners, messages and torn lines, in place of leaving them out.
+    pub strict: bool,
 }
 
 /// What the caller knows of a table before it is read.
@@ -78,23 +91,58 @@ pub(crate) struct Expected {
     pub names: Vec<String>,
     /// Categories and classes. A first row that holds them is data.
     pub labels: Vec<String>,
+    /// The classes alone.
+    pub classes: Vec<String>,
+    /// Columns whose cells may be anything, and are kept as they are written.
+    pub as_written: Vec<String>,
+    pub wants: Labels,
+    /// Whether the lines arrive as they are made.
+    pub is_live: bool,
+}
+
+/// What the rows' labels are wanted for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Labels {
+    #[default]
+    ToLearn,
+    ToScore,
+    Unused,
+}
+
+impl Expected {
+    /// The column that is likely to be the target.
+    fn target_among(&self, names: &[String]) -> usize {
+        let given = self.target.as_ref().and_then(|target| names::find_column(names, target));
+        given.unwrap_or_else(|| default_target(names))
+    }
 }
 
 /// The names that make a column the target by default.
-const TARGET_NAMES: [&str; 3] = ["class", "label", "target"];
+pub(crate) const TARGET_NAMES: [&str; 3] = ["class", "label", "target"];
 
-/// The last column with one of the [`TARGET_NAMES`], or else the last of all.
-pub(crate) fn default_target(names: &[String]) -> usize {
-    let named = names.iter().rposition(|name| TARGET_NAMES.contains(&canonical(name).as_str()));
-    named.unwrap_or(names.len().saturating_sub(1))
+/// The last column with one of the [`TARGET_NAMES`].
+fn named_target(names: &[String]) -> Option<usize> {
+    names.iter().rposition(|name| TARGET_NAMES.contains(&canonical(name).as_str()))
 }
 
-/// A run of rows that lie on consecutive lines of one file.
-#[derive(Clone, Debug)]
-struct Run {
-    row: usize,
-    file: usize,
-    line: usize,
+/// The column that is named as a target, or else the last.
+pub(crate) fn default_target(names: &[String]) -> usize {
+    named_target(names).unwrap_or(names.len().saturating_sub(1))
+}
+
+/// One of the files that a table was read from.
+#[derive(Clone, Debug, Default)]
+struct File {
+    path: PathBuf,
+    first_row: usize,
+    /// Samples a second, if its format says.
+    rate: Option<f64>,
+    /// The number of the group that its path names.
+    group: Option<u32>,
+    /// Its format and its header, in words.
+    details: Vec<String>,
+    /// Its comment lines, and its empty rows.
+    skipped: [usize; 2],
 }
 
 /// Named columns of numbers and words, which have no roles yet.
@@ -105,24 +153,59 @@ pub struct Table {
     pub(crate) named: bool,
     pub(crate) columns: Vec<Column>,
     pub(crate) rows: usize,
-    /// Rows that follow a blank line, a repeated header or the start of a file.
+    /// The first row of each recording: those that follow a blank line, a repeated header or the start of a file.
     pub(crate) breaks: Vec<usize>,
     /// How each file was read.
     pub(crate) remarks: Vec<Remark>,
-    /// Empty, like `runs`, in a table that was made in memory.
-    files: Vec<PathBuf>,
-    runs: Vec<Run>,
+    /// The time before each line of a serial log, in seconds. It may end before the rows do.
+    pub(crate) stamps: Vec<f64>,
+    /// The column that holds the classes in the files' paths.
+    pub(crate) path_classes: Option<usize>,
+    /// The format's one spelling of a missing label, if it has its own.
+    pub(crate) missing: Option<&'static str>,
+    /// Empty in a table that was made in memory.
+    files: Vec<File>,
+    lines: line_numbers::LineNumbers,
+    strays: Vec<strays::Stray>,
+    weighted_rows: usize,
 }
 
 impl Table {
     /// Where a row came from, for a message.
     pub(crate) fn place(&self, row: usize) -> String {
-        match self.runs[..self.runs.partition_point(|run| run.row <= row)].last() {
-            Some(run) => {
-                format!("{}, line {}", self.files[run.file].display(), run.line + row - run.row)
+        let file = self.files[..self.files.partition_point(|file| file.first_row <= row)].last();
+        match file.zip(self.lines.of(row)) {
+            Some((file, sample)) if file.rate.is_some() => {
+                format!("{}, sample {sample}", file.path.display())
             }
+            Some((file, line)) => format!("{}, line {line}", file.path.display()),
             None => format!("row {}", row + 1),
         }
+    }
+
+    /// Each file's rows. A table that was made in memory counts as one file.
+    pub(crate) fn file_rows(&self) -> impl Iterator<Item = Range<usize>> {
+        let start = |file: usize| self.files.get(file).map_or(self.rows, |file| file.first_row);
+        (0..self.files.len().max(1))
+            .map(move |file| if file == 0 { 0 } else { start(file) }..start(file + 1))
+    }
+
+    /// Each file, with its samples a second if its format says.
+    pub(crate) fn declared_rates(&self) -> impl Iterator<Item = (&Path, Option<f64>)> {
+        let in_memory = self.files.is_empty().then_some((Path::new("the table"), None));
+        self.files.iter().map(|file| (file.path.as_path(), file.rate)).chain(in_memory)
+    }
+
+    pub(crate) fn has_path_groups(&self) -> bool {
+        self.files.first().is_some_and(|file| file.group.is_some())
+    }
+
+    /// Each row's group, if the files' paths name them.
+    pub(crate) fn path_groups(&self) -> Option<Vec<u32>> {
+        let groups = self.files.iter().zip(self.file_rows());
+        let groups = groups
+            .flat_map(|(file, rows)| std::iter::repeat_n(file.group.unwrap_or(0), rows.len()));
+        self.has_path_groups().then(|| groups.collect())
     }
 
     /// Where the table came from, for a message.
@@ -130,7 +213,7 @@ impl Table {
         if self.files.is_empty() {
             return "the table".to_owned();
         }
-        listed(self.files.iter().map(|file| file.display()), 3)
+        listed(self.files.iter().map(|file| file.path.display()), 3)
     }
 
     /// The column that a user means by a name, or by a number from 1.
@@ -146,6 +229,10 @@ impl Table {
             };
             error!(UnknownColumn, "{} has no column {}", self.source(), quoted(wanted)).advise(advice)
         })
+    }
+
+    pub(crate) fn find_if_given(&self, wanted: &Option<String>) -> Result<Option<usize>> {
+        wanted.as_ref().map(|name| self.find(name)).transpose()
     }
 
     /// Like [`find`](Self::find), for several columns.

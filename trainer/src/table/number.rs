@@ -1,6 +1,7 @@
 //! Numbers as people write them, and which decimal mark a file uses.
 
-use super::fields::Record;
+use super::reading::parts;
+use super::record::Record;
 use super::{Decimal, Delimiter};
 use crate::support::error::{Result, error};
 use crate::support::text::quoted;
@@ -53,27 +54,8 @@ pub(super) fn is_number(text: &str) -> bool {
     parse(text, Decimal::Point).or_else(|| parse(text, Decimal::Comma)).is_some()
 }
 
-/// Parts `12 kg`, `12%` or `$12` into the number's text and its unit.
-fn split_unit(text: &str) -> Option<(&str, &str)> {
-    let numeric = |c: char| c.is_ascii_digit() || matches!(c, '-' | '−' | '.');
-    let start = text.find(numeric)?;
-    let end = text.rfind(|c: char| c.is_ascii_digit())? + 1;
-    let before = text[..start].trim_end();
-    let after = text.get(end..)?;
-    let unit = match (before, after.trim_start()) {
-        ("$" | "€" | "£" | "¥", "") => before,
-        ("", "") => return None,
-        ("", unit) => unit,
-        _ => return None,
-    };
-    Some((text.get(start..end)?, unit))
-}
-
-/// The number and the unit in `12 kg`, `12%` or `$12`.
-pub(crate) fn with_unit(text: &str, decimal: Decimal) -> Option<(f64, &str)> {
-    let (number, unit) = split_unit(text)?;
-    Some((parse(number, decimal)?, unit))
-}
+/// This many cells settle a column's decimal mark.
+const ENOUGH: usize = 25;
 
 /// What a column's cells say about the decimal mark.
 #[derive(Default)]
@@ -105,8 +87,14 @@ pub(super) fn decimal_marks(
     for column in 0..width {
         let mut evidence = Evidence::default();
         for row in rows {
+            if evidence.point + evidence.comma == ENOUGH {
+                break;
+            }
             let cell = row.get(column);
-            let digits = split_unit(cell).map_or(cell, |(digits, _)| digits);
+            if !cell.contains(['.', ',']) {
+                continue;
+            }
+            let digits = parts(cell).map_or(cell, |parts| parts.digits);
             match (parse(digits, Decimal::Point), parse(digits, Decimal::Comma)) {
                 (Some(_), None) => evidence.point += 1,
                 (None, Some(_)) => evidence.comma += 1,

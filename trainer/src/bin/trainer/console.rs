@@ -1,7 +1,7 @@
 //! Results go to standard output, and remarks and progress to standard error.
 
 use std::io::Write;
-use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use comfy_table::{CellAlignment, Table};
@@ -17,23 +17,29 @@ pub fn print(text: &str) -> anyhow::Result<()> {
     Ok(out.flush()?)
 }
 
-/// Prints the fields of several JSON objects as one.
+/// Every remark so far that no JSON has yet carried.
+static REMARKS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+pub fn take_remarks() -> Vec<String> {
+    std::mem::take(&mut REMARKS.lock().unwrap_or_else(PoisonError::into_inner))
+}
+
+/// Prints the fields of several JSON objects as one, with the remarks.
 pub fn print_json(parts: &[serde_json::Value]) -> anyhow::Result<()> {
-    let fields: serde_json::Map<_, _> =
+    let mut fields: serde_json::Map<_, _> =
         parts.iter().filter_map(|part| part.as_object().cloned()).flatten().collect();
+    fields.insert("remarks".to_owned(), take_remarks().into());
     print(&(serde_json::to_string_pretty(&fields)? + "\n"))
 }
 
 pub fn remark(text: &str) {
     // With standard error closed, there is nobody to tell.
     let _ = writeln!(std::io::stderr(), "{text}");
+    REMARKS.lock().unwrap_or_else(PoisonError::into_inner).push(text.to_owned());
 }
 
 pub fn remarks(remarks: &[Remark]) {
-    remarks.iter().take(20).for_each(|one| remark(&with_flags(&one.message())));
-    if let more @ 1.. = remarks.len().saturating_sub(20) {
-        remark(&format!("and {more} more remarks"));
-    }
+    remarks.iter().for_each(|one| remark(&with_flags(&one.message())));
 }
 
 /// A table whose first `words` columns are text, and whose others are figures.
@@ -65,10 +71,9 @@ pub fn facts(lines: &[Fact]) -> String {
 }
 
 /// A word as a shell must be given it.
-pub fn shell_word(path: &Path) -> String {
-    let text = path.display().to_string();
-    let plain = text.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c));
-    if plain { text } else { single_quoted(&text) }
+pub fn shell_word(text: &str) -> String {
+    let plain = text.chars().all(|c| c.is_alphanumeric() || "_-./,".contains(c));
+    if plain { text.to_owned() } else { single_quoted(text) }
 }
 
 pub fn single_quoted(text: &str) -> String {

@@ -1,7 +1,7 @@
 //! Words and JSON for what several commands report: a model, its score and its cost.
 
 use serde_json::{Value, json};
-use trainer::text::{counted, grouped, listed, rounded};
+use trainer::text::{counted, exact, grouped, hertz, listed, rounded};
 use trainer::{Compiled, Dataset, Detail, Evaluation, Form, Schema, Shape, Task};
 
 use crate::console::Fact;
@@ -73,7 +73,8 @@ pub fn cost(model: &Compiled, form: Form, inline: bool) -> Vec<Fact> {
             .push(("", format!("on a Cortex-M0, add about {bytes} bytes of flash for the {code}")));
     }
     if let (Some(window), Some(ram)) = (&model.schema().window, model.stream_bytes()) {
-        let samples = format!("{} samples, every {}", window.length, window.hop);
+        let rate = window.rate.map_or(String::new(), |rate| format!(" at {}", hertz(rate.into())));
+        let samples = format!("{} samples{rate}, every {}", window.length, window.hop);
         let features = counted(window.features.len(), "feature");
         let ram = counted(ram, "byte");
         lines.push(("window", format!("{samples}; {features}; the stream takes {ram} of RAM")));
@@ -101,17 +102,27 @@ pub fn input_names(schema: &Schema) -> impl Iterator<Item = String> {
     (0..schema.inputs()).map(|input| schema.input_name(input))
 }
 
+/// An `f32` as an `f64` with the same few digits.
+fn shortest(value: f32) -> f64 {
+    exact(value).parse().unwrap_or(value.into())
+}
+
 /// The JSON fields that describe any model.
 pub fn model_json(model: &Compiled, form: Form) -> Value {
     let schema = model.schema();
     let shape = Shape::of(model);
     let categorical = schema.columns.iter().filter(|column| !column.labels.is_empty());
     let categories: Value = categorical.map(|column| (&column.name, &column.labels[..])).collect();
+    let ranges = schema.columns.iter().zip(&schema.ranges);
+    let ranges: serde_json::Map<_, _> = ranges
+        .filter_map(|(column, range)| Some((column.name.clone(), json!((*range)?.map(shortest)))))
+        .collect();
     let window = schema.window.as_ref().map(|window| {
         json!({
             "length": window.length,
             "hop": window.hop,
             "vote": window.vote,
+            "rate_hz": window.rate.map(shortest),
             "features": input_names(schema).collect::<Vec<_>>(),
             "ram_bytes": model.stream_bytes(),
         })
@@ -121,6 +132,7 @@ pub fn model_json(model: &Compiled, form: Form) -> Value {
         "target": schema.target.name,
         "features": schema.columns.iter().map(|column| &column.name).collect::<Vec<_>>(),
         "categories": categories,
+        "ranges": ranges,
         "classes": schema.classes(),
         "input": schema.input.name(),
         "window": window,

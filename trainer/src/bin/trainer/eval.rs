@@ -21,7 +21,9 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self) -> anyhow::Result<()> {
-        let (model, data) = self.inputs.open(Purpose::Score)?;
+        let model = self.inputs.model()?;
+        let data = self.inputs.read(&model, Purpose::Score)?;
+        console::remarks(data.remarks());
         let evaluation = model.on(&data)?.evaluate()?;
         if self.json {
             return console::print_json(&[

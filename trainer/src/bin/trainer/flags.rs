@@ -95,9 +95,15 @@ pub struct Reading {
     /// Names for the columns
     #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
     pub names: Option<Vec<String>>,
-    /// Take each file's name as the class of its rows
+    /// Take each file's class from its path, as is done for a folder of files without labels
     #[arg(long)]
     label_from_filename: bool,
+    /// Where the class is in each path, such as '{group}_{label}*' or '{label}/*'
+    #[arg(long, value_name = "PATTERN")]
+    label_pattern: Option<String>,
+    /// Refuse a log's banners, messages and torn lines, in place of leaving them out
+    #[arg(long)]
+    strict: bool,
     #[command(flatten)]
     pub roles: Roles,
 }
@@ -117,11 +123,14 @@ pub struct Roles {
     /// The subject or recording; each stays on one side of every validation split
     #[arg(long, value_name = "COLUMN")]
     group: Option<String>,
+    /// The time stamps; they are no input, and a jump in them ends a window
+    #[arg(long, value_name = "COLUMN")]
+    time: Option<String>,
 }
 
 impl Reading {
     pub fn options(&self) -> DataOptions {
-        let Roles { target, features, ignore, group } = &self.roles;
+        let Roles { target, features, ignore, group, time } = &self.roles;
         let read = ReadOptions {
             delimiter: self.delimiter,
             decimal: self.decimal,
@@ -132,6 +141,8 @@ impl Reading {
             sheet: self.sheet.clone(),
             names: self.names.clone(),
             label_from_filename: self.label_from_filename,
+            label_pattern: self.label_pattern.clone(),
+            strict: self.strict,
         };
         DataOptions {
             read,
@@ -139,6 +150,7 @@ impl Reading {
             features: features.clone(),
             ignore: ignore.clone(),
             group: group.clone(),
+            time: time.clone(),
             ..DataOptions::default()
         }
     }
@@ -147,7 +159,7 @@ impl Reading {
 /// A table to learn from.
 #[derive(Args)]
 pub struct Training {
-    /// CSV, ARFF or spreadsheet files; - is standard input
+    /// Files or folders: tables, serial logs, WAV and more; - is standard input
     #[arg(required = true, value_name = "DATA", help_heading = "Arguments")]
     pub data: Vec<PathBuf>,
     #[command(flatten)]
@@ -173,6 +185,9 @@ pub struct Training {
     /// Answer with the commonest of the last N predictions
     #[arg(long, value_name = "N", requires = "window", help_heading = "Windows")]
     vote: Option<u8>,
+    /// Samples a second [default: what the files or their time stamps say]
+    #[arg(long, value_name = "HZ", requires = "window", help_heading = "Windows")]
+    rate: Option<f32>,
 }
 
 impl Training {
@@ -187,6 +202,7 @@ impl Training {
             hop: self.hop,
             magnitudes,
             vote: self.vote,
+            rate: self.rate,
         });
         DataOptions {
             categorical: self.categorical.clone(),

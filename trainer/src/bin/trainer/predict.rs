@@ -1,11 +1,11 @@
 //! `trainer predict`
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use trainer::text::{escape_formula, exact};
-use trainer::{Compiled, Dataset, Prediction, Purpose, Runner, Task};
+use trainer::{Compiled, Dataset, Feed, Prediction, Purpose, Remark, Runner, Task, Votes};
 
 use crate::console;
 use crate::flags::Reading;
@@ -16,7 +16,7 @@ pub struct Inputs {
     /// A .bin file
     #[arg(help_heading = "Arguments")]
     model: PathBuf,
-    /// CSV, ARFF or spreadsheet files; - is standard input
+    /// Files or folders: tables, serial logs, WAV and more; - is standard input
     #[arg(required = true, help_heading = "Arguments")]
     data: Vec<PathBuf>,
     #[command(flatten)]
@@ -24,16 +24,18 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub fn open(&self, purpose: Purpose) -> trainer::Result<(Compiled, Dataset)> {
+    pub fn model(&self) -> trainer::Result<Compiled> {
         let model = Compiled::open(&self.model)?;
-        let data = Dataset::read_for(model.schema(), &self.data, &self.reading.options(), purpose)?;
-        console::remarks(data.remarks());
         if model.takes_codes() {
             console::remark(
                 "the model has no names for its categories, so their numbers are taken as codes from 0",
             );
         }
-        Ok((model, data))
+        Ok(model)
+    }
+
+    pub fn read(&self, model: &Compiled, purpose: Purpose) -> trainer::Result<Dataset> {
+        Dataset::read_for(model.schema(), &self.data, &self.reading.options(), purpose)
     }
 }
 
@@ -42,7 +44,8 @@ impl Inputs {
 #[command(help_template = crate::LAYOUT, before_help = "\
 Examples:
   trainer predict model.bin new.csv > answers.csv
-  echo 5.1,3.5,1.4,0.2 | trainer predict model.bin - --proba --explain")]
+  echo 5.1,3.5,1.4,0.2 | trainer predict model.bin - --proba --explain
+  trainer predict model.bin - < /dev/ttyACM0")]
 pub struct Predict {
     /// Add each class's probability
     #[arg(long)]
@@ -61,18 +64,23 @@ pub struct Predict {
 enum Cell {
     Text(String),
     Number(String),
+    /// In place of the answer to a torn line.
+    Empty,
 }
 
 impl Cell {
     fn text(self) -> String {
-        let (Self::Text(text) | Self::Number(text)) = self;
-        text
+        match self {
+            Self::Text(text) | Self::Number(text) => text,
+            Self::Empty => String::new(),
+        }
     }
 
     /// JSON has no infinity or NaN, so those stay text.
     fn json(self) -> Value {
         match self {
             Self::Text(text) => text.into(),
+            Self::Empty => Value::Null,
             Self::Number(text) => text.parse().map_or(text.into(), Value::Number),
         }
     }
@@ -80,8 +88,7 @@ impl Cell {
 
 impl Predict {
     pub fn run(self) -> anyhow::Result<()> {
-        let (model, data) = self.inputs.open(Purpose::Predict)?;
-        let runner = model.on(&data)?;
+        let model = self.inputs.model()?;
         if self.proba && !model.has_probabilities() {
             let advice = match model.schema().task() {
                 Task::Classify => "build it with --proba",
@@ -90,29 +97,71 @@ impl Predict {
             anyhow::bail!("{} holds no probabilities: {advice}", self.inputs.model.display());
         }
 
-        let header = self.header(&data);
-        let mut out = std::io::BufWriter::new(std::io::stdout().lock());
-        if !self.json {
-            out.write_all(&csv_line(&header)?)?;
-        }
-        for (row, answer) in runner.predict().into_iter().enumerate() {
-            let cells = self.cells(&runner, &data, row, answer).into_iter();
-            if self.json {
-                writeln!(out, "{}", Value::from_iter(header.iter().zip(cells.map(Cell::json))))?;
-            } else {
-                out.write_all(&csv_line(&cells.map(Cell::text).collect::<Vec<_>>())?)?;
+        let options = self.inputs.reading.options();
+        let parts: Box<dyn Iterator<Item = _>> = match &self.inputs.data[..] {
+            [only] if only == Path::new("-") => {
+                Box::new(Feed::open(model.schema(), std::io::stdin(), &options)?)
             }
+            _ => Box::new([self.inputs.read(&model, Purpose::Predict)].into_iter()),
+        };
+        let header = self.header(model.schema());
+        let mut out = std::io::BufWriter::new(std::io::stdout().lock());
+        let mut votes = Votes::new();
+        let mut has_warnings = model.takes_codes();
+        for (part, data) in parts.enumerate() {
+            let data = data?;
+            console::remarks(data.remarks());
+            has_warnings |= data.remarks().iter().any(|remark| {
+                !matches!(remark, Remark::Read { .. } | Remark::CutIntoWindows { .. })
+            });
+            if part == 0 && !self.json {
+                out.write_all(&csv_line(&header)?)?;
+            }
+            for cells in self.lines(&model.on(&data)?, &data, &mut votes, header.len()) {
+                if self.json {
+                    let mut line =
+                        Value::from_iter(header.iter().zip(cells.into_iter().map(Cell::json)));
+                    if std::mem::take(&mut has_warnings) {
+                        line["remarks"] = console::take_remarks().into();
+                    }
+                    writeln!(out, "{line}")?;
+                } else {
+                    out.write_all(&csv_line(
+                        &cells.into_iter().map(Cell::text).collect::<Vec<_>>(),
+                    )?)?;
+                }
+            }
+            out.flush()?;
         }
-        Ok(out.flush()?)
+        Ok(())
     }
 
-    fn header(&self, data: &Dataset) -> Vec<String> {
+    /// A line for each row or window. A torn line gets an empty one, so that answers stay in line.
+    fn lines(
+        &self,
+        runner: &Runner,
+        data: &Dataset,
+        votes: &mut Votes,
+        width: usize,
+    ) -> impl Iterator<Item = Vec<Cell>> {
+        let mut answers = runner.predict_next(votes).into_iter().enumerate().peekable();
+        let mut lost = data.lost_rows().iter().peekable();
+        std::iter::from_fn(move || {
+            let next_row = answers.peek().map_or(usize::MAX, |&(row, _)| row);
+            if lost.next_if(|&&before| before <= next_row).is_some() {
+                return Some((0..width).map(|_| Cell::Empty).collect());
+            }
+            answers.next().map(|(row, answer)| self.cells(runner, data, row, answer))
+        })
+    }
+
+    fn header(&self, schema: &trainer::Schema) -> Vec<String> {
         let mut header = vec!["prediction".to_owned()];
-        if !data.spans().is_empty() {
+        if schema.window.is_some() {
             header.extend(["first_row", "last_row"].map(str::to_owned));
         }
         if self.proba {
-            header.extend(data.schema().classes().iter().map(|class| format!("p_{class}")));
+            header.extend(schema.classes().iter().map(|class| format!("p_{class}")));
         }
         if self.explain {
             header.push("rule".to_owned());

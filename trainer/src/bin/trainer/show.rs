@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use serde_json::json;
-use trainer::text::listed;
+use trainer::text::{exact, listed};
 use trainer::{Column, Compiled, Form, Shape, TargetKind};
 
 use crate::{console, describe};
@@ -77,7 +77,11 @@ fn facts(model: &Compiled, shape: Shape) -> String {
             format!(": {}", listed(codes, 12))
         };
         let label = if index == 0 { "inputs" } else { "" };
-        (label, format!("{} ({}{codes})", column.name, schema.input.name()))
+        let range = schema.ranges.get(index).copied().flatten();
+        let range = range.map_or(String::new(), |[least, most]| {
+            format!(", trained on {} to {}", exact(least), exact(most))
+        });
+        (label, format!("{} ({}{codes}){range}", column.name, schema.input.name()))
     };
     let mut lines: Vec<_> = schema.columns.iter().enumerate().map(input).collect();
 

@@ -2,7 +2,7 @@
 
 use trainer::{Message, Setting};
 
-use crate::console::single_quoted;
+use crate::console::{shell_word, single_quoted};
 
 /// A setting as it is typed on the command line, alone or with a value.
 pub fn flag(setting: Setting, value: Option<&str>) -> String {
@@ -11,11 +11,10 @@ pub fn flag(setting: Setting, value: Option<&str>) -> String {
         (Setting::Output, None) => "-o".to_owned(),
         (Setting::Header, Some("true")) | (_, None) => long,
         (Setting::Header, Some(_)) => "--no-header".to_owned(),
-        // These take the user's own text.
         (Setting::Categorical | Setting::Ignore | Setting::Missing, Some(text)) => {
             format!("{long} {}", single_quoted(text))
         }
-        (_, Some(value)) => format!("{long} {value}"),
+        (_, Some(value)) => format!("{long} {}", shell_word(value)),
     }
 }
 

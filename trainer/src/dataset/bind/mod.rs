@@ -1,14 +1,19 @@
 //! Reads a table for an existing model, which says what each column is.
 
+mod feed;
 mod places;
 
 use std::path::Path;
 
+pub use self::feed::Feed;
+use self::places::Places;
+use super::cutter::Cutter;
 use super::guess::ColumnStats;
 use super::labels::{LabelRules, Missing, Spellings};
 use super::numbers::Numbers;
-use super::{DataOptions, Dataset, TargetValues, owned};
-use crate::model::{Column, Schema, TargetKind};
+use super::timing::{self, Timing};
+use super::{DataOptions, Dataset, TargetValues, check_strays, owned};
+use crate::model::{Column, Schema, TargetKind, TimeColumn};
 use crate::support::error::{Result, error};
 use crate::support::limits;
 use crate::support::message::Message;
@@ -16,7 +21,7 @@ use crate::support::names::canonical;
 use crate::support::remark::Remark;
 use crate::support::text::{listed_quoted, quoted};
 use crate::table::date::is_date;
-use crate::table::{Expected, Table};
+use crate::table::{Declared, Expected, Labels, Table};
 
 /// What rows are read for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +44,7 @@ struct Binder {
 }
 
 impl Dataset {
-    /// Reads files for a model with this schema. Columns are matched by name where both sides
+    /// Reads files or folders for a model with this schema. Columns are matched by name where both sides
     /// have names, and else by position. Of `options`, the roles matter only to a stripped model.
     pub fn read_for(
         schema: &Schema,
@@ -47,48 +52,119 @@ impl Dataset {
         options: &DataOptions,
         purpose: Purpose,
     ) -> Result<Self> {
-        let names = schema.columns.iter().map(|column| &column.name).chain([&schema.target.name]);
-        let categories = schema.columns.iter().flat_map(|column| &column.labels);
-        let expected = Expected {
-            target: Some(options.target.as_ref().unwrap_or(&schema.target.name).clone()),
-            names: names.cloned().chain(options.expected().names).collect(),
-            labels: categories.chain(schema.classes()).cloned().collect(),
-        };
-        let table = Table::read_files(&owned(paths), &options.read, &expected)?;
+        let table =
+            Table::read_files(&owned(paths), &options.read, &expected(schema, options, purpose))?;
         Self::from_table_for(schema, table, options, purpose)
     }
 
     /// Like [`read_for`](Self::read_for), for a table in memory.
     pub fn from_table_for(
         schema: &Schema,
-        mut table: Table,
+        table: Table,
         options: &DataOptions,
         purpose: Purpose,
     ) -> Result<Self> {
-        let mut remarks = std::mem::take(&mut table.remarks);
-        let places = places::find(schema, &table, options, &mut remarks)?;
-        let groups = places.group.filter(|_| schema.window.is_some());
-        let groups = groups.map(|index| Spellings::of(&table.columns[index]).groups());
-        let missing = Missing::new(options.read.missing.as_ref());
-        let mut binder = Binder { schema: schema.clone(), table, missing, remarks };
-        let target = binder.target(places.target, purpose)?;
-        let columns = binder.inputs(&schema.columns, &places.inputs)?;
-
-        let Binder { schema, table, remarks, .. } = binder;
-        let mut data = Self { remarks, ..Self::new(schema, columns, target) };
-        if data.schema.window.is_some() {
-            data.cut_windows(&table.breaks, groups.as_deref())?;
-        } else if purpose == Purpose::Score {
+        let samples = table.rows;
+        let source = table.source();
+        let mut data = Binding::new(schema, &table, options, purpose)?.bind(table)?;
+        data.count_windows(samples)?;
+        if purpose == Purpose::Score && schema.window.is_none() {
             data.drop_unlabelled();
             if data.rows() == 0 {
-                return Err(error!(
-                    Data,
-                    "{}: no row has a target to score against",
-                    table.source()
-                ));
+                return Err(error!(Data, "{source}: no row has a target to score against"));
             }
         }
         Ok(data)
+    }
+}
+
+/// What a model says of a table before it is read.
+fn expected(schema: &Schema, options: &DataOptions, purpose: Purpose) -> Expected {
+    let given = options.expected();
+    let names = schema.columns.iter().map(|column| &column.name).chain([&schema.target.name]);
+    let categorical = || schema.columns.iter().filter(|column| !column.labels.is_empty());
+    let categories = categorical().flat_map(|column| &column.labels);
+    Expected {
+        target: Some(options.target.as_ref().unwrap_or(&schema.target.name).clone()),
+        names: names.cloned().chain(given.names).collect(),
+        labels: categories.chain(schema.classes()).cloned().collect(),
+        classes: schema.classes().to_vec(),
+        as_written: categorical()
+            .map(|column| column.name.clone())
+            .chain(given.as_written)
+            .collect(),
+        wants: if purpose == Purpose::Predict { Labels::Unused } else { Labels::ToScore },
+        is_live: false,
+    }
+}
+
+/// Where a model's columns are in a table, which may come in several parts.
+struct Binding<'a> {
+    schema: &'a Schema,
+    places: Places,
+    missing: Missing,
+    purpose: Purpose,
+    /// Remarks for the first part.
+    remarks: Vec<Remark>,
+    cutter: Cutter,
+}
+
+impl<'a> Binding<'a> {
+    fn new(
+        schema: &'a Schema,
+        table: &Table,
+        options: &DataOptions,
+        purpose: Purpose,
+    ) -> Result<Self> {
+        let mut remarks = Vec::new();
+        let places = places::find(schema, table, options, &mut remarks)?;
+        let missing = Missing::of(table, options);
+        Ok(Self { schema, places, missing, purpose, remarks, cutter: Cutter::default() })
+    }
+
+    fn bind(&mut self, mut table: Table) -> Result<Dataset> {
+        check_strays(&table, &self.schema.columns)?;
+        let mut remarks = std::mem::take(&mut table.remarks);
+        remarks.append(&mut self.remarks);
+        let seams = self.schema.window.as_ref().map(|_| {
+            let timing = Timing::of(&table, self.places.time, &mut self.cutter.times);
+            let seams = self.cutter.seams(&table, &self.places.groups, &timing);
+            remarks.extend(seams.remark_on_jumps(&table, &timing));
+            remarks.extend(self.remark_on_rate(&table, &timing));
+            seams
+        });
+        let lost_rows = table.lost_rows().collect();
+        let mut binder =
+            Binder { schema: self.schema.clone(), table, missing: self.missing.clone(), remarks };
+        let target = binder.target(self.places.target, self.purpose)?;
+        let columns = binder.inputs(&self.schema.columns, &self.places.inputs)?;
+
+        let Binder { schema, remarks, .. } = binder;
+        let mut data = Dataset { remarks, lost_rows, ..Dataset::new(schema, columns, target) };
+        data.remarks.extend(data.remark_on_ranges());
+        if let Some(seams) = seams {
+            data.remark_on_unlabelled();
+            data.cut_windows(&mut self.cutter, &seams)?;
+        }
+        Ok(data)
+    }
+
+    fn remark_on_rate(&self, table: &Table, timing: &Timing) -> Option<Remark> {
+        let window = self.schema.window.as_ref()?;
+        let trained = window.rate?;
+        let is_same = |time: &&TimeColumn| {
+            self.places.time.is_some_and(|index| !table.named || table.names[index] == time.name)
+        };
+        let unit = window.time.as_ref().filter(is_same).and_then(|time| time.unit);
+        let unit = unit.or(timing::known_unit(table, self.places.time)).or(timing.likely_unit());
+        let mut rates = timing.rates(table, unit);
+        rates.retain(|&(_, rate)| timing::differ_clearly(rate, trained.into()));
+        let found = rates.first()?.1 as f32;
+        Some(Remark::OtherRate {
+            files: rates.iter().map(|(file, _)| file.to_path_buf()).collect(),
+            found,
+            trained,
+        })
     }
 }
 
@@ -115,12 +191,12 @@ impl Binder {
     fn numbers(&mut self, input: &Column, index: usize) -> Result<Vec<i32>> {
         let numbers = Numbers::of(&self.table, index);
         let words = || numbers.column.words.iter().filter(|word| !self.missing.among_numbers(word));
-        let holds_dates = words().next().is_some()
-            && words().all(|word| is_date(word))
-            && ColumnStats::of(numbers.column).numbers == 0;
+        let holds_dates = numbers.column.declared == Declared::Times
+            || words().take(8).any(|word| is_date(word))
+                && ColumnStats::of(numbers.column).numbers == 0;
         if holds_dates {
             self.remarks.push(Remark::DatesAsSeconds { column: input.name.clone() });
-            return numbers.keys_of_seconds(self.schema.input);
+            return numbers.keys_of_seconds(self.schema.input, &self.missing);
         }
         let advice = (!self.schema.named)
             .then(|| Message::from(". A model without names takes categories as their codes"));

@@ -1,21 +1,23 @@
 //! Finds a model's columns in a table: by name where both have names, and else by position.
 
 use crate::dataset::DataOptions;
-use crate::dataset::guess::names_a_group;
+use crate::dataset::guess::Hint;
 use crate::dataset::labels::{Missing, Spellings};
 use crate::model::key::MISSING;
-use crate::model::{Column, Schema, TargetKind};
+use crate::model::{Column, Schema, TargetKind, TimeColumn};
 use crate::support::error::{Result, error};
 use crate::support::names::{self, Lookup};
 use crate::support::remark::Remark;
 use crate::support::text::{counted, listed_quoted};
-use crate::table::{Table, default_target};
+use crate::table::{Declared, Table, default_target};
 
 /// Where a model's columns are in a table.
 pub(super) struct Places {
     pub inputs: Vec<usize>,
     pub target: Option<usize>,
-    pub group: Option<usize>,
+    /// The columns that tell recordings apart.
+    pub groups: Vec<usize>,
+    pub time: Option<usize>,
 }
 
 struct Matcher<'a> {
@@ -25,6 +27,7 @@ struct Matcher<'a> {
     lookup: Lookup,
     given_target: Option<usize>,
     given_group: Option<usize>,
+    given_time: Option<usize>,
 }
 
 pub(super) fn find(
@@ -33,14 +36,14 @@ pub(super) fn find(
     options: &DataOptions,
     remarks: &mut Vec<Remark>,
 ) -> Result<Places> {
-    let given = |name: &Option<String>| name.as_ref().map(|name| table.find(name)).transpose();
     let matcher = Matcher {
         schema,
         table,
         options,
         lookup: Lookup::new(&table.names),
-        given_target: given(&options.target)?,
-        given_group: given(&options.group)?,
+        given_target: table.find_if_given(&options.target)?.or(table.path_classes),
+        given_group: table.find_if_given(&options.group)?,
+        given_time: table.find_if_given(&options.time)?,
     };
     let model_has_names =
         schema.columns.iter().any(|column| column.name != names::made_up_name(column.position));
@@ -61,10 +64,37 @@ impl Matcher<'_> {
         self.schema.window.as_ref()?.group.as_ref()
     }
 
-    fn group_by_name(&self) -> Option<usize> {
-        self.given_group
-            .or_else(|| self.lookup.find(&self.training_group()?.name))
-            .or_else(|| self.table.names.iter().position(|name| names_a_group(name)))
+    fn training_time(&self) -> Option<&TimeColumn> {
+        self.schema.window.as_ref()?.time.as_ref()
+    }
+
+    /// Adds the groups and the time, where their places in training have not given them.
+    fn places(
+        &self,
+        inputs: Vec<usize>,
+        target: Option<usize>,
+        group: Option<usize>,
+        time: Option<usize>,
+    ) -> Places {
+        let table = self.table;
+        let ignored = table.find_all(&self.options.ignore).unwrap_or_default();
+        let mut is_spare = vec![true; table.names.len()];
+        inputs.iter().chain(&target).for_each(|&index| is_spare[index] = false);
+        let spare = || (0..table.names.len()).filter(|&index| is_spare[index]);
+        let hint = |index: usize| Hint::of(&table.names[index]);
+        let by_name =
+            |name: &str| self.lookup.find(name).filter(|&index| is_spare[index] && table.named);
+
+        let group = self.given_group.or(group).or_else(|| by_name(&self.training_group()?.name));
+        let others = spare().filter(|&index| Some(index) != group && hint(index) == Hint::Group);
+        let is_time = |&index: &usize| {
+            table.columns[index].declared == Declared::Times
+                || matches!(hint(index), Hint::Time | Hint::Date)
+        };
+        let time =
+            time.or_else(|| by_name(&self.training_time()?.name)).or_else(|| spare().find(is_time));
+        let time = self.given_time.or(time.filter(|index| !ignored.contains(index)));
+        Places { groups: group.into_iter().chain(others).collect(), time, inputs, target }
     }
 
     fn by_name(&self) -> Result<Places> {
@@ -78,13 +108,8 @@ impl Matcher<'_> {
                 "its columns are {present}. " [Features] " lists the model's inputs in its order"
             )
         })?;
-        let file_labels = self.options.read.label_from_filename.then(|| self.table.names.len() - 1);
         let by_name = || self.lookup.find(&self.schema.target.name);
-        Ok(Places {
-            target: self.given_target.or(file_labels).or_else(by_name),
-            group: self.group_by_name().filter(|index| !inputs.contains(index)),
-            inputs,
-        })
+        Ok(self.places(inputs, self.given_target.or_else(by_name), None, None))
     }
 
     /// The places, if the `kept` columns are as many as the training table's, with or without its
@@ -104,14 +129,13 @@ impl Matcher<'_> {
         if let (Some(target), None) = (target, self.given_target) {
             self.check_holds_classes(target)?;
         }
-        let place = |column: &Column| {
-            kept[column.position - usize::from(without_target && column.position > target_position)]
+        let place = |position: usize| {
+            kept[position - usize::from(without_target && position > target_position)]
         };
-        Ok(Some(Places {
-            inputs: schema.columns.iter().map(place).collect(),
-            target,
-            group: self.given_group.or(self.training_group().map(place)),
-        }))
+        let inputs = schema.columns.iter().map(|column| place(column.position)).collect();
+        let group = self.training_group().map(|group| place(group.position));
+        let time = self.training_time().map(|time| place(time.position));
+        Ok(Some(self.places(inputs, target, group, time)))
     }
 
     /// Refuses a target of numbers none of which is a class. Words may only be misspelled classes.
@@ -138,11 +162,19 @@ impl Matcher<'_> {
     fn in_order(&self, mut inputs: Vec<usize>, remarks: &mut Vec<Remark>) -> Result<Places> {
         let table = self.table;
         let wanted = self.schema.columns.len();
-        let group = self.group_by_name().filter(|_| self.schema.window.is_some());
         if !self.options.features.is_empty() {
             inputs = table.find_all(&self.options.features)?;
         }
-        inputs.retain(|&index| Some(index) != self.given_target && Some(index) != group);
+        inputs.retain(|&index| Some(index) != self.given_target && Some(index) != self.given_time);
+        if self.schema.window.is_some() && self.options.features.is_empty() {
+            // A log's group and time are no channels, unless the model needs that many.
+            let Places { groups, time, .. } = self.places(Vec::new(), None, None, None);
+            for other in groups.into_iter().chain(time) {
+                if inputs.len() > wanted {
+                    inputs.retain(|&index| index != other);
+                }
+            }
+        }
         let usual = default_target(&table.names);
         let mut target = self.given_target.or((!inputs.contains(&usual)).then_some(usual));
         if target.is_none() && inputs.len() == wanted + 1 && self.could_be_target(usual) {
@@ -157,7 +189,7 @@ impl Matcher<'_> {
                 [Ignore] ", or the inputs with " [Features]
             ));
         }
-        Ok(Places { inputs, target, group })
+        Ok(self.places(inputs, target, None, None))
     }
 
     /// A target has a value for each class, and perhaps one more for missing.

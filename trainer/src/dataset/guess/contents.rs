@@ -1,10 +1,10 @@
 //! What a column's cells hold: numbers, categories or dates.
 
-use super::Reason;
 use crate::dataset::labels::Missing;
-use crate::dataset::numbers::common_symbol;
+use crate::dataset::numbers::{Notation, notation};
 use crate::table::date::is_date;
-use crate::table::{Cell, Column, with_unit};
+use crate::table::reading::quantity;
+use crate::table::{Cell, Column, Declared};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(in crate::dataset) enum Contents {
@@ -13,12 +13,11 @@ pub(in crate::dataset) enum Contents {
     NumbersWithTypos,
     Categories,
     Dates,
-    /// Nothing that a model could use.
-    Useless(Reason),
+    Empty,
 }
 
 /// Different numbers are counted only up to this many.
-pub(super) const MOST_DISTINCT: usize = 32;
+const MOST_DISTINCT: usize = 32;
 
 /// The counts that a column's contents are judged by.
 pub(in crate::dataset) struct ColumnStats {
@@ -26,6 +25,8 @@ pub(in crate::dataset) struct ColumnStats {
     pub numbers: usize,
     pub distinct_numbers: usize,
     pub all_whole: bool,
+    pub least: f64,
+    pub most: f64,
     /// How often each word of the column's dictionary occurs.
     pub word_counts: Vec<usize>,
 }
@@ -45,6 +46,8 @@ impl ColumnStats {
             numbers: 0,
             distinct_numbers: 0,
             all_whole: true,
+            least: f64::INFINITY,
+            most: f64::NEG_INFINITY,
             word_counts: vec![0; column.words.len()],
         };
         let mut distinct = Vec::new();
@@ -53,6 +56,8 @@ impl ColumnStats {
                 Cell::Word(word) => stats.word_counts[word] += 1,
                 Cell::Number(number) => {
                     stats.numbers += 1;
+                    stats.least = stats.least.min(number);
+                    stats.most = stats.most.max(number);
                     stats.all_whole = stats.all_whole && number == (number as i64) as f64;
                     if distinct.len() < MOST_DISTINCT && !distinct.contains(&number) {
                         distinct.push(number);
@@ -64,13 +69,16 @@ impl ColumnStats {
         stats
     }
 
-    /// What the cells suggest, before any thought of identifiers.
+    /// What the cells suggest.
     pub fn contents(&self, column: &Column, categorical: bool, missing: &Missing) -> Contents {
         if self.numbers == 0 && column.words.iter().all(|word| missing.among_words(word)) {
-            return Contents::Useless(Reason::Empty);
+            return Contents::Empty;
         }
         if categorical {
             return Contents::Categories;
+        }
+        if column.declared == Declared::Times {
+            return Contents::Dates;
         }
         let counted = column.words.iter().map(|word| &**word).zip(self.word_counts.iter().copied());
         let words = Words(counted.filter(|(word, _)| !missing.among_numbers(word)).collect());
@@ -78,11 +86,11 @@ impl ColumnStats {
         if word_cells == 0 {
             return if self.numbers > 0 { Contents::Numbers } else { Contents::Categories };
         }
-        if common_symbol(column, missing).is_some() {
+        if let Some(Notation::Plain | Notation::Unit(_)) = notation(column, missing) {
             return Contents::Numbers;
         }
         if words.0.iter().take(8).any(|(word, _)| is_date(word))
-            && words.cells(is_date) * 10 >= (self.numbers + word_cells) * 9
+            && words.cells(is_date) * 2 > self.numbers + word_cells
         {
             return Contents::Dates;
         }
@@ -101,8 +109,11 @@ impl ColumnStats {
         let distinct_words = words.0.len();
         let is_spreadsheet_error = |word: &str| word.starts_with('#') && word.ends_with(['!', '?']);
         let has_unit = |word: &str| {
-            with_unit(word, column.decimal)
-                .is_some_and(|(_, unit)| word.contains(['.', ',', ' ']) && unit.len() < 6)
+            let is_measured = |unit: &str| {
+                word.contains(['.', ',', ' '])
+                    || !unit.starts_with(|c: char| c.is_ascii_alphabetic())
+            };
+            quantity(word, column.decimal).is_some_and(|(_, unit)| is_measured(unit))
         };
 
         let spreadsheet_errors = self.numbers > 0 && words.cells(is_spreadsheet_error) > 0;

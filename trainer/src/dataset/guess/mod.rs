@@ -1,60 +1,34 @@
 //! Decides what each column of a training table is for. It changes nothing: the result is a
 //! [`Plan`], which `encode` carries out.
+//!
+//! The values decide, and a name only breaks a tie. Where that leaves a doubt and the model would use
+//! the column, the user is asked.
 
 mod contents;
-mod identifiers;
+mod given;
+mod hints;
 mod plan;
-mod time;
+mod relevance;
+mod steps;
+mod verdict;
 
 use rayon::prelude::*;
 
 pub(super) use self::contents::ColumnStats;
 use self::contents::Contents;
-pub(super) use self::identifiers::names_a_group;
+use self::given::Given;
+pub(super) use self::hints::{Hint, time_unit};
 pub(super) use self::plan::SplitPlan;
 pub use self::plan::{ColumnPlan, Encoding, Plan, Reason, Role};
-use self::time::Pace;
+use self::verdict::{Suspect, Verdict};
 use super::labels::{LabelRules, Missing, Spellings};
+use super::numbers::{Notation, notation};
 use super::{DataOptions, SplitBy};
 use crate::model::Task;
 use crate::support::error::{Result, error};
 use crate::support::message::{Message, Setting, message};
-use crate::support::names;
-use crate::support::text::quoted;
-use crate::table::{Table, default_target, missing};
-
-/// The most whole numbers that a target can hold and still be taken for classes.
-pub(super) const MOST_NUMBERED_CLASSES: usize = 20;
-
-/// The columns that the user has named, by their places in the table.
-struct Given {
-    target: usize,
-    features: Vec<usize>,
-    ignored: Vec<usize>,
-    categorical: Vec<usize>,
-    group: Option<usize>,
-}
-
-impl Given {
-    fn find(table: &Table, options: &DataOptions) -> Result<Self> {
-        let find = |name: &Option<String>| name.as_ref().map(|name| table.find(name)).transpose();
-        let given = Self {
-            features: table.find_all(&options.features)?,
-            ignored: table.find_all(&options.ignore)?,
-            categorical: table.find_all(&options.categorical)?,
-            target: find(&options.target)?.unwrap_or_else(|| default_target(&table.names)),
-            group: find(&options.group)?,
-        };
-        let mut others = given.features.iter().chain(&given.ignored).chain(&given.group);
-        if others.any(|&index| index == given.target) {
-            return Err(error!(Usage,
-                (quoted(&table.names[given.target])) " is the target, so it cannot be in " [Features]
-                ", " [Ignore] " or " [Group] "; " [Target] " names another"
-            ));
-        }
-        Ok(given)
-    }
-}
+use crate::support::text::{printable, quoted};
+use crate::table::{Declared, MOST_NUMBERED_CLASSES, Table, missing};
 
 /// All that is known of a table's columns before their roles are chosen.
 struct Evidence<'a> {
@@ -64,8 +38,6 @@ struct Evidence<'a> {
     missing: Missing,
     stats: Vec<ColumnStats>,
     contents: Vec<Contents>,
-    /// The columns that are neither the target nor listed as inputs.
-    undecided: Vec<usize>,
 }
 
 impl Plan {
@@ -87,27 +59,33 @@ impl Plan {
     pub fn guess(table: &Table, options: &DataOptions) -> Result<Self> {
         table.check_has_rows()?;
         let evidence = Evidence::gather(table, options)?;
-        let group = evidence.group();
-        let clocks = evidence.clocks();
-        let in_order = |&index: &usize| time::is_in_order(&table.columns[index]);
-        let ordered_clocks: Vec<usize> = clocks.iter().copied().filter(in_order).collect();
-
         let task = evidence.task();
-        let mut columns: Vec<ColumnPlan> = (0..table.names.len())
-            .map(|index| evidence.column(index, task, group, &ordered_clocks))
+        let judge = |index| evidence.judge(index, task);
+        let judged: Vec<Verdict> = (0..table.names.len()).into_par_iter().map(judge).collect();
+        let columns: Vec<ColumnPlan> = judged
+            .iter()
+            .enumerate()
+            .map(|(index, &verdict)| evidence.column(index, task, verdict))
             .collect();
-        evidence.keep_only_input(&mut columns);
+        evidence.check_has_no_doubt(&judged, &columns)?;
         let inputs = evidence.inputs(&columns)?;
         evidence.check_target()?;
 
+        let those = |reason| {
+            (0..judged.len()).filter(|&index| judged[index] == Verdict::Not(reason)).collect()
+        };
+        let groups = evidence.groups(those(Reason::Group));
+        let times: Vec<usize> = those(Reason::Time);
+        let clock = evidence.clock(&times);
         let ignores_case = evidence.ignores_case(&inputs);
         Ok(Self {
             columns,
             inputs,
             target: evidence.given.target,
             task,
-            group,
-            split: evidence.split(group, &clocks, &ordered_clocks)?,
+            split: evidence.split(groups.first().copied(), clock, &times)?,
+            groups,
+            clock: clock.filter(|clock| !evidence.given.ignored.contains(clock)),
             target_rules: LabelRules { missing: evidence.missing_in_target(task), ignores_case },
             input_rules: LabelRules { missing: evidence.missing, ignores_case },
         })
@@ -118,122 +96,171 @@ impl<'a> Evidence<'a> {
     fn gather(table: &'a Table, options: &'a DataOptions) -> Result<Self> {
         let given = Given::find(table, options)?;
         let stats: Vec<ColumnStats> = table.columns.par_iter().map(ColumnStats::of).collect();
-        let missing =
-            Missing::new(options.read.missing.as_ref()).with(missing_among_numbers(table, &stats));
-        let is_decided = |index: usize| index == given.target || given.features.contains(&index);
+        let missing = Missing::of(table, options).with(missing_among_numbers(table, &stats));
         let contents_of = |index: usize| {
             let column = &table.columns[index];
-            let categorical = given.categorical.contains(&index);
-            let contents = stats[index].contents(column, column.nominal || categorical, &missing);
-            if is_decided(index) || categorical {
-                return contents;
-            }
-            let name = &table.names[index];
-            let unnamed_first = index == 0 && *name == names::made_up_name(0);
-            identifiers::refine(contents, column, &stats[index], name, unnamed_first, &missing)
+            let categorical =
+                column.declared == Declared::Categories || given.categorical.contains(&index);
+            stats[index].contents(column, categorical, &missing)
         };
         let contents = (0..stats.len()).into_par_iter().map(contents_of).collect();
-        let undecided = (0..stats.len()).filter(|&index| !is_decided(index)).collect();
-        Ok(Self { table, options, given, missing, stats, contents, undecided })
+        Ok(Self { table, options, given, missing, stats, contents })
     }
 
-    /// The column that tells subjects or recordings apart.
-    fn group(&self) -> Option<usize> {
-        let is_group = |&index: &usize| {
-            self.stats[index].all_whole
-                && identifiers::is_group(&self.table.columns[index], &self.table.names[index])
-        };
-        self.given.group.or_else(|| self.undecided.iter().copied().find(is_group))
-    }
-
-    /// The columns that may say when each row was taken.
-    fn clocks(&self) -> Vec<usize> {
-        let is_clock = |&index: &usize| {
-            let named = time::names_a_clock(&self.table.names[index]);
-            // Exact steps may be a planned sweep of an input, unless the table is a log.
-            let is_timer = |pace| {
-                self.options.window.is_some()
-                    || pace == Pace::Jittering && self.stats[index].all_whole
-            };
-            match self.contents[index] {
-                Contents::Dates => true,
-                Contents::Categories => false,
-                Contents::Numbers => {
-                    named
-                        || self.undecided.len() > 1
-                            && time::even_rise(&self.table.columns[index]).is_some_and(is_timer)
-                }
-                Contents::NumbersWithTypos | Contents::Useless(_) => named,
-            }
-        };
-        self.undecided.iter().copied().filter(is_clock).collect()
+    fn hint(&self, index: usize) -> Hint {
+        Hint::of(&self.table.names[index])
     }
 
     fn task(&self) -> Task {
-        let stats = &self.stats[self.given.target];
-        let numbered =
-            stats.all_whole && stats.numbers > 0 && stats.distinct_numbers <= MOST_NUMBERED_CLASSES;
-        self.options.task.unwrap_or(match self.contents[self.given.target] {
+        let target = self.given.target;
+        let stats = &self.stats[target];
+        let is_few = match notation(&self.table.columns[target], &self.missing) {
+            // `1hp` and `2hp` are classes, though prices and shares are not.
+            Some(Notation::Unit(unit)) => {
+                unit.contains(char::is_alphabetic)
+                    && stats.word_counts.len() <= MOST_NUMBERED_CLASSES
+            }
+            Some(Notation::Plain | Notation::Levels) | None => {
+                stats.all_whole
+                    && stats.numbers > 0
+                    && stats.distinct_numbers <= MOST_NUMBERED_CLASSES
+            }
+        };
+        self.options.task.unwrap_or(match self.contents[target] {
             Contents::Categories | Contents::Dates => Task::Classify,
-            Contents::Numbers if numbered => Task::Classify,
+            Contents::Numbers if is_few => Task::Classify,
             // A word among a few numbered classes is more likely a typo than a class of its own.
             // Regression refuses it, and shows the cell.
-            Contents::Numbers | Contents::NumbersWithTypos | Contents::Useless(_) => Task::Regress,
+            Contents::Numbers | Contents::NumbersWithTypos | Contents::Empty => Task::Regress,
         })
     }
 
-    fn encoding(&self, index: usize) -> Encoding {
-        match self.contents[index] {
-            Contents::Categories => Encoding::Category,
-            Contents::Dates if !self.table.columns[index].words.is_empty() => Encoding::Seconds,
-            Contents::Dates
-            | Contents::Numbers
-            | Contents::NumbersWithTypos
-            | Contents::Useless(_) => Encoding::Number,
+    /// What a column is, with the user's options in mind. A doubt that remains must be asked about.
+    fn judge(&self, index: usize, task: Task) -> Verdict {
+        let Self { table, given, .. } = self;
+        if index == given.target || given.features.contains(&index) {
+            return Verdict::Measurement;
+        }
+        if table.path_classes.is_some() && self.hint(index) == Hint::Target {
+            return Verdict::Not(Reason::OtherLabel);
+        }
+        let target = &table.columns[given.target];
+        let is_log = self.options.window.is_some();
+        let suspect = Suspect {
+            table,
+            index,
+            stats: &self.stats[index],
+            hint: self.hint(index),
+            target,
+            is_log,
+        };
+        let is_decided = given.ignored.contains(&index)
+            || !given.features.is_empty()
+            || given.group == Some(index);
+        // With nothing else to learn from, even a column that counts is the input.
+        let is_only_input = table.columns.len() == 2
+            && self.contents[index] == Contents::Numbers
+            && matches!(self.hint(index), Hint::None | Hint::Target);
+        let is_used = || relevance::predicts(&table.columns[index], target, task);
+        match suspect.verdict(self.contents[index], &self.missing) {
+            _ if given.time == Some(index) => Verdict::Not(Reason::Time),
+            _ if is_only_input => Verdict::Measurement,
+            Verdict::Not(Reason::Identifier | Reason::FreeText)
+                if given.categorical.contains(&index) =>
+            {
+                Verdict::Measurement
+            }
+            Verdict::Doubt(_) if is_decided || table.columns.len() == 2 => Verdict::Measurement,
+            Verdict::Doubt(reason) if is_used() => Verdict::Doubt(reason),
+            // It can do no harm as an input, and may be one side of a grid.
+            Verdict::Doubt(Reason::Time) if !is_log => Verdict::Measurement,
+            Verdict::Doubt(reason) | Verdict::Not(reason) => Verdict::Not(reason),
+            Verdict::Measurement => Verdict::Measurement,
         }
     }
 
-    fn column(
-        &self,
-        index: usize,
-        task: Task,
-        group: Option<usize>,
-        ordered_clocks: &[usize],
-    ) -> ColumnPlan {
+    fn check_has_no_doubt(&self, judged: &[Verdict], columns: &[ColumnPlan]) -> Result<()> {
+        let Some(index) = judged.iter().position(|verdict| matches!(verdict, Verdict::Doubt(_)))
+        else {
+            return Ok(());
+        };
+        let name = printable(&columns[index].name);
+        let (looks, flag) = if judged[index] == Verdict::Doubt(Reason::Group) {
+            ("may name a subject or a recording", message!([Group = name]))
+        } else if judged[index] == Verdict::Doubt(Reason::Identifier) {
+            ("differs in every row, as an identifier does", message!([Ignore = name]))
+        } else {
+            ("moves steadily one way, as a clock or a counter does", message!([Time = name]))
+        };
+        let inputs = columns.iter().filter(|column| matches!(column.role, Role::Input(_)));
+        let inputs: Vec<_> = inputs.map(|column| printable(&column.name)).collect();
+        Err(error!(Ambiguous,
+            (self.table.source()) ": column " (quoted(&name)) " {looks}, and the model would use it. If that "
+            "is what it is, pass " (flag) ". If it is a measurement, list it among the inputs: "
+            [Features = inputs.join(",")]
+        ))
+    }
+
+    /// The columns that tell subjects or recordings apart. Validation goes by the first.
+    fn groups(&self, mut found: Vec<usize>) -> Vec<usize> {
+        found.sort_by_key(|&index| self.hint(index) != Hint::Group);
+        found.retain(|&index| Some(index) != self.given.group);
+        self.given.group.into_iter().chain(found).collect()
+    }
+
+    /// Of the `times` that are in order, the one that changes most often.
+    fn clock(&self, times: &[usize]) -> Option<usize> {
+        let columns = &self.table.columns;
+        let changes = |&index: &usize| {
+            (1..self.table.rows.min(10_000))
+                .filter(|&row| columns[index].get(row) != columns[index].get(row - 1))
+                .count()
+        };
+        let in_order = times.iter().copied().filter(|&index| steps::is_in_order(&columns[index]));
+        self.given.time.or_else(|| in_order.rev().max_by_key(changes))
+    }
+
+    fn encoding(&self, index: usize) -> Encoding {
+        let has_levels =
+            || notation(&self.table.columns[index], &self.missing) == Some(Notation::Levels);
+        match self.contents[index] {
+            Contents::Categories if self.options.window.is_some() && has_levels() => {
+                Encoding::Number
+            }
+            Contents::Categories => Encoding::Category,
+            Contents::Dates => Encoding::Seconds,
+            Contents::Numbers | Contents::NumbersWithTypos | Contents::Empty => Encoding::Number,
+        }
+    }
+
+    fn column(&self, index: usize, task: Task, verdict: Verdict) -> ColumnPlan {
         let given = &self.given;
-        let input = |reason| (Role::Input(self.encoding(index)), reason);
+        let encoding = self.encoding(index);
         let left_out = |reason| (Role::LeftOut, reason);
-        let (role, reason) = match self.contents[index] {
+        let (role, reason) = match verdict {
             _ if index == given.target => match self.options.target {
                 Some(_) => (Role::Target(task), Reason::Given(Setting::Target)),
+                None if self.table.path_classes.is_some() => {
+                    (Role::Target(task), Reason::FromPaths)
+                }
                 None => (Role::Target(task), Reason::UsualTarget),
             },
             _ if given.ignored.contains(&index) => left_out(Reason::Given(Setting::Ignore)),
-            _ if given.features.contains(&index) => input(Reason::Given(Setting::Features)),
-            _ if group == Some(index) => left_out(Reason::Group),
+            _ if given.features.contains(&index) => {
+                (Role::Input(encoding), Reason::Given(Setting::Features))
+            }
+            _ if given.group == Some(index) => left_out(Reason::Group),
+            Verdict::Not(Reason::Group) => left_out(Reason::Group),
             _ if !given.features.is_empty() => left_out(Reason::NotListed),
-            _ if ordered_clocks.contains(&index) => left_out(Reason::Time),
-            Contents::Dates => left_out(Reason::Time),
-            Contents::Useless(reason) => left_out(reason),
-            Contents::Categories if self.options.window.is_some() => left_out(Reason::NotANumber),
-            Contents::Categories | Contents::Numbers | Contents::NumbersWithTypos => {
-                input(Reason::Measurement)
+            Verdict::Not(reason) => left_out(reason),
+            _ if encoding == Encoding::Category && self.options.window.is_some() => {
+                left_out(Reason::NotANumber)
+            }
+            Verdict::Measurement | Verdict::Doubt(_) => {
+                (Role::Input(encoding), Reason::Measurement)
             }
         };
         ColumnPlan { name: self.table.names[index].clone(), role, reason }
-    }
-
-    /// If a table has just one column besides the target, it is an input, however evenly it counts.
-    fn keep_only_input(&self, columns: &mut [ColumnPlan]) {
-        let &[only] = &self.undecided[..] else { return };
-        let column = &mut columns[only];
-        if matches!(column.reason, Reason::RowNumber | Reason::Identifier)
-            && self.stats[only].numbers == self.table.rows
-            && !identifiers::names_an_identifier(&column.name)
-        {
-            column.role = Role::Input(Encoding::Number);
-            column.reason = Reason::OnlyInput;
-        }
     }
 
     /// The inputs, in the order that the user listed them or else in the table's.
@@ -261,7 +288,7 @@ impl<'a> Evidence<'a> {
     }
 
     fn check_target(&self) -> Result<()> {
-        if let Contents::Useless(_) = self.contents[self.given.target] {
+        if self.contents[self.given.target] == Contents::Empty {
             return Err(error!(Data,
                 (self.table.source()) ": the target " (quoted(&self.table.names[self.given.target]))
                 " is empty in every row; " [Target] " names another column"
@@ -297,27 +324,43 @@ impl<'a> Evidence<'a> {
     fn split(
         &self,
         group: Option<usize>,
-        clocks: &[usize],
-        ordered_clocks: &[usize],
+        clock: Option<usize>,
+        times: &[usize],
     ) -> Result<SplitPlan> {
-        Ok(match (self.options.split, self.given.group) {
-            (Some(SplitBy::Time), Some(_)) => {
+        let has_given_group = self.given.group.is_some() || self.table.has_path_groups();
+        Ok(match self.options.split {
+            Some(SplitBy::Time) if has_given_group => {
                 return Err(error!(Usage,
                     [Group] " and " [Split = "time"] " each decide the validation splits; pass one"
                 ));
             }
-            (_, Some(_)) => SplitPlan::GivenGroup,
-            (Some(SplitBy::Random), None) => SplitPlan::Shuffled,
-            (Some(SplitBy::Time), None) => {
-                let rows_are_in_order = !ordered_clocks.is_empty() || self.options.window.is_some();
-                let holds_times = |index: &usize| !self.table.columns[*index].nominal;
-                let clock = clocks.iter().copied().find(holds_times);
-                SplitPlan::GivenTime(clock.filter(|_| !rows_are_in_order))
+            _ if has_given_group => SplitPlan::GivenGroup,
+            Some(SplitBy::Random) => SplitPlan::Shuffled,
+            Some(SplitBy::Time) => {
+                let is_named = |&index: &usize| {
+                    index != self.given.target
+                        && self.contents[index] == Contents::Numbers
+                        && matches!(self.hint(index), Hint::Time | Hint::Date)
+                };
+                let time = self
+                    .given
+                    .time
+                    .or(times.first().copied())
+                    .or_else(|| (0..self.stats.len()).find(is_named));
+                let rows_are_in_order =
+                    clock.is_some_and(|clock| steps::is_in_order(&self.table.columns[clock]));
+                SplitPlan::GivenTime(
+                    time.filter(|_| !rows_are_in_order && self.options.window.is_none()),
+                )
             }
-            (None, None) => match (group, ordered_clocks.first()) {
+            None => match (group, clock) {
                 (Some(group), _) => SplitPlan::GuessedGroup(group),
-                (None, Some(&clock)) => SplitPlan::GuessedTime(clock),
-                (None, None) => SplitPlan::Shuffled,
+                (None, Some(clock)) if steps::is_in_order(&self.table.columns[clock]) => {
+                    SplitPlan::GuessedTime(clock)
+                }
+                (None, Some(clock)) => SplitPlan::GivenTime(Some(clock)),
+                (None, None) if self.table.stamps.is_empty() => SplitPlan::Shuffled,
+                (None, None) => SplitPlan::GivenTime(None),
             },
         })
     }

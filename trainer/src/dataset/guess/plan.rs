@@ -40,8 +40,10 @@ pub enum Reason {
     UsualTarget,
     /// Nothing speaks against it as an input.
     Measurement,
-    /// It looks like a row number or an identifier, but there is no other input.
-    OnlyInput,
+    /// It holds the class in each file's path.
+    FromPaths,
+    /// It is named as a label, and the class comes from the files' paths.
+    OtherLabel,
     /// It tells subjects or recordings apart.
     Group,
     /// It holds dates or times.
@@ -66,7 +68,8 @@ impl Reason {
             Self::NotListed => message!("not in "[Features]),
             Self::UsualTarget => "named as a target, or the last column".into(),
             Self::Measurement => "a measurement".into(),
-            Self::OnlyInput => "the only input".into(),
+            Self::FromPaths => "from the files' paths".into(),
+            Self::OtherLabel => "another label".into(),
             Self::Group => "names the group".into(),
             Self::Time => "date or time".into(),
             Self::Empty => "empty".into(),
@@ -98,7 +101,7 @@ pub(in crate::dataset) enum SplitPlan {
     GivenGroup,
     /// Those of each group if there are groups enough, and else stretches of rows.
     GuessedGroup(usize),
-    /// Stretches of time, as the user asked: by this column, or else in the order of the rows.
+    /// Stretches of time: by this column, or else in the order of the rows.
     GivenTime(Option<usize>),
     /// Stretches of rows, since this column is a time in order.
     GuessedTime(usize),
@@ -112,8 +115,11 @@ pub struct Plan {
     pub(in crate::dataset) inputs: Vec<(usize, Encoding)>,
     pub(in crate::dataset) target: usize,
     pub(in crate::dataset) task: Task,
-    /// The column that tells subjects or recordings apart. It may be an input too.
-    pub(in crate::dataset) group: Option<usize>,
+    /// The columns that tell subjects or recordings apart. Validation goes by the first, which may
+    /// be an input too.
+    pub(in crate::dataset) groups: Vec<usize>,
+    /// The column that says when each row was taken.
+    pub(in crate::dataset) clock: Option<usize>,
     pub(in crate::dataset) split: SplitPlan,
     pub(in crate::dataset) input_rules: LabelRules,
     pub(in crate::dataset) target_rules: LabelRules,

@@ -1,17 +1,20 @@
-//! Weka's ARFF: a header of declarations, then comma-separated rows.
+//! Weka's ARFF: a header of declarations, then rows. As in Weka, commas, tabs and spaces all
+//! separate values, and `%` starts a comment.
 
+use std::borrow::Cow;
+
+use super::Text;
 use crate::support::error::{Result, error};
 use crate::support::limits;
 use crate::support::text::quoted;
-use crate::table::Delimiter;
-use crate::table::fields::{Record, Records, Splitter};
-use crate::table::lines::Lines;
+use crate::table::Declared;
+use crate::table::layout::SAMPLE;
+use crate::table::lines::{Lines, undecodable};
+use crate::table::record::{Record, Records};
 
-pub(super) struct Arff<'a> {
+struct Arff<'a> {
     lines: Lines<'a>,
-    pub names: Vec<String>,
-    /// For each attribute, whether it is declared as a list of values.
-    pub nominal: Vec<bool>,
+    line: String,
 }
 
 fn is_comment(line: &str) -> bool {
@@ -19,78 +22,137 @@ fn is_comment(line: &str) -> bool {
 }
 
 /// What follows a keyword, in any letter case.
-fn after<'a>(line: &'a str, keyword: &str) -> Option<&'a str> {
+pub(super) fn after<'a>(line: &'a str, keyword: &str) -> Option<&'a str> {
     let (start, rest) = line.trim().split_at_checked(keyword.len())?;
     start.eq_ignore_ascii_case(keyword).then(|| rest.trim_start())
 }
 
-/// An attribute's name and type.
-fn declaration(text: &str) -> Option<(&str, &str)> {
-    match text.chars().next()? {
-        quote @ ('\'' | '"') => text[1..].split_once(quote),
-        _ => Some(text.split_at(text.find([' ', '\t', '{'])?)),
+/// Takes a name or a value from the start of `rest`. `None` if its quote never closes.
+fn token<'a>(rest: &mut &'a str) -> Option<Cow<'a, str>> {
+    let mut chars = rest.chars();
+    let Some(quote @ ('\'' | '"')) = chars.next() else {
+        let end = rest.find([',', ' ', '\t', '%', '{']).unwrap_or(rest.len());
+        let word;
+        (word, *rest) = rest.split_at(end);
+        return Some(word.into());
+    };
+    let mut word = String::new();
+    loop {
+        word.push(match chars.next()? {
+            '\\' => match chars.next()? {
+                'n' => '\n',
+                'r' => '\r',
+                't' => '\t',
+                other => other,
+            },
+            c if c == quote => break,
+            c => c,
+        });
+    }
+    *rest = chars.as_str();
+    Some(word.into())
+}
+
+pub(super) fn recognise(lines: &mut Lines) -> Result<bool> {
+    let first = lines.peek(SAMPLE)?.iter().find(|line| !is_comment(line));
+    Ok(first.is_some_and(|line| after(line, "@relation").is_some()))
+}
+
+pub(super) fn open(mut lines: Lines<'_>) -> Result<Text<'_>> {
+    let mut columns = Vec::new();
+    // Whether a list of values is still open, and goes on in the next line.
+    let mut in_list = false;
+    loop {
+        let mut line = String::new();
+        if !lines.read(&mut line)? {
+            return Err(error!(Data, "this ARFF file has no @data line"));
+        }
+        if is_comment(&line) || after(&line, "@relation").is_some() {
+            continue;
+        }
+        if after(&line, "@data").is_some() && !columns.is_empty() {
+            let mut text = Text::declared(Box::new(Arff { lines, line }), columns, "ARFF");
+            text.missing = Some("?");
+            return Ok(text);
+        }
+        if !in_list {
+            columns.push(attribute(&line, &lines)?);
+            limits::COLUMNS.check(columns.len())?;
+        }
+        in_list = (in_list || line.contains('{')) && !line.contains('}');
     }
 }
 
-impl<'a> Arff<'a> {
-    pub fn recognise(lines: &mut Lines) -> Result<bool> {
-        let first = lines.peek(crate::table::layout::SAMPLE)?.iter().find(|line| !is_comment(line));
-        Ok(first.is_some_and(|line| after(line, "@relation").is_some()))
+fn attribute(line: &str, lines: &Lines) -> Result<(String, Declared)> {
+    let number = lines.number;
+    let mut kind = after(line, "@attribute").unwrap_or_default();
+    let Some(name) = token(&mut kind).filter(|name| !name.is_empty()) else {
+        return Err(error!(
+            Data,
+            "line {number}: expected `@attribute NAME TYPE`, found {}",
+            quoted(line)
+        ));
+    };
+    if lines.is_undecodable(&name) {
+        return Err(undecodable(number));
     }
-
-    pub fn open(mut lines: Lines<'a>) -> Result<Self> {
-        let mut names = Vec::new();
-        let mut nominal = Vec::new();
-        loop {
-            let mut line = String::new();
-            if !lines.read(&mut line)? {
-                return Err(error!(Data, "this ARFF file has no @data line"));
-            }
-            if is_comment(&line) || after(&line, "@relation").is_some() {
-                continue;
-            }
-            if after(&line, "@data").is_some() && !names.is_empty() {
-                return Ok(Self { lines, names, nominal });
-            }
-            let number = lines.number;
-            let Some((name, kind)) = after(&line, "@attribute").and_then(declaration) else {
-                return Err(error!(
-                    Data,
-                    "line {number}: expected `@attribute NAME TYPE`, found {}",
-                    quoted(&line)
-                ));
-            };
-            if after(kind, "relational").is_some() {
-                return Err(error!(Unsupported,
-                    "line {number}: " (quoted(name)) " is a relational ARFF attribute, which trainer "
-                    "does not read; write one sample a row as CSV, and use " [Window]
-                ));
-            }
-            names.push(name.to_owned());
-            nominal.push(kind.trim_start().starts_with('{'));
-            limits::COLUMNS.check(names.len())?;
-        }
+    if after(kind, "relational").is_some() {
+        return Err(error!(Unsupported,
+            "line {number}: " (quoted(&name)) " is a relational ARFF attribute, which trainer "
+            "does not read; use the data set's .ts file, with " [Window]
+        ));
     }
+    let is_nominal = kind.trim_start().starts_with('{');
+    Ok((name.into_owned(), if is_nominal { Declared::Categories } else { Declared::Nothing }))
 }
 
 impl Records for Arff<'_> {
     fn read(&mut self, record: &mut Record) -> Result<bool> {
         record.clear();
-        while is_comment(&record.text) {
-            record.clear();
-            if !self.lines.read(&mut record.text)? {
-                return Ok(false);
-            }
+        self.line.clear();
+        if !self.lines.read(&mut self.line)? {
+            return Ok(false);
         }
-        record.line = self.lines.number;
-        if record.text.trim_start().starts_with('{') {
+        let line = self.lines.number;
+        record.line = line;
+        if is_comment(&self.line) {
+            record.kind = crate::table::record::Kind::Comment;
+            return Ok(true);
+        }
+        let mut rest = self.line.trim();
+        if rest.starts_with('{') {
             return Err(error!(
                 Unsupported,
-                "line {}: this is sparse ARFF, which trainer does not read; save it as plain ARFF or CSV",
-                record.line
+                "line {line}: this is sparse ARFF, which trainer does not read; save it as plain ARFF or CSV"
             ));
         }
-        Splitter { delimiter: Delimiter::Byte(b','), arff: true }.split(record, 0, None)?;
+        while !rest.is_empty() && !rest.starts_with(['%', '{']) {
+            let column = record.len() + 1;
+            let value = token(&mut rest).ok_or_else(|| {
+                error!(
+                    Data,
+                    "line {line}, column {column}: a quote opens and never closes; close it"
+                )
+            })?;
+            record.push(&value);
+            rest = rest.trim_start();
+            rest = rest.strip_prefix(',').unwrap_or(rest).trim_start();
+        }
+        record.weight = match rest.strip_prefix('{') {
+            None => None,
+            Some(rest) => {
+                let weight =
+                    rest.split_once('}').and_then(|(weight, _)| weight.trim().parse().ok());
+                Some(weight.ok_or_else(|| {
+                    error!(Data, "line {line}: a row's weight must be a number in braces")
+                })?)
+            }
+        };
+        record.undecodable = self.lines.is_undecodable(&record.text);
         Ok(true)
+    }
+
+    fn must_wait(&self) -> bool {
+        self.lines.must_wait()
     }
 }

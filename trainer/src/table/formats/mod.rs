@@ -1,32 +1,51 @@
-//! Opens one file of any format, and works out how its table is laid out.
+//! Opens one file of any format. The format is told from the file's contents, not from its name.
 
 mod arff;
 mod delimited;
+mod edge_impulse;
+mod gzip;
+mod serial;
+mod series;
 #[cfg(feature = "spreadsheets")]
 mod sheet;
+mod wav;
 
 use std::io::BufRead;
 
-use self::arff::Arff;
-use self::delimited::Delimited;
-use super::fields::{Record, Records};
-use super::layout::{Layout, SAMPLE};
+use super::layout::{self, ColumnLayout, Layout, Origin};
 use super::lines::Lines;
-use super::{Decimal, Delimiter, Expected, ReadOptions, number};
-use crate::support::error::{Result, error};
-use crate::support::text::counted;
-use crate::support::{limits, names};
+use super::record::{Record, Records};
+use super::{Declared, Expected, ReadOptions};
+use crate::support::error::{Error, Result, error};
+use crate::support::limits;
 
-/// An open file, and what has been worked out about it.
-pub(super) struct Source<'a> {
+/// An open file.
+pub(super) enum Source<'a> {
+    Text(Box<Text<'a>>),
+    Signal(Signal<'a>),
+}
+
+/// A table whose cells are text.
+pub(super) struct Text<'a> {
     pub records: Box<dyn Records + 'a>,
+    /// The records that were read to work out the layout. They come first.
     pub sample: Vec<Record>,
     pub layout: Layout,
-    pub names: Option<Vec<String>>,
-    pub nominal: Vec<bool>,
-    pub decimals: Vec<Decimal>,
+    /// The format's one spelling of a missing label, if it has its own.
+    pub missing: Option<&'static str>,
     /// What was found, for the remark on this file.
     pub details: Vec<String>,
+}
+
+/// One recording at a fixed rate, with no labels.
+pub(super) struct Signal<'a> {
+    pub format: String,
+    pub names: Option<Vec<String>>,
+    pub channels: usize,
+    /// Samples a second.
+    pub rate: f64,
+    /// Each sample's values, one sample after another. NaN is a missing value.
+    pub values: Box<dyn Iterator<Item = Result<f64>> + Send + 'a>,
 }
 
 impl<'a> Source<'a> {
@@ -35,118 +54,119 @@ impl<'a> Source<'a> {
         options: &ReadOptions,
         expected: &Expected,
     ) -> Result<Self> {
-        let start = bytes.fill_buf().map_err(|error| error!(Data, "{error}"))?;
-        if start.starts_with(b"PK\x03\x04") || start.starts_with(b"\xd0\xcf\x11\xe0") {
-            return Self::spreadsheet(bytes, options, expected);
+        if bytes.fill_buf().map_err(Error::reading)?.starts_with(gzip::MAGIC) {
+            Self::open_unpacked(Box::new(gzip::unpacked(bytes)), options, expected)
+        } else {
+            Self::open_unpacked(Box::new(bytes), options, expected)
         }
-        for (magic, format) in [
-            (&b"\x1f\x8b"[..], "gzip archive"),
-            (b"PAR1", "Parquet file"),
-            (b"TLT\x01", "model file"),
-        ] {
-            if start.starts_with(magic) {
-                return Err(error!(
-                    Unsupported,
-                    "this is a {format}; trainer reads tables from CSV, ARFF and spreadsheets"
-                ));
-            }
-        }
-        let mut lines = Lines::new(bytes, options.encoding.as_deref())?;
-        while lines.number < options.skip.unwrap_or(0) && lines.read(&mut String::new())? {}
-        if Arff::recognise(&mut lines)? {
-            let arff = Arff::open(lines)?;
-            let width = arff.names.len();
-            return Ok(Self {
-                names: Some(names::unique_names(arff.names.iter().map(String::as_str))),
-                nominal: arff.nominal.clone(),
-                records: Box::new(arff),
-                sample: Vec::new(),
-                layout: Layout { width, ..Layout::default() },
-                decimals: vec![Decimal::Point; width],
-                details: vec!["ARFF".to_owned()],
-            });
-        }
-        let text = Delimited::open(lines, options.delimiter)?;
-        let delimiter = text.delimiter;
-        let format = match delimiter {
-            Delimiter::Spaces => "space-separated".to_owned(),
-            Delimiter::Byte(b',') => "comma-separated".to_owned(),
-            Delimiter::Byte(b';') => "semicolon-separated".to_owned(),
-            Delimiter::Byte(b'\t') => "tab-separated".to_owned(),
-            Delimiter::Byte(other) => format!("separated by `{}`", char::from(other)),
-        };
-        Self::sniff(Box::new(text), Some(delimiter), format, options, expected)
     }
 
-    #[cfg(feature = "spreadsheets")]
-    fn spreadsheet(
-        bytes: impl BufRead,
+    fn open_unpacked(
+        mut bytes: Box<dyn BufRead + Send + 'a>,
         options: &ReadOptions,
         expected: &Expected,
     ) -> Result<Self> {
-        let sheet = sheet::Sheet::open(bytes, options.sheet.as_deref(), options.skip.unwrap_or(0))?;
-        let format = format!("sheet {}", crate::support::text::quoted(&sheet.name));
-        Self::sniff(Box::new(sheet), None, format, options, expected)
+        let start = bytes.fill_buf().map_err(Error::reading)?;
+        refuse_other_formats(start)?;
+        if wav::recognise(start) {
+            return wav::open(bytes)?.checked();
+        }
+        if edge_impulse::recognise(start) {
+            return edge_impulse::open(bytes)?.checked();
+        }
+        if start.starts_with(b"PK\x03\x04") || start.starts_with(b"\xd0\xcf\x11\xe0") {
+            return Ok(Self::Text(Box::new(spreadsheet(bytes, options, expected)?)));
+        }
+        let mut lines = Lines::new(bytes, options.encoding.as_deref(), expected.is_live)?;
+        while lines.number < options.skip.unwrap_or(0) && lines.read(&mut String::new())? {}
+        Ok(Self::Text(Box::new(if arff::recognise(&mut lines)? {
+            arff::open(lines)?
+        } else if series::recognise(&mut lines)? {
+            series::open(lines)?
+        } else {
+            delimited::open(lines, options, expected)?
+        })))
+    }
+}
+
+impl<'a> Signal<'a> {
+    fn checked(self) -> Result<Source<'a>> {
+        limits::COLUMNS.check(self.channels)?;
+        if self.channels == 0 || !(self.rate > 0.0 && self.rate < 1e12) {
+            return Err(error!(
+                Data,
+                "the file names no channels, or no sample rate; export it again"
+            ));
+        }
+        Ok(Source::Signal(self))
+    }
+}
+
+impl<'a> Text<'a> {
+    /// A table whose format declares its columns.
+    fn declared(
+        records: Box<dyn Records + 'a>,
+        columns: Vec<(String, Declared)>,
+        format: &str,
+    ) -> Self {
+        let (names, declared): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
+        let column = |declared| ColumnLayout { declared, ..ColumnLayout::default() };
+        let columns = declared.into_iter().map(column).collect();
+        let layout = Layout::declared(names, columns);
+        Self {
+            records,
+            sample: Vec::new(),
+            layout,
+            missing: None,
+            details: vec![format.to_owned()],
+        }
     }
 
-    #[cfg(not(feature = "spreadsheets"))]
-    fn spreadsheet(_: impl BufRead, _: &ReadOptions, _: &Expected) -> Result<Self> {
-        Err(error!(
-            Unsupported,
-            "this is a spreadsheet; save it as CSV, or build trainer with its `spreadsheets` feature"
-        ))
-    }
-
-    fn sniff(
+    /// A table whose layout must be worked out from its first records.
+    fn sniffed(
         mut records: Box<dyn Records + 'a>,
-        delimiter: Option<Delimiter>,
+        origin: Origin,
         format: String,
         options: &ReadOptions,
         expected: &Expected,
     ) -> Result<Self> {
-        let mut sample = Vec::new();
-        let mut record = Record::default();
-        let mut rows = 0;
-        let mut cells = 0;
-        while rows < SAMPLE && (cells < 200_000 || rows < 8) && records.read(&mut record)? {
-            let is_row = !record.comment && record.used() > 0;
-            limits::COLUMNS
-                .check(record.used())
-                .map_err(|error| error.at(format_args!("line {}", record.line)))?;
-            if is_row {
-                rows += 1;
-                cells += record.len();
-            } else if rows == 0 || sample.last().is_some_and(|last: &Record| last.used() == 0) {
-                // Only the last of a run of blanks and comments can matter.
-                sample.pop_if(|last| rows == 0 || record.used() == 0 && last.used() == 0);
-            }
-            sample.push(record.clone());
-        }
-        let layout = Layout::find(&sample, options, expected)?;
-        sample.retain(|record| record.line >= layout.first_line);
-        let rows: Vec<&Record> = sample.iter().filter(|record| !record.comment).collect();
-        let decimals = match options.decimal {
-            Some(decimal) => vec![decimal; layout.width],
-            None => number::decimal_marks(&rows, layout.width, delimiter)?,
-        };
-
-        let mut details = vec![format];
-        details.extend(decimals.contains(&Decimal::Comma).then(|| "decimal comma".to_owned()));
-        details.push(
-            layout
-                .header
-                .as_ref()
-                .map_or("no header".to_owned(), |header| format!("header on line {}", header.line)),
-        );
-        details.extend(layout.row_names.then(|| "row names first".to_owned()));
-        details.extend(
-            (!layout.titles.is_empty())
-                .then(|| format!("{} skipped", counted(layout.titles.len(), "title line"))),
-        );
-        let names = layout.header.as_ref().map(|header| {
-            let names = layout.row_names.then_some("row_name").into_iter().chain(header.iter());
-            names::unique_names(names.chain(std::iter::repeat("")).take(layout.width))
-        });
-        Ok(Self { records, sample, layout, names, nominal: Vec::new(), decimals, details })
+        let sample = layout::sample(&mut *records)?;
+        let layout = Layout::find(&sample, origin, options, expected)?;
+        let details = [format].into_iter().chain(layout.details()).collect();
+        Ok(Self { records, sample, layout, missing: None, details })
     }
+}
+
+fn refuse_other_formats(start: &[u8]) -> Result<()> {
+    let others = [
+        (gzip::MAGIC, "gzip archive inside another"),
+        (b"PAR1", "Parquet file"),
+        (b"TLT\x01", "model file"),
+    ];
+    match others.iter().find(|(magic, _)| start.starts_with(magic)) {
+        Some((_, format)) => Err(error!(
+            Unsupported,
+            "this is a {format}; trainer reads text tables and logs, spreadsheets, ARFF, .ts, WAV and Edge Impulse's JSON"
+        )),
+        None => Ok(()),
+    }
+}
+
+#[cfg(feature = "spreadsheets")]
+fn spreadsheet(
+    bytes: impl BufRead,
+    options: &ReadOptions,
+    expected: &Expected,
+) -> Result<Text<'static>> {
+    let sheet = sheet::Sheet::open(bytes, options.sheet.as_deref(), options.skip.unwrap_or(0))?;
+    let format = format!("sheet {}", crate::support::text::quoted(&sheet.name));
+    Text::sniffed(Box::new(sheet), Origin::default(), format, options, expected)
+}
+
+#[cfg(not(feature = "spreadsheets"))]
+fn spreadsheet(_: impl BufRead, _: &ReadOptions, _: &Expected) -> Result<Text<'static>> {
+    Err(error!(
+        Unsupported,
+        "this is a spreadsheet; save it as CSV, or build trainer with its `spreadsheets` feature"
+    ))
 }

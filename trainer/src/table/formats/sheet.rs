@@ -8,7 +8,7 @@ use crate::support::error::{Error, Result, error};
 use crate::support::limits;
 use crate::support::names::find_column;
 use crate::support::text::{listed_quoted, quoted};
-use crate::table::fields::{Record, Records};
+use crate::table::record::{Kind, Record, Records};
 
 type Workbook<'a> = Sheets<Cursor<&'a [u8]>>;
 /// A cell that is not empty, with its row and column.
@@ -33,10 +33,12 @@ fn check_unpacked_size(bytes: &[u8]) -> Result<()> {
     let Ok(mut archive) = zip::ZipArchive::new(Cursor::new(bytes)) else { return Ok(()) };
     let mut total = 0;
     for index in 0..archive.len() {
-        let mut member =
-            archive.by_index(index).map_err(unreadable)?.take(limits::SHEET_BYTES.most as u64 + 1);
+        let mut member = archive
+            .by_index(index)
+            .map_err(unreadable)?
+            .take(limits::UNPACKED_BYTES.most as u64 + 1);
         total += std::io::copy(&mut member, &mut std::io::sink()).map_err(unreadable)? as usize;
-        limits::SHEET_BYTES.check(total)?;
+        limits::UNPACKED_BYTES.check(total)?;
     }
     Ok(())
 }
@@ -69,10 +71,10 @@ impl Sheet {
     pub fn open(source: impl Read, wanted: Option<&str>, skip: usize) -> Result<Self> {
         let mut bytes = Vec::new();
         source
-            .take(limits::SHEET_BYTES.most as u64 + 1)
+            .take(limits::UNPACKED_BYTES.most as u64 + 1)
             .read_to_end(&mut bytes)
             .map_err(unreadable)?;
-        limits::SHEET_BYTES.check(bytes.len())?;
+        limits::UNPACKED_BYTES.check(bytes.len())?;
         check_unpacked_size(&bytes)?;
         let mut workbook =
             calamine::open_workbook_auto_from_rs(Cursor::new(&bytes[..])).map_err(unreadable)?;
@@ -142,7 +144,9 @@ impl Records for Sheet {
             });
             record.cells.swap_remove(column - self.columns.start);
         }
-        record.comment = record.get(0).starts_with("# ") && record.used() == 1;
+        if record.get(0).starts_with("# ") && record.used() == 1 {
+            record.kind = Kind::Comment;
+        }
         self.row += 1;
         Ok(true)
     }

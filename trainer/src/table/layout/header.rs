@@ -1,16 +1,13 @@
 //! Weighs whether a first row names the columns or is a row like the others.
 
 use crate::support::names::{Lookup, canonical};
-use crate::table::fields::Record;
 use crate::table::number::is_number;
-use crate::table::{Expected, TARGET_NAMES, date, missing};
+use crate::table::reading::is_reading;
+use crate::table::record::Record;
+use crate::table::{Expected, TARGET_NAMES, missing};
 
 /// With log odds nearer to 0 than this, the user is asked.
 pub(super) const DOUBT: f64 = 1.0;
-
-fn is_value(cell: &str) -> bool {
-    is_number(cell) || date::is_date(cell)
-}
 
 /// Whether the row's numbers step evenly, as the names `0,1,2` or `400,410,420` do.
 fn counts_up(row: &Record) -> bool {
@@ -47,8 +44,8 @@ pub(super) fn odds(first: &Record, offset: usize, body: &[&Record], expected: &E
             .map(|row| row.get(column + offset))
             .filter(|cell| !missing::is_missing_number(cell))
             .collect();
-        let numeric = below.iter().filter(|cell| is_value(cell)).count() * 10 > below.len() * 8;
-        odds += if is_value(cell) {
+        let numeric = below.iter().filter(|cell| is_reading(cell)).count() * 10 > below.len() * 8;
+        odds += if is_reading(cell) {
             if numeric || below.is_empty() { -2.5 } else { -1.0 }
         } else if names.find(cell).is_some() && labels.find(cell).is_none() {
             8.0

@@ -1,31 +1,68 @@
-//! Finds where the table lies among a file's first records: titles, header, width.
+//! Works out from a file's first records where its table lies, and what its columns hold.
 
+mod columns;
 mod header;
 mod rows;
+mod top;
 
-pub(super) use self::rows::RowFilter;
-use super::fields::Record;
-use super::number::is_number;
-use super::{Expected, ReadOptions};
+pub(super) use self::columns::ColumnLayout;
+pub(super) use self::rows::{Line, RowFilter};
+use self::top::Top;
+use super::record::{Kind, Record, Records};
+use super::{Decimal, Delimiter, Expected, ReadOptions};
 use crate::support::error::{Result, error};
 use crate::support::limits;
-use crate::support::names::Lookup;
-use crate::support::text::listed_quoted;
 
-/// Records that guesses are made from.
+/// The most rows that guesses are made from.
 pub(super) const SAMPLE: usize = 2000;
+/// The most columns of text in a log: a label, and a subject or a recording.
+const TEXT_IN_A_LOG: usize = 2;
+
+/// What a file's format has already found out.
+#[derive(Default)]
+pub(super) struct Origin {
+    /// `None` in a spreadsheet.
+    pub delimiter: Option<Delimiter>,
+    /// The columns' names, if each row has them.
+    pub names: Option<Vec<String>>,
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Layout {
-    /// Records above the header. Joined logs repeat them.
-    pub titles: Vec<Record>,
-    pub header: Option<Record>,
-    /// Whether rows start with a row name that the header has no name for, as R writes them.
-    pub row_names: bool,
-    /// Cells in a row, without trailing separators.
-    pub width: usize,
-    /// The line on which rows start.
-    pub first_line: usize,
+    pub columns: Vec<ColumnLayout>,
+    pub names: Option<Vec<String>>,
+    /// Whether it is text that holds mostly readings, so that other lines can be told from rows.
+    pub is_log: bool,
+    /// How many blank lines follow every row.
+    spacing: usize,
+    /// The spellings of a missing value that the user gave.
+    missing: Vec<String>,
+    top: Top,
+}
+
+/// Reads the records that guesses are made from.
+pub(super) fn sample(records: &mut dyn Records) -> Result<Vec<Record>> {
+    let mut sample = Vec::new();
+    let mut rows = 0;
+    let mut cells = 0;
+    while rows < SAMPLE && (cells < 200_000 || rows < 8) && sample.len() < 8 * SAMPLE {
+        let mut record = Record::default();
+        if rows > 0 && records.must_wait() || !records.read(&mut record)? {
+            break;
+        }
+        let at_line =
+            |error: crate::support::error::Error| error.at(format_args!("line {}", record.line));
+        limits::COLUMNS.check(record.used()).map_err(at_line)?;
+        if record.has_cells() {
+            rows += 1;
+            cells += record.len();
+        } else if rows == 0 {
+            // Of the blanks and comments above the table, only the last can be a header.
+            sample.clear();
+        }
+        sample.push(record);
+    }
+    Ok(sample)
 }
 
 /// The commonest number of cells among records with several; on a tie, the first met.
@@ -37,137 +74,72 @@ pub(super) fn usual_width<'a>(records: impl IntoIterator<Item = &'a Record>) -> 
     counts.into_iter().rev().max_by_key(|&(_, count)| count).map_or(1, |(width, _)| width)
 }
 
-fn filled(record: &Record) -> usize {
-    record.iter().filter(|cell| !cell.is_empty()).count()
+/// The cells in a row. Trailing separators may be on every line, on the rows or on the header.
+fn width(records: &[&Record]) -> Option<usize> {
+    let usual = usual_width(records.iter().copied());
+    let used = records.iter().filter(|record| record.len() == usual).map(|record| record.used());
+    used.max().or(records.last().map(|last| last.used()))
 }
 
-/// The records that are not copies of `first`, which a joined log's later headers would be.
-fn others<'a>(first: &Record, records: &[&'a Record]) -> Vec<&'a Record> {
-    records.iter().copied().filter(|record| !record.same_cells(first)).collect()
+/// How many blank lines follow nine rows in ten.
+fn spacing(sample: &[Record]) -> usize {
+    let runs = sample.split(Record::has_cells).skip(1);
+    let mut blanks: Vec<usize> =
+        runs.map(|run| run.iter().filter(|it| it.kind != Kind::Comment).count()).collect();
+    blanks.pop();
+    blanks.sort_unstable();
+    blanks.get(blanks.len() / 10).copied().unwrap_or(0)
 }
 
 impl Layout {
-    pub fn find(sample: &[Record], options: &ReadOptions, expected: &Expected) -> Result<Self> {
-        let records: Vec<&Record> =
-            sample.iter().filter(|record| !record.comment && record.used() > 0).collect();
-        let Some(last) = records.last() else {
-            return Err(error!(Data, "the file is empty: it holds no rows"));
-        };
-        // Trailing separators may be on every line, on the rows alone or on the header alone.
-        let usual = usual_width(records.iter().copied());
-        let width = records
-            .iter()
-            .filter(|record| record.len() == usual)
-            .map(|record| record.used())
-            .max()
-            .unwrap_or(last.used());
+    /// The layout of a format that declares its columns.
+    pub fn declared(names: Vec<String>, columns: Vec<ColumnLayout>) -> Self {
+        Self { names: Some(names), columns, ..Self::default() }
+    }
+
+    pub fn find(
+        sample: &[Record],
+        origin: Origin,
+        options: &ReadOptions,
+        expected: &Expected,
+    ) -> Result<Self> {
+        let records: Vec<&Record> = sample.iter().filter(|record| record.has_cells()).collect();
+        let mut rows = records.clone();
+        rows.retain(|record| record.kind == Kind::Cells);
+        let width = origin.names.as_ref().map(Vec::len).or_else(|| width(&rows));
+        let width = width.ok_or_else(|| error!(Data, "the file is empty: it holds no rows"))?;
         limits::COLUMNS.check(width)?;
-        let fits = |record: &Record| record.len() >= width && record.used() <= width;
-        let sparse =
-            |record: &Record| filled(record) <= (width / 2).max(1) && record.used() < width;
-        let one_short = |record: &Record| {
-            width > 2 && record.used() + 1 == width && [width, usual].contains(&(record.len() + 1))
-        };
-        let is_header = |at: usize, offset| {
-            header::odds(records[at], offset, &others(records[at], &records[at + 1..]), expected)
-                > header::DOUBT
-        };
+        rows.retain(|record| record.fits(width));
 
-        // The first record that is as wide as the table, and the one before it, may be the header.
-        let is_full = |record: &&Record| fits(record) && !sparse(record) && !one_short(record);
-        let start = records.iter().position(is_full).unwrap_or(0);
-        let last_title = if options.skip.is_some() { 0 } else { start };
-        let row_names = start.checked_sub(1).filter(|&at| {
-            at <= last_title
-                && one_short(records[at])
-                && options.header != Some(false)
-                && is_header(at, 1)
-                && !is_header(start, 0)
-        });
-        let header = row_names.or_else(|| {
-            options.header.unwrap_or_else(|| is_header(last_title, 0)).then_some(last_title)
-        });
-        if let Some(at) = row_names {
-            check_row_names(records[at], &others(records[at], &records[at + 1..]))?;
-        }
+        let missing = options.missing.clone().unwrap_or_default();
+        let mut layout = Self { spacing: spacing(sample), missing, ..Self::default() };
+        layout.columns = columns::contents(&rows, width, &layout.missing);
+        let text_columns = layout.columns.iter().filter(|column| column.holds_text()).count();
+        let has_readings = layout.columns.iter().any(ColumnLayout::holds_readings);
+        layout.is_log = origin.delimiter.is_some() && has_readings && text_columns <= TEXT_IN_A_LOG;
 
-        // With no header below them, only lines of plain words are titles: others may be rows.
-        let names = Lookup::new(&expected.names);
-        let is_title = |record: &&&Record| {
-            (filled(record) == 1 || record.len() * 2 <= width)
-                && !record.iter().any(|cell| is_number(cell) || names.find(cell).is_some())
+        layout.top = match origin.names {
+            Some(_) => Top::without_header(&records, &layout),
+            None => Top::find(sample, &records, &layout, options, expected)?,
         };
-        let top =
-            header.unwrap_or_else(|| records[..last_title].iter().take_while(is_title).count());
-        let mut layout = Self {
-            titles: records[..top].iter().map(|&record| record.clone()).collect(),
-            header: header.map(|at| records[at].clone()),
-            row_names: row_names.is_some(),
-            width,
-            first_line: records[top].line + usize::from(header.is_some()),
-        };
-        if row_names.is_none() && !fits(records[top]) {
-            let line = records[top].line;
-            return Err(
-                error!(Data, "line {line} does not fit the rows below it, which have {width} cells; mend it, drop it with "
-                    [Skip = line] ", or name the " [Delimiter]
-                ),
-            );
-        }
-        if header.is_none() && options.header.is_none() {
-            layout.header = commented_header(sample, &records[top..], width, expected);
-            if layout.header.is_none() {
-                check_certain(&records[top..], expected)?;
-            }
-        }
+        layout.names = origin.names.or(layout.top.names(width)?);
+        rows.retain(|record| record.line >= layout.top.first_line && !layout.top.has(record));
+        columns::refine(&mut layout, &rows, origin.delimiter, options, expected)?;
         Ok(layout)
     }
 
-    /// Whether a record repeats the header or a title.
-    pub fn repeats(&self, record: &Record) -> bool {
-        self.header.iter().chain(&self.titles).any(|above| above.same_cells(record))
+    pub fn width(&self) -> usize {
+        self.columns.len()
     }
-}
 
-/// The comment just above the rows, if it has a name for each column, as NumPy writes it.
-fn commented_header(
-    sample: &[Record],
-    rows: &[&Record],
-    width: usize,
-    expected: &Expected,
-) -> Option<Record> {
-    let comment = sample.iter().find(|record| record.line + 1 == rows[0].line && record.comment)?;
-    (comment.used() == width && header::odds(comment, 0, rows, expected) > header::DOUBT)
-        .then(|| comment.clone())
-}
-
-fn check_certain(rows: &[&Record], expected: &Expected) -> Result<()> {
-    if header::odds(rows[0], 0, &others(rows[0], rows), expected) < -header::DOUBT
-        || rows[1..].iter().any(|row| row.same_cells(rows[0]))
-    {
-        return Ok(());
+    /// What was found, in words.
+    pub fn details(&self) -> impl Iterator<Item = String> {
+        let has_comma = self.columns.iter().any(|column| column.decimal == Decimal::Comma);
+        let no_header = self.names.is_none().then(|| "no header".to_owned());
+        has_comma
+            .then(|| "decimal comma".to_owned())
+            .into_iter()
+            .chain(no_header)
+            .chain(self.top.details())
     }
-    Err(error!(Ambiguous,
-        "line " (rows[0].line.to_string()) " (" (listed_quoted(rows[0].iter(), 4))
-        ") could be a header or a row; pass " [Header = true] " or " [Header = false]
-    ))
-}
-
-/// A header one name short is R's only if the rows' first cells all differ. Otherwise it may be
-/// any name that is missing.
-fn check_row_names(header: &Record, rows: &[&Record]) -> Result<()> {
-    let distinct: foldhash::HashSet<&str> = rows.iter().map(|row| row.get(0)).collect();
-    let joined = rows.windows(2).filter(|pair| pair[1].line > pair[0].line + 1).count();
-    let whole =
-        |name: &&str| name.parse::<f64>().map_or(!is_number(name), |number| number.fract() == 0.0);
-    if distinct.len() * (joined + 1) >= rows.len() && distinct.iter().all(whole) {
-        return Ok(());
-    }
-    let line = header.line;
-    let names = header.used();
-    let cells = names + 1;
-    Err(error!(Data,
-        "line {line} has {names} names, but the rows have {cells} cells; add the missing name, or pass "
-        [Skip = line] " with " [Names]
-    ))
 }

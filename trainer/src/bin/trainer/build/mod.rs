@@ -14,11 +14,12 @@ use crate::{spelling, usage};
 const EXAMPLES: &str = "\
 Examples:
   trainer build data.csv -o model.bin
+  trainer build recordings/ --window 64 -o model.h
   trainer build data.csv --target fault --budget 2KiB -o model.rs
   trainer build data.csv --algorithm forest --input i16 -o model.h
   trainer build motion.csv --target activity --group recording --window 32 --hop 16 -o model.rs";
 
-/// Learn a model from a table, score it and compile it
+/// Learn a model from a table or from recordings, score it and compile it
 #[derive(clap::Args)]
 #[command(before_help = EXAMPLES, help_template = crate::LAYOUT)]
 pub struct Build {
@@ -124,8 +125,8 @@ impl Build {
                 lines.push(next("include it in firmware; its first lines show the call"))
             }
             Language::Binary => {
-                let model = shell_word(path);
-                let data = shell_word(&self.training.data[0]);
+                let model = shell_word(&path.to_string_lossy());
+                let data = shell_word(&self.training.data[0].to_string_lossy());
                 let data = if data == "-" { "DATA" } else { &data };
                 lines.extend([
                     ("next", format!("trainer show {model}")),

@@ -3,11 +3,13 @@
 use serde_json::{Value, json};
 use trainer::text::{counted, grouped, listed};
 use trainer::{
-    Build, BuildOptions, Dataset, DepthScore, Importance, Shape, TargetKind, Task, Validation,
+    Build, BuildOptions, Dataset, DepthScore, Importance, Remark, Shape, TargetKind, Task,
+    Validation,
 };
 
 use crate::console::Fact;
 use crate::describe::{self, percent};
+use crate::spelling::with_flags;
 
 pub struct Summary {
     pub build: Build,
@@ -72,6 +74,11 @@ impl Summary {
         if !left_out.is_empty() {
             lines.push(("left out", listed(left_out, 6)));
         }
+        let is_about_rows = |remark: &&Remark| {
+            matches!(remark, Remark::StrayLines { .. } | Remark::RowsWithoutTarget { .. })
+        };
+        let skipped = self.data.remarks().iter().filter(is_about_rows);
+        lines.extend(skipped.map(|remark| ("rows", with_flags(&remark.message()))));
         lines
     }
 

@@ -1,0 +1,230 @@
+//! Tells a measurement from a column that says when, or from whom, a row was taken.
+
+use super::contents::{ColumnStats, Contents};
+use super::hints::Hint;
+use super::{Reason, steps};
+use crate::dataset::labels::{Missing, Spellings};
+use crate::support::limits;
+use crate::table::{Column, Declared, Table};
+
+/// The fewest values of an id that repeats. Fewer are more likely kinds than things.
+const FEWEST_IDS: usize = 5;
+/// No sensor gives whole numbers this large, which an `f32` could not even hold.
+const BEYOND_SENSORS: f64 = 16_777_216.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Verdict {
+    Measurement,
+    /// It is no input, for this reason.
+    Not(Reason),
+    /// The values fit a measurement, and this too.
+    Doubt(Reason),
+}
+
+/// A column that the user has given no role, and what is known of it.
+pub(super) struct Suspect<'a> {
+    pub table: &'a Table,
+    pub index: usize,
+    pub stats: &'a ColumnStats,
+    pub hint: Hint,
+    pub target: &'a Column,
+    /// Whether the rows are samples of a log.
+    pub is_log: bool,
+}
+
+impl Suspect<'_> {
+    fn column(&self) -> &Column {
+        &self.table.columns[self.index]
+    }
+
+    fn is_named_id(&self) -> bool {
+        self.hint == Hint::Id || self.table.names[self.index].eq_ignore_ascii_case("id")
+    }
+
+    pub fn verdict(&self, contents: Contents, missing: &Missing) -> Verdict {
+        let found = match contents {
+            Contents::Empty => Some(Verdict::Not(Reason::Empty)),
+            Contents::Dates => Some(Verdict::Not(Reason::Time)),
+            Contents::Categories => self.as_named_group().or_else(|| self.as_unique_text(missing)),
+            _ if self.column().declared == Declared::Signal => None,
+            // Every cell has a unit, so it is a measurement or, as `120 ms` is, a time.
+            _ if self.stats.numbers == 0 => {
+                steps::is_in_order(self.column()).then_some(Verdict::Not(Reason::Time))
+            }
+            Contents::Numbers | Contents::NumbersWithTypos => {
+                self.as_numbered_group().or_else(|| self.as_time()).or_else(|| self.as_identifier())
+            }
+        };
+        found.unwrap_or(Verdict::Measurement)
+    }
+
+    /// Words that name subjects or things, each with several rows.
+    fn as_named_group(&self) -> Option<Verdict> {
+        let fewest = match self.hint {
+            Hint::Group => 1,
+            _ if self.is_named_id() => FEWEST_IDS,
+            Hint::Id | Hint::Numbering | Hint::Date | Hint::Time | Hint::Target | Hint::None => {
+                return None;
+            }
+        };
+        let groups = Spellings::of(self.column()).group_count();
+        match groups {
+            _ if groups > self.table.rows / 2 && fewest == FEWEST_IDS => {
+                Some(Verdict::Not(Reason::Identifier))
+            }
+            _ => (fewest..=self.table.rows / 2)
+                .contains(&groups)
+                .then_some(Verdict::Not(Reason::Group)),
+        }
+    }
+
+    /// Words that are too many to be categories.
+    fn as_unique_text(&self, missing: &Missing) -> Option<Verdict> {
+        let column = self.column();
+        let counted = column.words.iter().zip(&self.stats.word_counts);
+        let texts = || counted.clone().filter(|(word, _)| !missing.among_words(word));
+        let distinct =
+            texts().count() + if self.stats.numbers > 0 { self.counts().len() } else { 0 };
+        let present = texts().map(|(_, count)| count).sum::<usize>() + self.stats.numbers;
+        let are_unique = distinct == present && present >= 8
+            || distinct > 20 && distinct * 2 > present
+            || distinct > limits::CATEGORIES.most;
+        let is_prose = texts().filter(|(word, _)| word.contains(' ')).count() * 2 > distinct;
+        are_unique.then_some(Verdict::Not(if is_prose {
+            Reason::FreeText
+        } else {
+            Reason::Identifier
+        }))
+    }
+
+    /// How often each number occurs.
+    fn counts(&self) -> Vec<usize> {
+        let mut counts = foldhash::HashMap::<u64, usize>::default();
+        let numbers =
+            (0..self.table.rows).map(|row| self.column().number(row)).filter(|it| !it.is_nan());
+        numbers.for_each(|number| *counts.entry(number.to_bits()).or_default() += 1);
+        counts.into_values().collect()
+    }
+
+    /// Whether its values could number things.
+    fn are_codes(&self) -> bool {
+        self.stats.all_whole && self.stats.least >= 0.0
+    }
+
+    /// Numbers that stand for subjects, recordings or things, each with several rows.
+    fn as_numbered_group(&self) -> Option<Verdict> {
+        let is_named = self.hint == Hint::Group || self.is_named_id();
+        let rows = self.table.rows;
+        let changes =
+            || (1..rows).filter(|&row| self.column().get(row) != self.column().get(row - 1));
+        let in_stretches = self.are_codes() && changes().nth(rows / 8).is_none();
+        if !self.are_codes() || !is_named && !(self.is_log && in_stretches) {
+            return None;
+        }
+        let counts = self.counts();
+        let stretches = changes().count() + 1;
+        let is_switch = counts.len() == 2 && self.stats.most == 1.0;
+        let has_repeats = counts.iter().filter(|&&count| count == 1).count() * 10 < counts.len();
+        let group = Verdict::Not(Reason::Group);
+        match self.hint {
+            _ if counts.len() > rows / 2 => None,
+            Hint::Group if is_switch => (stretches == 2).then_some(Verdict::Doubt(Reason::Group)),
+            Hint::Group => Some(group),
+            _ if is_named && counts.len() < FEWEST_IDS => None,
+            Hint::Id => Some(group),
+            _ if is_named && in_stretches && stretches == counts.len() => Some(group),
+            _ if is_named => has_repeats.then_some(Verdict::Doubt(Reason::Group)),
+            Hint::Numbering | Hint::Date | Hint::Time | Hint::Target | Hint::None => {
+                // With no name to go by: numbered in a row, each in one piece, and cut where labels are.
+                let is_numbered = self.stats.most - self.stats.least < 1.25 * counts.len() as f64;
+                let label_changes = |&row: &usize| self.target.get(row) != self.target.get(row - 1);
+                let shared_cuts = changes().filter(label_changes).count();
+                let labels = Spellings::of(self.target).group_count();
+                let is_finer = counts.len() >= 2 * labels
+                    || (1..rows).filter(label_changes).count() >= 2 * stretches - 1;
+                let are_whole =
+                    stretches <= 2 * counts.len() && shared_cuts * 5 >= (stretches - 1) * 4;
+                (counts.len() >= 3 && is_numbered && are_whole && is_finer).then_some(group)
+            }
+        }
+    }
+
+    /// Numbers that say when each row was taken, or count the rows.
+    fn as_time(&self) -> Option<Verdict> {
+        let column = self.column();
+        let rows = self.table.rows;
+        let is_huge = self.stats.least > BEYOND_SENSORS;
+        let time = Verdict::Not(Reason::Time);
+        if self.hint == Hint::Date && is_huge
+            || (matches!(self.hint, Hint::Date | Hint::Time) || is_huge)
+                && steps::is_in_order(column)
+        {
+            return Some(time);
+        }
+        let is_numbering = matches!(self.hint, Hint::Id | Hint::Numbering | Hint::Group);
+        if self.stats.all_whole && (rows >= 8 || rows > 2 && is_numbering) && steps::counts(column)
+        {
+            if self.is_named_id() {
+                return Some(Verdict::Not(Reason::Identifier));
+            }
+            let is_sure = is_numbering || (0.0..=1.0).contains(&column.number(0));
+            return Some(if is_sure { Verdict::Not } else { Verdict::Doubt }(Reason::RowNumber));
+        }
+        if is_numbering && self.are_codes() {
+            return None;
+        }
+        let mut paces = self
+            .table
+            .file_rows()
+            .take(100)
+            .filter(|rows| rows.len() > 30)
+            .map(|rows| steps::pace(column, rows));
+        let first = paces.next().unwrap_or_else(|| steps::pace(column, 0..rows))?;
+        let others: Vec<_> = paces.collect::<Option<_>>()?;
+        let is_same_in_all_files = !others.is_empty()
+            && others.iter().all(|pace| (0.9..1.1).contains(&(pace.step / first.step)));
+        let is_timer =
+            self.stats.all_whole && (!first.is_exact || self.is_log && !others.is_empty());
+        let starts_log = self.is_log && column.number(0) == 0.0;
+        Some(if is_timer || starts_log || is_same_in_all_files && self.stats.all_whole {
+            time
+        } else {
+            Verdict::Doubt(Reason::Time)
+        })
+    }
+
+    /// Whole numbers that differ in nearly every row, and so may identify it.
+    fn as_identifier(&self) -> Option<Verdict> {
+        let rows = self.table.rows;
+        if !self.are_codes()
+            || self.stats.numbers < rows
+            || self.stats.distinct_numbers < rows.min(24) * 3 / 4
+        {
+            return None;
+        }
+        let identifier = Verdict::Not(Reason::Identifier);
+        let is_unique = || self.counts().len() * 100 >= rows * 98;
+        let only_rises =
+            || rows >= 20 && steps::steps(self.column(), 0..rows).all(|step| step > 0.0);
+        let is_shuffled_count = rows >= 20
+            && self.stats.least <= 1.0
+            && self.stats.most - self.stats.least == (rows - 1) as f64;
+        let is_unnamed_first =
+            self.index == 0 && self.table.names[0] == crate::support::names::made_up_name(0);
+        match self.hint {
+            Hint::Id | Hint::Group => Some(identifier),
+            Hint::Numbering if only_rises() => Some(identifier),
+            Hint::Numbering => is_unique().then_some(Verdict::Doubt(Reason::Identifier)),
+            // pandas leaves its index without a name, in a header that names the rest.
+            _ if is_unnamed_first && only_rises() => {
+                Some(if self.table.named { Verdict::Not } else { Verdict::Doubt }(
+                    Reason::RowNumber,
+                ))
+            }
+            Hint::Date | Hint::Time | Hint::Target | Hint::None => {
+                let is_serial = is_unnamed_first && self.stats.most > BEYOND_SENSORS;
+                ((is_shuffled_count || is_serial) && is_unique()).then_some(identifier)
+            }
+        }
+    }
+}
