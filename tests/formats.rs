@@ -103,24 +103,25 @@ fn each_series_of_a_ts_file_is_a_recording() {
 #[test]
 fn arff_is_read_as_weka_reads_it() {
     let head = "@relation r\n@attribute 'driver\\'s seat' {NA,\nEU} % where\n@attribute x real\n@attribute class {null,'a b'}\n@data\n";
-    let rows = "NA,1,null % checked\nEU\t2\t'a b'\nEU 3 'a b',{5}\n? , 4 , null {0.5}\n";
+    let rows =
+        "NA,1,null % checked\nEU\t2\t'a b'\nEU 3 'a b',{5}\nEU, 3, a b\n? , 4 , null {0.5}\n";
     let scratch = Scratch::with(format!("{head}{rows}"));
     let report = scratch.build("");
     assert_eq!(report["categories"], json!({"driver's seat": ["EU", "NA"]}));
-    assert_eq!([&report["classes"], &report["rows"]], [&json!(["a b", "null"]), &json!(4)]);
+    assert_eq!([&report["classes"], &report["rows"]], [&json!(["a b", "null"]), &json!(5)]);
     assert_has(&scratch.remarks("build data.csv"), &["weights to 2 rows"]);
 }
 
 #[test]
 fn units_brackets_and_levels_are_numbers() {
     let line = |row: usize| {
-        let change = if row % 3 == 0 { "(0.009)" } else { "0.5" };
+        let change = if row.is_multiple_of(3) { "(0.009)" } else { "0.5" };
         let level = if row == 5 { "ovf" } else { ["1.5", "2.5"][row % 2] };
         format!(
             "{}°C,{} kg,{change},{level},{},{}",
             20 + row % 5,
             row % 3,
-            row % 4 == 0,
+            row.is_multiple_of(4),
             ["a", "b"][row / 20]
         )
     };

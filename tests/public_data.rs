@@ -74,6 +74,21 @@ fn every_table_builds_with_its_rows_and_its_column_types() {
 
 #[test]
 #[ignore = "needs the public data sets"]
+fn the_gzipped_sensor_logs_load_as_they_are() {
+    let scratch = data();
+    let sources = scratch.text("d/series/SOURCES.tsv");
+    assert!(sources.lines().count() > 5);
+    for line in sources.lines().skip(1) {
+        let cells: Vec<&str> = line.split('\t').collect();
+        let report =
+            scratch.json(&format!("build d/series/{} --window {} --folds 0", cells[0], cells[6]));
+        let count = |field: &str| report[field].as_array().unwrap().len().to_string();
+        assert_eq!([count("features"), count("classes")], [cells[2], cells[4]], "{}", cells[0]);
+    }
+}
+
+#[test]
+#[ignore = "needs the public data sets"]
 fn saving_a_published_table_another_way_gives_the_same_model() {
     let scratch = data();
     assert_variants_agree(

@@ -34,6 +34,8 @@ fn a_measurement_is_an_input_whatever_its_name() {
         let report = deciding(&format!("{name},noise,y"), 300, middle, value).build("");
         assert_eq!(report["features"], json!([name, "noise"]));
     }
+    let hours = deciding("hour,noise,y", 480, 11.5, |row, _| (row % 24) as f64);
+    assert_eq!(hours.build("")["features"], json!(["hour", "noise"]));
     let pressures = deciding("", 120, 100_000.0, |row, _| (97_000 + row * 2671 % 6000) as f64);
     assert_eq!(pressures.build("")["features"], json!(["column_1", "column_2"]));
 }

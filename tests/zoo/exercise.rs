@@ -2,8 +2,8 @@
 
 use infer::{Input, InputType, Model, Stream};
 use trainer::{
-    BuildOptions, Compiled, Dataset, ExportOptions, Imported, Language, Picture, PlotOptions,
-    Profile, Validation,
+    BuildOptions, Compiled, DataOptions, Dataset, ExportOptions, Imported, Language, Picture,
+    PlotOptions, Profile, Validation, WindowOptions,
 };
 
 fn run<I: Input>(model: &Model, values: [I; 3]) {
@@ -53,6 +53,8 @@ pub fn model(bytes: Vec<u8>) -> bool {
 
 /// Learns from a table, and says whether it could be read.
 pub fn table(bytes: &[u8]) -> bool {
+    let window = Some(WindowOptions { length: 2, ..Default::default() });
+    let _ = Dataset::from_bytes(bytes, &DataOptions { window, ..Default::default() });
     let Ok(data) = Dataset::from_bytes(bytes, &Default::default()) else { return false };
     Profile::of(&data);
     let built = trainer::build(

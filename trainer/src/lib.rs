@@ -56,5 +56,5 @@ pub use support::progress::Progress;
 pub use support::remark::{Outlier, Remark};
 #[doc(hidden)]
 pub use support::text;
-pub use table::{Decimal, Delimiter, ReadOptions, Table, Values};
+pub use table::{Decimal, Delimiter, ReadOptions, Table, Values, classes_in_paths};
 pub use view::{Picture, PlotOptions, frontier_chart, report};

@@ -80,15 +80,17 @@ impl Amplitude {
             .map(|&key| log.schema.value_of(channel, key))
             .filter(|value| value.is_finite())
             .collect();
-        values.sort_unstable_by(f64::total_cmp);
+        let at_rank =
+            |values: &mut [f64], rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1;
+        let middle = values.len() / 2;
+        let median = if values.is_empty() { 0.0 } else { at_rank(&mut values, middle) };
         let farthest = |from: f64| {
             let distances = values.iter().map(|value| (value - from).abs());
             let mut distances: Vec<f64> = distances.filter(|&distance| distance > 0.0).collect();
-            distances.sort_unstable_by(f64::total_cmp);
-            let Some(largest) = distances.last() else { return 1.0 };
-            largest.min(16.0 * distances[(distances.len() - 1) * 99 / 100])
+            let Some(largest) = distances.iter().copied().reduce(f64::max) else { return 1.0 };
+            let rank = (distances.len() - 1) * 99 / 100;
+            largest.min(16.0 * at_rank(&mut distances, rank))
         };
-        let median = values.get(values.len() / 2).copied().unwrap_or(0.0);
         Self { level: farthest(0.0), range: 2.0 * farthest(median) }
     }
 }

@@ -28,6 +28,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use column::{Cell, Column, Declared};
 pub use memory::Values;
 pub(crate) use path_labels::MOST_NUMBERED_CLASSES;
+pub use paths::classes_in_paths;
 
 use crate::support::error::{Result, error};
 use crate::support::message::message;

@@ -17,7 +17,7 @@ pub(in crate::dataset) enum Contents {
 }
 
 /// Different numbers are counted only up to this many.
-const MOST_DISTINCT: usize = 32;
+pub(super) const MOST_DISTINCT: usize = 32;
 
 /// The counts that a column's contents are judged by.
 pub(in crate::dataset) struct ColumnStats {

@@ -1,6 +1,6 @@
 //! Tells a measurement from a column that says when, or from whom, a row was taken.
 
-use super::contents::{ColumnStats, Contents};
+use super::contents::{ColumnStats, Contents, MOST_DISTINCT};
 use super::hints::Hint;
 use super::{Reason, steps};
 use crate::dataset::labels::{Missing, Spellings};
@@ -118,7 +118,8 @@ impl Suspect<'_> {
         let changes =
             || (1..rows).filter(|&row| self.column().get(row) != self.column().get(row - 1));
         let in_stretches = self.are_codes() && changes().nth(rows / 8).is_none();
-        if !self.are_codes() || !is_named && !(self.is_log && in_stretches) {
+        let may_be_group = is_named || self.is_log && in_stretches;
+        if !(self.are_codes() && may_be_group) {
             return None;
         }
         let counts = self.counts();
@@ -160,6 +161,10 @@ impl Suspect<'_> {
                 && steps::is_in_order(column)
         {
             return Some(time);
+        }
+        // What goes round a few values, as the hour of the day does, is a measurement.
+        if self.stats.distinct_numbers < (rows * 3 / 4).min(MOST_DISTINCT) {
+            return None;
         }
         let is_numbering = matches!(self.hint, Hint::Id | Hint::Numbering | Hint::Group);
         if self.stats.all_whole && (rows >= 8 || rows > 2 && is_numbering) && steps::counts(column)

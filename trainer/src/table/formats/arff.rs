@@ -10,11 +10,15 @@ use crate::support::text::quoted;
 use crate::table::Declared;
 use crate::table::layout::SAMPLE;
 use crate::table::lines::{Lines, undecodable};
-use crate::table::record::{Record, Records};
+use crate::table::record::{Kind, Record, Records};
+
+/// What ends a value that has no quotes. The last two are the spaces.
+const ENDS: [char; 5] = [',', '%', '{', ' ', '\t'];
 
 struct Arff<'a> {
     lines: Lines<'a>,
     line: String,
+    width: usize,
 }
 
 fn is_comment(line: &str) -> bool {
@@ -28,10 +32,10 @@ pub(super) fn after<'a>(line: &'a str, keyword: &str) -> Option<&'a str> {
 }
 
 /// Takes a name or a value from the start of `rest`. `None` if its quote never closes.
-fn token<'a>(rest: &mut &'a str) -> Option<Cow<'a, str>> {
+fn token<'a>(rest: &mut &'a str, ends: &[char]) -> Option<Cow<'a, str>> {
     let mut chars = rest.chars();
     let Some(quote @ ('\'' | '"')) = chars.next() else {
-        let end = rest.find([',', ' ', '\t', '%', '{']).unwrap_or(rest.len());
+        let end = rest.find(ends).unwrap_or(rest.len());
         let word;
         (word, *rest) = rest.split_at(end);
         return Some(word.into());
@@ -71,7 +75,11 @@ pub(super) fn open(mut lines: Lines<'_>) -> Result<Text<'_>> {
             continue;
         }
         if after(&line, "@data").is_some() && !columns.is_empty() {
-            let mut text = Text::declared(Box::new(Arff { lines, line }), columns, "ARFF");
+            let mut text = Text::declared(
+                Box::new(Arff { lines, line, width: columns.len() }),
+                columns,
+                "ARFF",
+            );
             text.missing = Some("?");
             return Ok(text);
         }
@@ -86,7 +94,7 @@ pub(super) fn open(mut lines: Lines<'_>) -> Result<Text<'_>> {
 fn attribute(line: &str, lines: &Lines) -> Result<(String, Declared)> {
     let number = lines.number;
     let mut kind = after(line, "@attribute").unwrap_or_default();
-    let Some(name) = token(&mut kind).filter(|name| !name.is_empty()) else {
+    let Some(name) = token(&mut kind, &ENDS).filter(|name| !name.is_empty()) else {
         return Err(error!(
             Data,
             "line {number}: expected `@attribute NAME TYPE`, found {}",
@@ -106,6 +114,21 @@ fn attribute(line: &str, lines: &Lines) -> Result<(String, Declared)> {
     Ok((name.into_owned(), if is_nominal { Declared::Categories } else { Declared::Nothing }))
 }
 
+/// Adds a row's values to the record, and gives any weight or comment after them.
+fn split<'a>(mut rest: &'a str, ends: &[char], record: &mut Record) -> Result<&'a str> {
+    let line = record.line;
+    while !rest.is_empty() && !rest.starts_with(['%', '{']) {
+        let column = record.len() + 1;
+        let value = token(&mut rest, ends).ok_or_else(|| {
+            error!(Data, "line {line}, column {column}: a quote opens and never closes; close it")
+        })?;
+        record.push(&value);
+        rest = rest.trim_start();
+        rest = rest.strip_prefix(',').unwrap_or(rest).trim_start();
+    }
+    Ok(rest)
+}
+
 impl Records for Arff<'_> {
     fn read(&mut self, record: &mut Record) -> Result<bool> {
         record.clear();
@@ -116,27 +139,21 @@ impl Records for Arff<'_> {
         let line = self.lines.number;
         record.line = line;
         if is_comment(&self.line) {
-            record.kind = crate::table::record::Kind::Comment;
+            record.kind = Kind::Comment;
             return Ok(true);
         }
-        let mut rest = self.line.trim();
-        if rest.starts_with('{') {
+        let row = self.line.trim();
+        if row.starts_with('{') {
             return Err(error!(
                 Unsupported,
                 "line {line}: this is sparse ARFF, which trainer does not read; save it as plain ARFF or CSV"
             ));
         }
-        while !rest.is_empty() && !rest.starts_with(['%', '{']) {
-            let column = record.len() + 1;
-            let value = token(&mut rest).ok_or_else(|| {
-                error!(
-                    Data,
-                    "line {line}, column {column}: a quote opens and never closes; close it"
-                )
-            })?;
-            record.push(&value);
-            rest = rest.trim_start();
-            rest = rest.strip_prefix(',').unwrap_or(rest).trim_start();
+        let mut rest = split(row, &ENDS, record)?;
+        if record.len() > self.width && row.contains(',') {
+            // Some programs leave out the quotes around a value with a space.
+            record.clear();
+            rest = split(row, &ENDS[..3], record)?;
         }
         record.weight = match rest.strip_prefix('{') {
             None => None,

@@ -60,6 +60,16 @@ pub(super) fn guess(files: &[PathBuf], known: &[String]) -> Result<Option<Vec<St
     guess::classes(&files.iter().map(|file| names_of(file)).collect::<Result<Vec<_>>>()?, known)
 }
 
+/// The class of each of these files, as training on them would find it: by a pattern such as
+/// `{group}_{label}*`, or else by guessing. `None` if the paths have no classes.
+pub fn classes_in_paths(files: &[PathBuf], pattern: Option<&str>) -> Result<Option<Vec<String>>> {
+    match pattern {
+        _ if files.is_empty() => Ok(None),
+        Some(pattern) => Ok(by_pattern(files, pattern)?.classes),
+        None => guess(files, &[]),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -126,7 +126,8 @@ impl Wrapper {
         let starts_with_name = |it: &Self| it.names().is_some_and(|names| !names[0].is_empty());
         let is_better = |other: &Self| starts_with_name(other) && !starts_with_name(&whole);
         let mut wrapper = without_tag.filter(is_better).unwrap_or(whole);
-        wrapper.colours = sample.iter().any(|line| line.contains("\x1b["));
+        wrapper.colours =
+            sample.iter().any(|line| line.contains("\x1b[0m") || line.contains("\x1b[m"));
         (wrapper != Self::default()).then_some(wrapper)
     }
 
