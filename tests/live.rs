@@ -74,6 +74,15 @@ fn each_row_is_answered_before_the_next_is_sent() {
 }
 
 #[test]
+fn a_banner_that_is_longer_than_the_rows_is_passed_over() {
+    let scratch = trained("");
+    let mut port = Port::open(&scratch);
+    port.send("rst:0x1 (POWERON_RESET),boot:0x13\nmode:DIO, clock div:1\nload:0x3fff0030,len:1344\nentry 0x400805e4\n");
+    port.send(&"ax:2,ay:2,az:2\n".repeat(3));
+    assert_eq!([(); 4].map(|()| port.answer()), ["prediction", "shake", "shake", "shake"]);
+}
+
+#[test]
 fn windows_votes_and_gaps_are_those_of_a_file() {
     let scratch = trained("--window 8 --hop 3 --vote 3");
     let rows = [samples(false, 41, 3), samples(true, 50, 4), samples(false, 60, 5)].concat();

@@ -98,6 +98,7 @@ fn a_stray_line_is_counted_and_no_window_spans_it() {
         b"0.51,1.20,0.3Booting...",
         b"battery low",
         b"one,two,three",
+        b"Offsets: 120,-33,871",
         b"\0\xfe\"\x12",
     ] {
         let scratch = with_stray(stray);
@@ -153,6 +154,15 @@ fn a_last_line_that_was_cut_short_invents_no_class() {
         });
         let report = Scratch::with(format!("{rows}3.5,{cut}")).build("");
         assert_eq!((report["classes"].as_array().unwrap().len(), &report["rows"]), (2, &json!(60)));
+    }
+}
+
+#[test]
+fn a_reboot_in_the_middle_of_a_label_invents_no_class() {
+    let rows = |label| table("x,y", 30, |row| format!("{}.5,{label}", row * 7 % 41));
+    for torn in ["wa", "waets Jun  8 2016 00:22:57"] {
+        let log = format!("{}3.5,{torn}\n{}", rows("walk"), rows("idle"));
+        assert_eq!(Scratch::with(log).build("")["classes"], json!(["idle", "walk"]));
     }
 }
 

@@ -58,7 +58,7 @@ fn a_clock_is_known_by_its_values() {
     type Stamp = fn(usize, &mut Random) -> f64;
     let stamps: [Stamp; 3] = [
         |row, _| row as f64 * 0.02,
-        |row, random| (5000 + 20 * row + random.below(3)) as f64,
+        |row, random| (20 * row + random.below(3).min(row)) as f64,
         |row, _| 1.7e9 + row as f64 * 0.02,
     ];
     for stamp in stamps {
@@ -80,6 +80,34 @@ fn a_logs_unnamed_subject_is_no_channel() {
         [&report["features"], &report["validation"]],
         [&json!(["column_2"]), &json!("5-fold cross-validation by group")]
     );
+}
+
+#[test]
+fn a_log_whose_words_mean_something_is_not_read_past_them() {
+    let mut random = Random::new(1);
+    let mut log = |word: fn(usize) -> &'static str, after: &str| {
+        Scratch::with(table("", 200, |row| {
+            format!("{}{after}{},{}", word(row), random.signed(), random.signed())
+        }))
+    };
+    let build = "build data.csv --window 8 --label-from-filename";
+    log(|row| ["acc", "gyro"][row % 2], ",").refuses(build, &["several sensors"]);
+    log(|row| ["acc", "gyro"][row % 2], ": ").refuses(build, &["should hold numbers", "`acc: "]);
+    log(|row| ["idle", "walk"][row / 100], ",")
+        .refuses("build data.csv --window 8", &["--target 1"]);
+}
+
+#[test]
+fn a_number_that_only_differs_between_files_is_asked_about() {
+    let scratch = Scratch::new();
+    let mut random = Random::new(1);
+    for (node, file) in (11..).zip(["idle_1", "idle_2", "walk_1", "walk_2"]) {
+        scratch.write(
+            &format!("data/{file}.csv"),
+            table("node,x", 60, |_| format!("{node},{}", random.signed())),
+        );
+    }
+    scratch.refuses("build data --window 8", &["--group node", "--features node,x"]);
 }
 
 #[test]

@@ -90,8 +90,10 @@ fn input_past_a_limit_is_refused_under_a_cap_on_memory_and_time() {
     );
     scratch.write("categories.csv", table("x,y", 70_000, |row| format!("k{row},{}", row % 2)));
     scratch.shell("truncate -s 600M large.bin");
-    let comment = crate::formats::gzip(format!("# {}\n", "x".repeat(8 << 20)).as_bytes());
-    scratch.write("bomb.gz", comment.repeat(130));
+    let comments =
+        crate::formats::gzip(format!("% {}\n", "x".repeat(1 << 16)).repeat(128).as_bytes());
+    let start = crate::formats::gzip(b"@relation r\n@attribute x real\n@data\n");
+    scratch.write("bomb.gz", [start, comments.repeat(130)].concat());
     for (command, limit) in [
         ("build wide.csv", "columns: the limit is 65,535"),
         ("build cell.csv", "bytes in a cell"),

@@ -49,6 +49,18 @@ fn a_jump_ends_a_window_however_time_is_written() {
 }
 
 #[test]
+fn whole_seconds_and_midnight_give_the_true_rate() {
+    let scratch = Scratch::new();
+    let stamp = |row: usize| match 57 + (row + 15) / 20 {
+        second @ ..60 => format!("23:59:{second}"),
+        second => format!("00:00:{:02}", second - 60),
+    };
+    write(&scratch, "shake.csv", "at", stamp);
+    let report = scratch.json("build shake.csv --label-from-filename --window 120");
+    assert_eq!(report["window"]["rate_hz"], 20.0);
+}
+
+#[test]
 fn the_rate_is_checked_in_training_and_remembered_after() {
     let scratch = Scratch::new();
     write(&scratch, "data/idle.csv", "timestamp", |row| (20 * row).to_string());

@@ -31,12 +31,28 @@ pub(super) struct Timing {
     start: f64,
 }
 
+/// From one stamp to the next. A time of day goes on past midnight.
+pub(super) fn step(pair: &[f64]) -> f64 {
+    const DAY: f64 = 86_400.0;
+    let passes_midnight = (DAY - 60.0..DAY).contains(&pair[0]) && (0.0..60.0).contains(&pair[1]);
+    pair[1] - pair[0] + if passes_midnight { DAY } else { 0.0 }
+}
+
+/// Coarse stamps stand still for many samples, so this counts from their first change to their last.
+fn mean_step(steps: &[f64]) -> Option<f64> {
+    let first = steps.iter().position(|&step| step != 0.0)?;
+    let last = steps.iter().rposition(|&step| step != 0.0)?;
+    let steps = &steps[first + 1..last + 1];
+    let mean = steps.iter().sum::<f64>().abs() / steps.len() as f64;
+    (steps.len() >= FEWEST_STEPS && mean > 0.0).then_some(mean)
+}
+
 /// The longest step that is no jump. Stamps may be coarse, or come in bursts, so this goes by the
 /// longer ones of the usual steps.
 fn longest_step(times: &[f64]) -> Option<f64> {
     let pairs = times.windows(2).step_by(times.len() / MOST_STEPS + 1);
     let mut steps: Vec<f64> =
-        pairs.map(|pair| (pair[1] - pair[0]).abs()).filter(|&step| step > 0.0).collect();
+        pairs.map(|pair| step(pair).abs()).filter(|&step| step > 0.0).collect();
     steps.sort_unstable_by(f64::total_cmp);
     let last = steps.len().checked_sub(1)?;
     Some((3.0 * steps[last * 19 / 20]).min(200.0 * steps[last / 2]))
@@ -60,20 +76,15 @@ impl Timing {
         for rows in table.file_rows() {
             let times = &times[rows.start..rows.end + earlier];
             let longest = longest_step(times).unwrap_or(f64::INFINITY);
-            let mut total = 0.0;
-            let mut steps = 0;
+            let mut steps = Vec::new();
             for (place, pair) in (1usize..).zip(times.windows(2)) {
-                let step = pair[1] - pair[0];
-                if step.abs() > longest {
+                if step(pair).abs() > longest {
                     timing.jumps.extend((rows.start + place).checked_sub(earlier));
-                } else if step.is_finite() {
-                    total += step;
-                    steps += 1;
+                } else if step(pair).is_finite() {
+                    steps.push(step(pair));
                 }
             }
-            timing
-                .periods
-                .push((steps >= FEWEST_STEPS && total != 0.0).then(|| total.abs() / steps as f64));
+            timing.periods.push(mean_step(&steps));
         }
         timing
     }

@@ -22,8 +22,8 @@ pub(crate) struct Listing {
 fn is_hidden(entry: &DirEntry) -> bool {
     // Office programs keep a `~$` file beside each open document.
     let name = entry.file_name().to_string_lossy().to_lowercase();
-    entry.depth() > 0
-        && [".", "~$", "readme", "license", "licence"].iter().any(|start| name.starts_with(start))
+    let is_note = matches!(name.split('.').next(), Some("" | "readme" | "license" | "licence"));
+    entry.depth() > 0 && (is_note || name.starts_with("~$"))
 }
 
 fn has_data_extension(path: &Path) -> bool {

@@ -11,6 +11,7 @@ pub(crate) struct Limit {
 }
 
 pub(crate) const ROWS: Limit = Limit { most: 100_000_000, what: "rows" };
+pub(crate) const LINES: Limit = Limit { most: 250_000_000, what: "lines in a file" };
 pub(crate) const CELLS: Limit = Limit { most: 2_000_000_000, what: "cells" };
 pub(crate) const COLUMNS: Limit = Limit { most: 65_535, what: "columns" };
 pub(crate) const CELL_BYTES: Limit = Limit { most: 1 << 20, what: "bytes in a cell" };

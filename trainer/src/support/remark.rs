@@ -24,6 +24,8 @@ pub enum Remark {
     FilesPassedOver { files: Vec<PathBuf> },
     /// Each file's class is taken from its path, as this one is.
     ClassesFromPaths { file: PathBuf, class: String },
+    /// The paths could name classes too, but this column is taken as the target.
+    PathsNotUsed { column: String },
     /// Lines that are no rows were left out. `places` has their numbers in each file.
     StrayLines { places: Vec<(PathBuf, Vec<usize>)> },
     /// A closing line of totals was left out.
@@ -148,6 +150,9 @@ impl Remark {
             Self::ClassesFromPaths { file, class } => message!(
                 "each file's class comes from its path, as " (quoted(class)) " does from "
                 (paths(std::slice::from_ref(file), 1)) "; " [LabelPattern] " overrides"
+            ),
+            Self::PathsNotUsed { column } => message!(
+                "the files have their own labels in " (quoted(column)) "; " [LabelFromFilename] " takes the classes from their paths instead"
             ),
             Self::StrayLines { places } => {
                 let count = places.iter().map(|(_, lines)| lines.len()).sum();

@@ -9,7 +9,7 @@ use super::layout::{ColumnLayout, Line, RowFilter};
 use super::lines::undecodable;
 use super::record::{Record, Records};
 use super::strays::{self, Fault, Stray};
-use super::{Cell, Column, Decimal, Declared, Expected, File, ReadOptions, Table, number};
+use super::{Cell, Column, Decimal, Declared, Expected, File, Labels, ReadOptions, Table, number};
 use crate::support::error::{Error, Result, error};
 use crate::support::limits;
 use crate::support::message::message;
@@ -47,6 +47,8 @@ pub(super) struct Storer {
     missing: Vec<f64>,
     /// The file's last row so far.
     last_row: Record,
+    /// In a log whose rows end with their label, the table's column for it.
+    label: Option<usize>,
 }
 
 impl Storer {
@@ -63,12 +65,16 @@ impl Storer {
         table.missing = table.missing.or(own_missing);
         table.last_file().details = details;
         let missing = missing_numbers(options);
+        let target = expected.target_among(&table.names);
+        let ends_with_label = layout.is_log && cell_of[target] + 1 == layout.width();
+        let label = (ends_with_label && expected.wants != Labels::Unused).then_some(target);
         let storer = Self {
             layout,
             filter: RowFilter::default(),
             cell_of,
             missing,
             last_row: Record::default(),
+            label,
         };
         Ok((storer, records, sample))
     }
@@ -83,7 +89,8 @@ impl Storer {
             numbers.clear();
             numbers.extend(self.layout.columns.iter().zip(&*cells).map(parse));
         });
-        let lines = self.filter.lines(batch, &self.layout);
+        let mut lines = self.filter.lines(batch, &self.layout);
+        self.find_cut_labels(table, &mut lines);
         let mut rows = Vec::with_capacity(lines.len());
         for (record, line) in &lines {
             match *line {
@@ -151,15 +158,34 @@ impl Storer {
         Ok(())
     }
 
+    /// Finds the rows whose label a reboot cut short, or ran into a banner. Such a label occurs once,
+    /// starts as the two before it do, and is followed by a break.
+    fn find_cut_labels(&self, table: &Table, lines: &mut [(Record, Line)]) {
+        let Some(target) = self.label else { return };
+        let cell = self.cell_of[target];
+        for at in 2..lines.len().saturating_sub(1) {
+            let label = |at: usize| lines[at].0.get(cell);
+            let before_break = matches!(
+                (lines[at].1, lines[at + 1].1),
+                (Line::Row { starts: false }, Line::Stray(_) | Line::Row { starts: true })
+            );
+            if before_break
+                && lines[at].0.numbers[cell].is_nan()
+                && label(at - 2) == label(at - 1)
+                && label(at).chars().next() == label(at - 1).chars().next()
+                && (0..lines.len()).filter(|&other| label(other) == label(at)).nth(1).is_none()
+                && !table.columns[target].words.contains(label(at))
+            {
+                lines[at].1 = Line::Stray(Fault::CutLabel);
+            }
+        }
+    }
+
     /// Takes the last row back if its label is new, and is the start of another label.
     fn drop_cut_label(&self, table: &mut Table, expected: &Expected) {
-        let target = expected.target_among(&table.names);
         let rows = table.last_file().first_row..table.rows;
+        let Some(target) = self.label.filter(|_| rows.len() >= 8) else { return };
         let column = &table.columns[target];
-        if rows.len() < 8 || self.cell_of[target] + 1 != self.layout.width() || !self.layout.is_log
-        {
-            return;
-        }
         let text = self.last_row.get(self.cell_of[target]);
         let last = column.get(rows.end - 1);
         let continues = |whole: &str| whole.len() > text.len() && whole.starts_with(text);
@@ -262,7 +288,8 @@ impl Table {
             std::mem::swap(&mut batch, &mut next);
         }
         storer.drop_cut_label(self, expected);
-        storer.check_strays(self, first_stray, Some(first_row..self.rows), options.strict)?;
+        let rows = (!expected.is_live).then_some(first_row..self.rows);
+        storer.check_strays(self, first_stray, rows, options.strict)?;
         self.last_file().skipped = storer.filter.counts();
         let total = |(word, line)| Remark::TotalSkipped { file: path.to_owned(), word, line };
         self.remarks.extend(storer.filter.totals().map(total));

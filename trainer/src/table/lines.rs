@@ -102,6 +102,9 @@ impl<'a> Lines<'a> {
             None => return Ok(false),
         }
         self.number += 1;
+        if !self.live {
+            limits::LINES.check(self.number)?;
+        }
         Ok(true)
     }
 

@@ -111,8 +111,10 @@ pub(crate) fn open(
     let name = Path::new(STANDARD_INPUT);
     let in_file = |error: Error| error.in_file(name);
     let mut arrivals = Arrivals::of(input);
+    expected.is_live = true;
     loop {
         if !arrivals.gather().map_err(Error::io(name))? {
+            expected.is_live = false;
             return Table::read_bytes(arrivals, name, options, &expected)
                 .map(Box::new)
                 .map(Opened::Whole);
@@ -127,7 +129,6 @@ pub(crate) fn open(
             break;
         }
     }
-    expected.is_live = true;
     let mut table = Table::default();
     match Source::open(arrivals, options, &expected).map_err(in_file)? {
         Source::Text(text) => {

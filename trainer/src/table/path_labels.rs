@@ -50,7 +50,13 @@ impl Table {
             None if expected.wants == Labels::Unused => return Ok(()),
             None if options.label_from_filename => self.guessed(&files, expected, OwnLabels::No)?,
             None if has_folder || has_no_labels => {
-                self.guessed(&files, expected, self.own_labels(expected))?
+                let own = self.own_labels(expected);
+                let is_guessed = own == OwnLabels::Yes && expected.target.is_none();
+                if is_guessed && paths::guess(&files, &[]).is_ok_and(|classes| classes.is_some()) {
+                    let column = self.names[expected.target_among(&self.names)].clone();
+                    self.remarks.push(Remark::PathsNotUsed { column });
+                }
+                self.guessed(&files, expected, own)?
             }
             None => return Ok(()),
         };
@@ -126,7 +132,7 @@ impl Table {
                 return Err(error!(Ambiguous,
                     "the paths of " (self.source()) " show no classes, once numbers and dates are set aside. "
                     "Name a column to predict with " [Target] ", or say where the class is, as in "
-                    [LabelPattern = "{label}"]
+                    [LabelPattern = "{label}_{number}"] " or " [LabelPattern = "{label}/*"]
                 ));
             }
             (classes, _) => classes,

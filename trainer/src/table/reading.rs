@@ -6,20 +6,22 @@ use super::{Decimal, date, number};
 const LEVELS: [[&str; 2]; 4] = [["false", "true"], ["off", "on"], ["low", "high"], ["no", "yes"]];
 const CURRENCIES: [char; 4] = ['$', '€', '£', '¥'];
 
-/// A number as it was written: its digits, its unit, and whether brackets make it negative.
+/// A number as it was written: its digits, its unit, and whether it is negative as accountants
+/// write that.
 pub(super) struct Parts<'a> {
     pub digits: &'a str,
     unit: &'a str,
-    bracketed: bool,
+    negated: bool,
 }
 
 pub(super) fn parts(text: &str) -> Option<Parts<'_>> {
-    let inner = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-    let bracketed = inner.is_some();
+    let inner =
+        text.strip_prefix('(').map_or(text.strip_suffix('-'), |rest| rest.strip_suffix(')'));
+    let negated = inner.is_some();
     let text = inner.unwrap_or(text);
     if let Some(digits) = text.strip_prefix(CURRENCIES) {
         let unit = &text[..text.len() - digits.len()];
-        return Some(Parts { digits: digits.trim_start(), unit, bracketed });
+        return Some(Parts { digits: digits.trim_start(), unit, negated });
     }
     // A unit starts with a letter or a sign such as `%`. An `e` before digits is an exponent.
     let is_exponent = |rest: &str| {
@@ -38,14 +40,17 @@ pub(super) fn parts(text: &str) -> Option<Parts<'_>> {
         && unit.bytes().filter(u8::is_ascii_digit).count() <= 1
         && !unit.contains([',', ':', '=', '.'])
         && !(digits == "0" && unit.starts_with('x'));
-    is_unit.then(|| Parts { digits: digits.trim_end(), unit, bracketed })
+    is_unit.then(|| Parts { digits: digits.trim_end(), unit, negated })
 }
 
-/// The number and the unit in `12 kg`, `12%` or `$12`. Accountants' `(12)` is -12, with no unit.
+/// The number and the unit in `12 kg`, `12%`, `$12` or `0x0C`. Accountants' `(12)` and `12-` are -12.
 pub(crate) fn quantity(text: &str, decimal: Decimal) -> Option<(f64, &str)> {
-    let Parts { digits, unit, bracketed } = parts(text)?;
+    if let Some(digits) = text.strip_prefix("0x").or(text.strip_prefix("0X")) {
+        return Some((u32::from_str_radix(digits, 16).ok()?.into(), "0x"));
+    }
+    let Parts { digits, unit, negated } = parts(text)?;
     let number = number::parse(digits, decimal)?;
-    Some((if bracketed { -number } else { number }, unit))
+    Some((if negated { -number } else { number }, unit))
 }
 
 /// For a word such as `true` or `off`: 0 or 1, and the word for 1 that goes with it.
@@ -60,6 +65,7 @@ pub(crate) fn level(word: &str) -> Option<(f64, &'static str)> {
 pub(super) fn is_reading(cell: &str) -> bool {
     number::is_number(cell)
         || parts(cell).is_some_and(|parts| number::is_number(parts.digits))
+        || quantity(cell, Decimal::Point).is_some()
         || date::is_date(cell)
 }
 
@@ -75,7 +81,8 @@ mod tests {
             ("1.5e-3 eV", Some((0.0015, "eV"))),
             ("(0.009)", Some((-0.009, ""))),
             ("($1,200)", Some((-1200.0, "$"))),
-            ("0x1F", None),
+            ("0.5-", Some((-0.5, ""))),
+            ("0x1F", Some((31.0, "0x"))),
             ("10-19", None),
             ("3re1ig86", None),
             ("kg", None),

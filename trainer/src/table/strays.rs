@@ -26,7 +26,7 @@ pub(super) enum Fault {
     Cells { found: usize, width: usize },
     /// It has text or noise where the rows have numbers, or it lacks their wrapper.
     Unlike,
-    /// It is the last line, and its label is only the start of one.
+    /// It is the last line before a break, and has only the start of its label.
     CutLabel,
 }
 

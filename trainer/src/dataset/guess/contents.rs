@@ -123,13 +123,22 @@ impl ColumnStats {
             && self.distinct_numbers > 1;
         let few_words_among_many_numbers =
             self.distinct_numbers > 10 && distinct_words <= if mostly_numbers { 10 } else { 3 };
+        let many_fractions =
+            !self.all_whole && self.distinct_numbers > 20 && self.numbers * 4 >= word_cells;
+        // As when a prefix that varies is left on a log's first value.
+        let ends_in_fraction = |word: &str| {
+            let last = word.rsplit([' ', ':', '=', '>']).next().unwrap_or_default();
+            last.contains('.') && quantity(last, column.decimal).is_some()
+        };
         let numbers_with_units = || {
             self.distinct_numbers + distinct_words > 20
-                && is_nearly_all(self.numbers + words.cells(has_unit))
+                && (is_nearly_all(self.numbers + words.cells(has_unit))
+                    || words.cells(ends_in_fraction) * 3 > self.numbers + word_cells)
         };
         is_nearly_all(self.numbers)
             || spreadsheet_errors
             || one_off_words
+            || many_fractions
             || few_words_among_many_numbers
             || numbers_with_units()
     }

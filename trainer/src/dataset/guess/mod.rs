@@ -70,6 +70,7 @@ impl Plan {
         evidence.check_has_no_doubt(&judged, &columns)?;
         let inputs = evidence.inputs(&columns)?;
         evidence.check_target()?;
+        evidence.check_words_in_log(&columns, task)?;
 
         let those = |reason| {
             (0..judged.len()).filter(|&index| judged[index] == Verdict::Not(reason)).collect()
@@ -199,6 +200,36 @@ impl<'a> Evidence<'a> {
             "is what it is, pass " (flag) ". If it is a measurement, list it among the inputs: "
             [Features = inputs.join(",")]
         ))
+    }
+
+    /// Words are no channel. But they may be the labels, or tell two sensors' lines apart.
+    fn check_words_in_log(&self, columns: &[ColumnPlan], task: Task) -> Result<()> {
+        let source = self.table.source();
+        for (index, plan) in
+            columns.iter().enumerate().filter(|(_, plan)| plan.reason == Reason::NotANumber)
+        {
+            let column = &self.table.columns[index];
+            let name = printable(&plan.name);
+            let rows = self.table.rows.min(1000);
+            let repeats_every = |lines: usize| {
+                (lines..rows).filter(|&row| column.get(row) == column.get(row - lines)).count() * 10
+                    > rows * 8
+            };
+            if !repeats_every(1) && (2..=4).any(repeats_every) {
+                return Err(error!(Ambiguous,
+                    "{source}: the words in column " (quoted(&name)) " take turns, so the lines seem to come from "
+                    "several sensors. Print all the values of a sample on one line, or pass " [Ignore = name]
+                ));
+            }
+            if task == Task::Regress && self.options.target.is_none() && self.options.task.is_none()
+            {
+                return Err(error!(Ambiguous,
+                    "{source}: the last column is numbers, and column " (quoted(&name)) " could be the classes; "
+                    "say which to predict, as in " [Target = index + 1]
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// The columns that tell subjects or recordings apart. Validation goes by the first.

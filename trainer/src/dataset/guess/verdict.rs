@@ -124,6 +124,8 @@ impl Suspect<'_> {
         }
         let counts = self.counts();
         let stretches = changes().count() + 1;
+        let mut starts = self.table.file_rows().map(|rows| rows.start);
+        let only_between_files = changes().all(|row| starts.any(|start| start == row));
         let is_switch = counts.len() == 2 && self.stats.most == 1.0;
         let has_repeats = counts.iter().filter(|&&count| count == 1).count() * 10 < counts.len();
         let group = Verdict::Not(Reason::Group);
@@ -135,6 +137,8 @@ impl Suspect<'_> {
             Hint::Id => Some(group),
             _ if is_named && in_stretches && stretches == counts.len() => Some(group),
             _ if is_named => has_repeats.then_some(Verdict::Doubt(Reason::Group)),
+            // A device's number, or a setting such as a speed.
+            _ if only_between_files && counts.len() > 2 => Some(Verdict::Doubt(Reason::Group)),
             Hint::Numbering | Hint::Date | Hint::Time | Hint::Target | Hint::None => {
                 // With no name to go by: numbered in a row, each in one piece, and cut where labels are.
                 let is_numbered = self.stats.most - self.stats.least < 1.25 * counts.len() as f64;
@@ -156,10 +160,10 @@ impl Suspect<'_> {
         let rows = self.table.rows;
         let is_huge = self.stats.least > BEYOND_SENSORS;
         let time = Verdict::Not(Reason::Time);
-        if self.hint == Hint::Date && is_huge
-            || (matches!(self.hint, Hint::Date | Hint::Time) || is_huge)
-                && steps::is_in_order(column)
-        {
+        // A lone `t` may be a temperature, unless it starts as a time does.
+        let is_vague = self.table.names[self.index].len() == 1 && column.number(0) >= 1.0;
+        let is_named = matches!(self.hint, Hint::Date | Hint::Time) && !is_vague;
+        if is_named && is_huge || (is_named || is_huge) && steps::is_in_order(column) {
             return Some(time);
         }
         // What goes round a few values, as the hour of the day does, is a measurement.
@@ -186,16 +190,10 @@ impl Suspect<'_> {
             .map(|rows| steps::pace(column, rows));
         let first = paces.next().unwrap_or_else(|| steps::pace(column, 0..rows))?;
         let others: Vec<_> = paces.collect::<Option<_>>()?;
-        let is_same_in_all_files = !others.is_empty()
-            && others.iter().all(|pace| (0.9..1.1).contains(&(pace.step / first.step)));
-        let is_timer =
-            self.stats.all_whole && (!first.is_exact || self.is_log && !others.is_empty());
+        let is_same_in_all_files =
+            !others.is_empty() && others.iter().all(|pace| (0.9..1.1).contains(&(pace / first)));
         let starts_log = self.is_log && column.number(0) == 0.0;
-        Some(if is_timer || starts_log || is_same_in_all_files && self.stats.all_whole {
-            time
-        } else {
-            Verdict::Doubt(Reason::Time)
-        })
+        Some(if starts_log || is_same_in_all_files { time } else { Verdict::Doubt(Reason::Time) })
     }
 
     /// Whole numbers that differ in nearly every row, and so may identify it.

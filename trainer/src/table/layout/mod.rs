@@ -15,6 +15,8 @@ use crate::support::limits;
 
 /// The most rows that guesses are made from.
 pub(super) const SAMPLE: usize = 2000;
+/// The most memory that they may take, with the comments and blank lines among them.
+const SAMPLE_BYTES: usize = 64 << 20;
 /// The most columns of text in a log: a label, and a subject or a recording.
 const TEXT_IN_A_LOG: usize = 2;
 
@@ -45,7 +47,8 @@ pub(super) fn sample(records: &mut dyn Records) -> Result<Vec<Record>> {
     let mut sample = Vec::new();
     let mut rows = 0;
     let mut cells = 0;
-    while rows < SAMPLE && (cells < 200_000 || rows < 8) && sample.len() < 8 * SAMPLE {
+    let mut bytes = 0;
+    while rows < SAMPLE && (cells < 200_000 || rows < 8) && bytes < SAMPLE_BYTES {
         let mut record = Record::default();
         if rows > 0 && records.must_wait() || !records.read(&mut record)? {
             break;
@@ -59,7 +62,9 @@ pub(super) fn sample(records: &mut dyn Records) -> Result<Vec<Record>> {
         } else if rows == 0 {
             // Of the blanks and comments above the table, only the last can be a header.
             sample.clear();
+            bytes = 0;
         }
+        bytes += size_of::<Record>() + record.text.len();
         sample.push(record);
     }
     Ok(sample)

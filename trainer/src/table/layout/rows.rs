@@ -134,7 +134,9 @@ impl Layout {
             let cell = || record.get(index);
             if !number.is_nan() || is_missing(cell(), &self.missing) || is_reading(cell()) {
                 readings += 1;
-            } else if is_torn(cell()) && !is_like_a_date(cell()) {
+            } else if is_torn(cell()) && !is_like_a_date(cell())
+                || index == 0 && starts_with_word(cell())
+            {
                 return Some(Fault::Unlike);
             } else {
                 others += 1;
@@ -143,6 +145,11 @@ impl Layout {
         // One word beside a label may be a typo. Words in every column are a message.
         (readings == 0 && (others > 1 || others == width)).then_some(Fault::Unlike)
     }
+}
+
+/// Whether a cell starts as a status line does: `Offsets: 120`.
+fn starts_with_word(cell: &str) -> bool {
+    cell.chars().take_while(|c| c.is_alphabetic()).count() >= 3
 }
 
 /// Whether a cell is laid out as a date, though the calendar may lack it.

@@ -255,12 +255,15 @@ fn has_digits(record: &Record) -> bool {
 
 /// The lines above a log's first row, but for a last one that is the end of a row.
 fn titles_of_log(above: &[&Record]) -> Vec<Record> {
-    let is_torn = |record: &&Record| {
-        let digits = record.text.bytes().filter(u8::is_ascii_digit).count();
-        record.iter().any(is_reading)
-            || digits > record.text.bytes().filter(u8::is_ascii_alphabetic).count()
+    let is_numbers =
+        |record: &&&Record| record.iter().all(|cell| cell.is_empty() || is_reading(cell));
+    let is_end_of_row = |record: &&Record| {
+        let starts_with_word =
+            record.get(0).bytes().take_while(u8::is_ascii_alphabetic).count() >= 3;
+        has_digits(record) && !starts_with_word
     };
-    let torn = above.iter().rev().take_while(|record| is_torn(record)).count();
+    let torn = above.iter().rev().take_while(is_numbers).count();
+    let torn = torn.max(above.last().filter(|last| is_end_of_row(last)).iter().count());
     above[..above.len() - torn].iter().copied().cloned().collect()
 }
 

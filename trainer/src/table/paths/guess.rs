@@ -4,6 +4,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::Names;
+use super::pattern::Pattern;
 use super::words::{Words, searchable};
 use crate::support::error::{Error, Result, error};
 use crate::support::message::{Message, message};
@@ -18,11 +19,13 @@ struct Part<'a> {
     words: Vec<Words<'a>>,
     /// How many folders and names follow it in the first path.
     depth: usize,
+    /// Whether it is too doubtful to be taken without asking.
+    is_doubtful: bool,
 }
 
 impl<'a> Part<'a> {
     fn map(&self, change: impl Fn(&Words<'a>) -> Words<'a>) -> Self {
-        Self { words: self.words.iter().map(change).collect(), depth: self.depth }
+        Self { words: self.words.iter().map(change).collect(), ..*self }
     }
 
     fn keys(&self) -> Vec<String> {
@@ -68,6 +71,43 @@ impl<'a> Part<'a> {
             }
         }
         self
+    }
+
+    /// Without the `final` of a lone `walk_final`, beside several files that are just `walk`.
+    fn without_one_off_suffixes(self) -> Self {
+        let counts = self.counts();
+        self.map(|words| {
+            let shorter = words.only(0..words.len() - 1);
+            let is_lone = counts[&words.key()] == 1 && words.span().end == words.name.len();
+            let has_family = counts.get(&shorter.key()).is_some_and(|&count| count > 1);
+            if is_lone && has_family { shorter } else { words.clone() }
+        })
+    }
+
+    /// The readings in which a number belongs to the class: `gear1` and `gear2` beside `neutral`,
+    /// or the `7` of `7_ann_12`.
+    fn numbered_readings(&self) -> Vec<Self> {
+        let classes = self.counts().len();
+        let longer = self.map(|words| words.with_number(self.depth == 0));
+        let is_lacking =
+            longer.words.iter().zip(&self.words).any(|(long, own)| long.span() == own.span());
+        let is_class = is_lacking
+            && longer.counts().len() > classes
+            && (self.depth == 0 || longer.recurrence() > 0.9);
+
+        let leading = self.map(|words| {
+            let numbers = Words::numbers_of(words.name);
+            let before =
+                numbers.places.iter().filter(|number| number.end < words.span().start).count();
+            numbers.only(
+                0..usize::from(before == 1 && numbers.len() > 1 && numbers.places[0].start == 0),
+            )
+        });
+        let pairs: IndexSet<_> = leading.keys().into_iter().zip(self.keys()).collect();
+        let is_crossed = leading.differs()
+            && leading.recurrence() > 0.9
+            && pairs.len() > classes.max(leading.counts().len());
+        is_class.then_some(longer).into_iter().chain(is_crossed.then_some(leading)).collect()
     }
 
     /// The first or the last `count` words, and the others, if every file has more than that.
@@ -116,8 +156,8 @@ impl<'a> Part<'a> {
             .all(|(own, other)| padded(other).contains(&padded(own)))
     }
 
-    /// The pattern that gives this part.
-    fn pattern(&self) -> String {
+    /// A pattern that gives this part, if there is one.
+    fn pattern(&self, paths: &[Names]) -> Option<String> {
         let edge = |mark: &dyn Fn(&Words) -> Option<char>| {
             let marks: IndexSet<_> = self.words.iter().map(mark).collect();
             match marks.iter().collect::<Vec<_>>()[..] {
@@ -128,30 +168,46 @@ impl<'a> Part<'a> {
         };
         let before = edge(&|words| words.name[..words.span().start].chars().next_back());
         let after = edge(&|words| words.name[words.span().end..].chars().next());
-        format!(
-            "{}{{label}}{}{}",
-            before.map_or(String::new(), |mark| format!("*{mark}")),
-            after.map_or(String::new(), |mark| format!("{mark}*")),
-            "/*".repeat(self.depth)
-        )
+        let before = before.map_or(String::new(), |mark| format!("*{mark}"));
+        let first = &self.words[0];
+        let tail = &first.name[first.span().end..];
+        let counted = format!("{}{{number}}", tail.trim_end_matches(|c: char| c.is_ascii_digit()));
+        let gives_classes = |pattern: &String| {
+            let Ok(pattern) = Pattern::new(pattern) else { return false };
+            let class = |names: &Names| pattern.read(names).and_then(|(class, _)| class);
+            paths.iter().map(class).eq(self.classes().into_iter().map(Some))
+        };
+        let endings =
+            [after.map_or(String::new(), |mark| format!("{mark}*")), "*".to_owned(), counted];
+        let folders = "/*".repeat(self.depth);
+        endings
+            .into_iter()
+            .map(|after| format!("{before}{{label}}{after}{folders}"))
+            .find(gives_classes)
     }
 }
 
-/// Each level of folders that every path has, and the files' own names.
+/// Each level of folders that every path has, and the files' own names. Where some paths are deeper
+/// than others, the files' own folders are one more.
 fn levels<'a>(paths: &'a [Names], words_of: fn(&'a str) -> Words<'a>) -> Vec<Part<'a>> {
     let level = |place: &dyn Fn(&Names) -> usize| Part {
         words: paths.iter().map(|names| words_of(&names[place(names)])).collect(),
         depth: paths[0].len() - 1 - place(&paths[0]),
+        is_doubtful: false,
     };
     let folders = paths.iter().map(|names| names.len() - 1).min().unwrap_or(0);
+    let is_uneven = folders > 0 && paths.iter().any(|names| names.len() - 1 > folders);
+    let innermost =
+        is_uneven.then(|| Part { is_doubtful: true, ..level(&|names| names.len() - 2) });
     let folders = (0..folders).map(|place| level(&|_| place));
-    folders.chain([level(&|names| names.len() - 1)]).collect()
+    folders.chain(innermost).chain([level(&|names| names.len() - 1)]).collect()
 }
 
 /// The parts that could be the class, less those that a better one rules out.
 fn candidates(paths: &[Names]) -> Vec<Part<'_>> {
     let levels = levels(paths, Words::of).into_iter().filter(Part::differs);
-    let mut levels: Vec<Part> = levels.map(Part::without_shared_words).collect();
+    let mut levels: Vec<Part> =
+        levels.map(|level| level.without_shared_words().without_one_off_suffixes()).collect();
     if levels.iter().any(|level| !level.is_tag()) {
         levels.retain(|level| !level.is_tag());
     }
@@ -160,8 +216,12 @@ fn candidates(paths: &[Names]) -> Vec<Part<'_>> {
         let readings = level.readings();
         // Files' names often repeat their folder's.
         if !parts.iter().any(|above| readings.iter().any(|part| above.is_within(part))) {
-            parts.extend(readings);
+            let numbered = readings.iter().flat_map(Part::numbered_readings).collect();
+            parts.extend([readings, numbered].concat());
         }
+    }
+    if parts.iter().any(|part| part.depth == 0 && part.recurrence() >= 0.5) {
+        parts.retain(|part| !part.is_doubtful);
     }
     let recurs = |part: &Part| part.recurrence() >= 0.5;
     let recurring: Vec<usize> =
@@ -203,14 +263,19 @@ fn known_classes(paths: &[Names], known: &[String]) -> Option<Vec<String>> {
     paths.iter().map(in_path).collect()
 }
 
-fn ask(parts: &[Part]) -> Error {
+fn ask(parts: &[Part], paths: &[Names]) -> Error {
     let offer = |part: &Part| {
         let classes: IndexSet<String> = part.classes().into_iter().collect();
-        message!("\n  " [LabelPattern = part.pattern()] " gives " (listed_quoted(classes, 6)))
+        let how = part
+            .pattern(paths)
+            .map_or("sorting the files into a folder for each class".into(), |pattern| {
+                message!([LabelPattern = pattern])
+            });
+        message!("\n  " (how) " gives " (listed_quoted(classes, 6)))
     };
     let offers = parts.iter().map(offer).fold(Message::default(), Message::then);
     error!(Ambiguous,
-        "the files' paths can be read in more than one way; say where the class is:" (offers)
+        "the files' paths leave the class in doubt; say where it is:" (offers)
         "\n{{group}} in place of a * keeps each subject or site on one side of every validation split"
     )
 }
@@ -226,7 +291,7 @@ pub(super) fn classes(paths: &[Names], known: &[String]) -> Result<Option<Vec<St
     }
     match &parts[..] {
         [] => Ok(numbered(paths)),
-        [part] => Ok(Some(part.classes())),
-        _ => Err(ask(&parts)),
+        [part] if !part.is_doubtful => Ok(Some(part.classes())),
+        _ => Err(ask(&parts, paths)),
     }
 }

@@ -92,7 +92,7 @@ mod tests {
                 "idle.3re1ig86.ingestion-55aa-1ig86|idle.3reabcde|up_down.qwhzkx",
                 "idle|idle|up_down",
             ),
-            ("idle_5f3a9c|idle_a01b2c|walk_0c1d2e", "idle|idle|walk"),
+            ("idle_5f3a9c|idle_ab1234|walk_12ef", "idle|idle|walk"),
             ("idle-2024-03-01/Accelerometer|walk-2024-03-01/Accelerometer", "idle|walk"),
             ("s1/idle|s1/walk|s2/idle|s2/walk", "idle|walk|idle|walk"),
             (
@@ -106,6 +106,11 @@ mod tests {
             ("face_up|face_down|still", "face_up|face_down|still"),
             ("fan_50hz_1|fan_50hz_2|fan_100hz_1", "50hz|50hz|100hz"),
             ("0_idle/log_0|1_walk/log_0", "idle|walk"),
+            ("x+_1|x-_1|x-_2|y+_1", "x+|x-|x-|y+"),
+            ("3.3V_1|1.8V_1|25%-1", "3.3V|1.8V|25%"),
+            ("idle|idle - Copy (2)|idle_final|walk1a|walk copy 2", "idle|idle|idle|walk|walk"),
+            ("idle 1/Raw Data|idle 2/Raw Data|walk/Raw Data", "idle|idle|walk"),
+            ("idle_s1_1|idle_s2_1|walk_s1_1|walk_s2_1", "idle|idle|walk|walk"),
             ("class_1|class_2", "1|2"),
             ("0/rec1|0/rec2|1/rec1", "0|0|1"),
         ] {
@@ -135,6 +140,10 @@ mod tests {
         for (list, expected) in [
             ("north_idle|north_walk|south_idle|south_walk", "{label}_* *_{label} {label}"),
             ("north_idle1|north_walk2|south_idle1|south_walk1", "{label}_* *_{label}* {label}*"),
+            ("CO/1|CO/2|CO2/1|CO2/2|air/1|air/2", "{label}*/* {label}/*"),
+            ("fault_007_1|fault_014_1|normal_1", "{label}_* {label}_{number}"),
+            ("0_ann_1|1_ann_1|0_bob_1|1_bob_2", "*_{label}_* {label}_*"),
+            ("idle/1|walk/1|old/idle/1|old/walk/1", "{label}/*"),
             ("ann/idle|ann/walk|bob/idle|bob/walk", "{label}/* {label}"),
             ("face_up|face_down|tilt_left|tilt_right", "{label}_* {label}"),
         ] {

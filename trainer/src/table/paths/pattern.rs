@@ -12,12 +12,14 @@ impl Pattern {
     pub fn new(pattern: &str) -> Result<Self> {
         let refuse = || {
             error!(Usage,
-                [LabelPattern] " takes {{label}} and {{group}} at most once each, and any `*`, as in "
+                [LabelPattern] " takes {{label}} and {{group}} at most once each, and any `*` and {{number}}, as in "
                 [LabelPattern = "{group}_{label}*"]
             )
         };
         let literal = pattern.replace("{label}", "").replace("{group}", "");
-        if literal.len() == pattern.len() || literal.contains(['{', '}']) {
+        let has_part = literal.len() < pattern.len();
+        let literal = literal.replace("{number}", "");
+        if !has_part || literal.contains(['{', '}']) {
             return Err(refuse());
         }
         let marks = literal.chars().filter(|c| c.is_ascii_punctuation() && *c != '*' || *c == ' ');
@@ -40,7 +42,7 @@ fn expression(pattern: &str, marks: &str) -> String {
     // Right before a `*`, a part takes words, and leaves numbers and suffixes.
     let words = format!(r"[^/0-9.({marks}]*[^/0-9.(_ \-{marks}]|[^/.(_ \-{marks}]+");
     let any = format!("[^/{marks}]+?");
-    let mut expression = escape(pattern);
+    let mut expression = escape(pattern).replace(r"\{number\}", "[0-9]+");
     for name in ["label", "group"] {
         expression = expression
             .replace(&format!(r"\{{{name}\}}\*"), &format!(r"(?<{name}>{words})\*"))

@@ -72,6 +72,21 @@ fn without_colours(line: &str) -> Cow<'_, str> {
     [plain].into_iter().chain(coded.split("\x1b[").map(after_code)).collect()
 }
 
+/// How many lines come before a closing run of lines that differ only in their numbers. In a short
+/// or a live log, a banner may be longer than the rows. Its own lines all differ.
+fn banner_length(lines: &[Cow<str>]) -> usize {
+    let pattern =
+        |line: &Cow<str>| line.replace(|c: char| c.is_ascii_digit() || "-. ".contains(c), "");
+    let patterns: Vec<String> = lines.iter().map(pattern).collect();
+    let run = patterns.iter().rev().take_while(|&other| Some(other) == patterns.last()).count();
+    let banner = &patterns[..lines.len() - run];
+    let repeats = commonest(banner.iter().filter(|pattern| !pattern.is_empty()))
+        .map_or(0, |(_, count)| count);
+    let has_rows =
+        banner.iter().any(|pattern| !pattern.is_empty() && !pattern.contains(char::is_alphabetic));
+    if run > repeats.max(2) && !has_rows { banner.len() } else { 0 }
+}
+
 /// Some of the lines that have the usual count of numbers. Banners and torn lines seldom do.
 fn likely_rows(sample: &VecDeque<String>) -> Vec<Cow<'_, str>> {
     let numbers = |line: &str| {
@@ -79,7 +94,8 @@ fn likely_rows(sample: &VecDeque<String>) -> Vec<Cow<'_, str>> {
         runs.filter(|run| run.contains(|c: char| c.is_ascii_digit())).count()
     };
     let lines = sample.iter().step_by(sample.len() / 100 * 2 + 1).map(|line| without_colours(line));
-    let lines: Vec<_> = lines.filter(|line| !line.starts_with(['#', '%', '/'])).collect();
+    let mut lines: Vec<_> = lines.filter(|line| !line.starts_with(['#', '%', '/'])).collect();
+    lines.drain(..banner_length(&lines));
     let usual = commonest(lines.iter().map(|line| numbers(line)).filter(|&count| count > 0));
     lines.into_iter().filter(|line| usual.is_some_and(|usual| usual.0 == numbers(line))).collect()
 }
@@ -126,8 +142,9 @@ impl Wrapper {
         let starts_with_name = |it: &Self| it.names().is_some_and(|names| !names[0].is_empty());
         let is_better = |other: &Self| starts_with_name(other) && !starts_with_name(&whole);
         let mut wrapper = without_tag.filter(is_better).unwrap_or(whole);
-        wrapper.colours =
-            sample.iter().any(|line| line.contains("\x1b[0m") || line.contains("\x1b[m"));
+        wrapper.colours = sample.iter().any(|line| {
+            ["\x1b[0m", "\x1b[m", "\x1b[J", "\x1b[K"].iter().any(|reset| line.contains(reset))
+        });
         (wrapper != Self::default()).then_some(wrapper)
     }
 
@@ -207,6 +224,10 @@ mod tests {
             ("\x1b[0;32mI (250) mpu6050: 1.5,-2\x1b[0m", "1.5,-2", Some(0.25), ""),
             ("[00:01:00.500,000] <inf> main: x=1.5 y=-2", "1.5,-2", Some(60.5), "x|y"),
             ("[  250][I][main.cpp:45] loop(): 1.5,-2", "1.5,-2", Some(0.25), ""),
+            ("00> 1.5,-2", "1.5,-2", None, ""),
+            ("uart:~$ \x1b[8D\x1b[J[00:01:00.500,000] <inf> a: 1,2", "1,2", Some(60.5), ""),
+            ("H: 50%  T: 21°C 70°F", "50%,21°C,70°F", None, "H|T_1|T_2"),
+            ("0.250000 INFO x=1.5 y=-2", "1.5,-2", Some(0.25), "INFO x|y"),
             ("IMU 1.5,-2", "1.5,-2", None, ""),
             ("Accel X: 1.5, Y: -2 m/s^2", "1.5,-2 m/s^2", None, "Accel X|Y"),
             ("acc: 1,2,3 t: 4 C p: 5", "1,2,3,4 C,5", None, "acc_1|acc_2|acc_3|t|p"),
@@ -227,6 +248,7 @@ mod tests {
             "1;2;3;",
             "(0.5),(1.5),a",
             "14:02:00,1.5,2",
+            "14:02:00, 1.5, 2",
             "14:02:00 1.5 2",
             "14:02:00\t1,5\t2,5",
             "2024-03-01 14:02:00 +0100,1.5,2.5",

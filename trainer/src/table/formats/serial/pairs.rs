@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::{BRACKETS, shared};
+use crate::table::Decimal;
 use crate::table::number::is_number;
-use crate::table::reading::is_reading;
+use crate::table::reading::{is_reading, quantity};
 
 const SEPARATORS: [char; 4] = [',', ';', '|', '\t'];
 
@@ -55,7 +56,9 @@ fn split_values<'a>(text: &'a str, mut each: impl FnMut(&'a str)) {
     for cell in text.trim_matches(is_filler).split(SEPARATORS) {
         let cell = cell.trim_matches(is_filler);
         // Spaces separate numbers, but not a number from its unit.
-        if cell.contains(' ') && cell.split_whitespace().all(is_number) {
+        if cell.contains(' ')
+            && cell.split_whitespace().all(|word| quantity(word, Decimal::Point).is_some())
+        {
             cell.split_whitespace().for_each(&mut each);
         } else {
             each(cell);

@@ -58,16 +58,30 @@ fn next_part(text: &str) -> Option<(Part<&str>, Option<f64>, &str)> {
         let time = milliseconds.or_else(|| inside.parse().ok()).or_else(|| seconds(inside))?;
         return Some((Part::BracketedTime, Some(time), rest));
     }
+    // SEGGER's viewer puts its terminal's number first.
+    if let [b'0'..=b'9', b'0'..=b'9', b'>', b' ', ..] = text.as_bytes() {
+        return Some((Part::Mark(&text[..3]), None, &text[3..]));
+    }
     if first.is_ascii_digit() {
+        // defmt gives the uptime to six decimals, and then the level.
+        if let Some((uptime, rest)) = text.split_once(' ')
+            && uptime.split_once('.').is_some_and(|(_, decimals)| decimals.len() == 6)
+            && rest.bytes().take(4).all(|byte| byte.is_ascii_uppercase())
+            && let Ok(seconds) = uptime.parse()
+        {
+            return Some((Part::Time, Some(seconds), &text[uptime.len()..]));
+        }
         let (time, rest) = text.split_at(time_length(text));
-        return Some((Part::Time, Some(seconds(time)?), rest));
+        let seconds = seconds(time).filter(|_| !time.ends_with(','))?;
+        return Some((Part::Time, Some(seconds), rest));
     }
     if first.is_alphabetic() {
         let end = text.find(|c: char| !c.is_alphanumeric() && !"_.-/".contains(c));
         let (word, rest) = text.split_at(end?);
         return Some((Part::Word(word), None, rest));
     }
-    let mark = ["->", "=>", ">", ":", "- "].into_iter().find(|mark| text.starts_with(mark))?;
+    let mark =
+        ["->", "=>", ">", ":", "- ", "~$"].into_iter().find(|mark| text.starts_with(mark))?;
     Some((Part::Mark(mark), None, &text[mark.len()..]))
 }
 
