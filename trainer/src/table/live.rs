@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::{Duration, Instant};
 
-use super::append::{Storer, read_batch};
 use super::formats::Source;
 use super::load::STANDARD_INPUT;
 use super::record::{Record, Records};
+use super::storer::{Storer, read_batch};
 use super::{Expected, ReadOptions, Table};
 use crate::support::error::{Error, Result};
 

@@ -13,6 +13,7 @@ mod line_numbers;
 mod lines;
 pub(crate) mod live;
 mod load;
+mod matching;
 mod memory;
 pub(crate) mod missing;
 mod number;
@@ -20,6 +21,7 @@ mod path_labels;
 mod paths;
 pub(crate) mod reading;
 mod record;
+mod storer;
 mod strays;
 
 use std::ops::Range;

@@ -132,6 +132,10 @@ impl Predict {
                 }
             }
             out.flush()?;
+            if !self.json {
+                // No JSON will carry them, and a live input may never end.
+                console::take_remarks();
+            }
         }
         Ok(())
     }
