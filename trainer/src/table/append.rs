@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use rayon::prelude::*;
-
 use super::formats::{Signal, Source, Text};
 use super::layout::ColumnLayout;
 use super::record::Record;

@@ -1,7 +1,5 @@
 //! Matches a further file's columns to those of the table.
 
-use rayon::prelude::*;
-
 use super::layout::ColumnLayout;
 use super::{Column, Expected, ReadOptions, Table};
 use crate::support::error::{Result, error};
