@@ -100,7 +100,7 @@ fn input_past_a_limit_is_refused_under_a_cap_on_memory_and_time() {
         ("build /dev/zero", "bytes in a row"),
         ("build classes.csv", "classes: the limit is 10,000"),
         ("build categories.csv --features x", "categories in a column"),
-        ("build bomb.gz", "bytes in an unpacked file"),
+        ("build bomb.gz", "bytes in an unpacked spreadsheet or gzip file"),
         ("show large.bin", "bytes in a model file"),
         ("import large.bin -o m.bin", "bytes in a model file"),
     ] {

@@ -23,7 +23,8 @@ pub(crate) const TREES: Limit = Limit { most: 100_000, what: "trees" };
 pub(crate) const SCORES: Limit = Limit { most: 500_000_000, what: "rows times classes to boost" };
 pub(crate) const CHANNELS: Limit = Limit { most: 254, what: "channels in a window" };
 pub(crate) const MODEL_BYTES: Limit = Limit { most: 512 << 20, what: "bytes in a model file" };
-pub(crate) const UNPACKED_BYTES: Limit = Limit { most: 1 << 30, what: "bytes in an unpacked file" };
+pub(crate) const UNPACKED_BYTES: Limit =
+    Limit { most: 1 << 30, what: "bytes in an unpacked spreadsheet or gzip file" };
 pub(crate) const FILES: Limit = Limit { most: 1_000_000, what: "files in a folder" };
 pub(crate) const SHOWN_LEAVES: Limit = Limit { most: 1_000_000, what: "leaves to list" };
 pub(crate) const DRAWN_LEAVES: Limit = Limit { most: 20_000, what: "leaves in a picture" };
