@@ -5,8 +5,9 @@ use heck::ToSnakeCase;
 use crate::table::TARGET_NAMES;
 
 const GROUPS: &str = "subject subj recording rec session participant patient user person volunteer trial capture speaker run take file filename";
-const IDS: &str = "id uid uuid guid udi";
-const NUMBERINGS: &str = "no nr num number index idx key row rowid rownum serial unnamed name code";
+const IDS: &str = "id uid uuid guid";
+const NUMBERINGS: &str =
+    "no nr num number index idx udi key row rowid rownum serial unnamed name code";
 const DATES: &str = "timestamp date datetime";
 const TIMES: &str = "time t ts epoch tick ticks uptime elapsed clock stamp utc unix frame seq sequence sample counter";
 /// Each unit of time in seconds, with its spellings.
