@@ -241,7 +241,7 @@ impl Dataset {
 fn check_strays(table: &Table, inputs: &[Column]) -> Result<()> {
     let is_text = |label: &String| label.parse::<f64>().is_err() && reading::level(label).is_none();
     let has_text = inputs.iter().any(|input| input.labels.iter().any(is_text));
-    if has_text { table.check_has_no_strays() } else { Ok(()) }
+    if has_text { table.check_has_no_strays(0) } else { Ok(()) }
 }
 
 fn owned(paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {

@@ -11,20 +11,20 @@ impl Dataset {
         keys.map(|&key| self.schema.value_of_sample(key) as f32).filter(|value| value.is_finite())
     }
 
+    /// A column's least and greatest value, if it holds numbers.
+    fn range(&self, input: usize) -> Option<[f32; 2]> {
+        let values = self.schema.columns[input].labels.is_empty().then(|| self.values(input))?;
+        values.map(|value| [value; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+    }
+
     /// The least and the greatest value of each column of numbers.
     pub(super) fn measure_ranges(&self) -> Vec<Option<[f32; 2]>> {
-        let range = |input: usize| {
-            let values =
-                self.values(input).filter(|_| self.schema.columns[input].labels.is_empty());
-            values.map(|value| [value; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
-        };
-        (0..self.columns.len()).map(range).collect()
+        (0..self.columns.len()).map(|input| self.range(input)).collect()
     }
 
     /// Names the inputs that, in one row in a hundred or more, lie further outside the training range
     /// than that range is wide. Another unit or another full scale does that.
     pub(super) fn remark_on_ranges(&self) -> Option<Remark> {
-        let found = self.measure_ranges();
         let outlier = |(input, trained): (usize, &Option<[f32; 2]>)| {
             let [least, most] = (*trained)?;
             let width = if most > least { most - least } else { most.abs().max(1.0) };
@@ -32,12 +32,11 @@ impl Dataset {
                 .values(input)
                 .filter(|value| !(least - width..=most + width).contains(value))
                 .count();
+            if far * 100 < self.rows() {
+                return None;
+            }
             let column = self.schema.columns[input].name.clone();
-            (far * 100 >= self.rows()).then_some(Outlier {
-                column,
-                found: found[input]?,
-                trained: [least, most],
-            })
+            Some(Outlier { column, found: self.range(input)?, trained: [least, most] })
         };
         let inputs: Vec<_> = self.schema.ranges.iter().enumerate().filter_map(outlier).collect();
         (!inputs.is_empty()).then_some(Remark::FarOutsideTraining { inputs })

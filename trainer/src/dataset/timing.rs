@@ -78,10 +78,11 @@ impl Timing {
             let longest = longest_step(times).unwrap_or(f64::INFINITY);
             let mut steps = Vec::new();
             for (place, pair) in (1usize..).zip(times.windows(2)) {
-                if step(pair).abs() > longest {
+                let step = step(pair);
+                if step.abs() > longest {
                     timing.jumps.extend((rows.start + place).checked_sub(earlier));
-                } else if step(pair).is_finite() {
-                    steps.push(step(pair));
+                } else if step.is_finite() {
+                    steps.push(step);
                 }
             }
             timing.periods.push(mean_step(&steps));

@@ -106,7 +106,7 @@ pub(crate) fn open(
     input: impl Read + Send + 'static,
     options: &ReadOptions,
     mut expected: Expected,
-    suits: impl Fn(&Table) -> bool,
+    suits: impl Fn(Table) -> bool,
 ) -> Result<Opened> {
     let name = Path::new(STANDARD_INPUT);
     let in_file = |error: Error| error.in_file(name);
@@ -124,7 +124,7 @@ pub(crate) fn open(
         let trial = || Table::read_bytes(whole_lines, name, options, &expected);
         if bytes.len() >= ENOUGH_BYTES
             || memchr::memchr_iter(b'\n', bytes).count() >= MOST_LINES_TO_TRY
-            || trial().is_ok_and(|table| suits(&table))
+            || trial().is_ok_and(&suits)
         {
             break;
         }

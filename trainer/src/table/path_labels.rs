@@ -93,16 +93,19 @@ impl Table {
         if is_named || is_text && !others.is_empty() {
             return OwnLabels::Yes;
         }
-        let is_whole =
-            last.iter().all(|cell| !matches!(cell, Cell::Number(number) if number.fract() != 0.0));
+        let is_whole = || {
+            last.iter().all(|cell| !matches!(cell, Cell::Number(number) if number.fract() != 0.0))
+        };
         let is_few = |column: &Column| distinct(column) <= MOST_NUMBERED_CLASSES;
-        let varies = self.file_rows().any(|mut rows| {
-            rows.clone()
-                .next()
-                .is_some_and(|first| rows.any(|row| last.get(row) != last.get(first)))
-        });
-        let stands_out = last.declared != Declared::Signal && !others.iter().all(is_few);
-        if is_whole && is_few(last) && varies && stands_out {
+        let varies = || {
+            self.file_rows().any(|mut rows| {
+                rows.clone()
+                    .next()
+                    .is_some_and(|first| rows.any(|row| last.get(row) != last.get(first)))
+            })
+        };
+        let stands_out = || last.declared != Declared::Signal && !others.iter().all(is_few);
+        if is_few(last) && is_whole() && stands_out() && varies() {
             OwnLabels::Perhaps
         } else {
             OwnLabels::No

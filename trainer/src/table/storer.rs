@@ -138,10 +138,7 @@ impl Storer {
             return table.refuse_strays(strays.iter(), why).map_or(Ok(()), Err);
         }
         if !self.layout.is_log {
-            return table.refuse_strays_among_rows(
-                first,
-                "Only in a log of numbers is such a line left out",
-            );
+            return table.check_has_no_strays(first);
         }
         if rows.is_some_and(|rows| strays::are_common(strays, rows)) {
             return table

@@ -141,8 +141,9 @@ impl Table {
     }
 
     /// Refuses stray lines in a table with text inputs, where a torn line may well look whole.
-    pub(crate) fn check_has_no_strays(&self) -> Result<()> {
-        self.refuse_strays_among_rows(0, "Only in a log of numbers is such a line left out")
+    /// Those before the `first` are not looked at.
+    pub(crate) fn check_has_no_strays(&self, first: usize) -> Result<()> {
+        self.refuse_strays_among_rows(first, "Only in a log of numbers is such a line left out")
     }
 
     /// For each line that was left out in place of a row, how many rows come before it.

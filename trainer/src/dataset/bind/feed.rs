@@ -34,9 +34,9 @@ impl<'a> Feed<'a> {
         input: impl Read + Send + 'static,
         options: &'a DataOptions,
     ) -> Result<Self> {
-        let suits = |table: &Table| {
-            let binding = Binding::new(schema, table, options, Purpose::Predict);
-            binding.and_then(|mut binding| binding.bind(table.clone())).is_ok()
+        let suits = |table: Table| {
+            let binding = Binding::new(schema, &table, options, Purpose::Predict);
+            binding.and_then(|mut binding| binding.bind(table)).is_ok()
         };
         let input = match live::open(
             input,

@@ -308,6 +308,10 @@ impl<'a> Evidence<'a> {
         times: &[usize],
     ) -> Result<SplitPlan> {
         let has_given_group = self.given.group.is_some() || self.table.has_path_groups();
+        // A clock that was guessed has been checked already.
+        let is_in_order = |clock: usize| {
+            self.given.time.is_none() || steps::is_in_order(&self.table.columns[clock])
+        };
         Ok(match self.options.split {
             Some(SplitBy::Time) if has_given_group => {
                 return Err(error!(Usage,
@@ -327,17 +331,14 @@ impl<'a> Evidence<'a> {
                     .time
                     .or(times.first().copied())
                     .or_else(|| (0..self.stats.len()).find(is_named));
-                let rows_are_in_order =
-                    clock.is_some_and(|clock| steps::is_in_order(&self.table.columns[clock]));
+                let rows_are_in_order = clock.is_some_and(is_in_order);
                 SplitPlan::GivenTime(
                     time.filter(|_| !rows_are_in_order && self.options.window.is_none()),
                 )
             }
             None => match (group, clock) {
                 (Some(group), _) => SplitPlan::GuessedGroup(group),
-                (None, Some(clock)) if steps::is_in_order(&self.table.columns[clock]) => {
-                    SplitPlan::GuessedTime(clock)
-                }
+                (None, Some(clock)) if is_in_order(clock) => SplitPlan::GuessedTime(clock),
                 (None, Some(clock)) => SplitPlan::GivenTime(Some(clock)),
                 (None, None) if self.table.stamps.is_empty() => SplitPlan::Shuffled,
                 (None, None) => SplitPlan::GivenTime(None),

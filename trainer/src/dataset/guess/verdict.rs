@@ -60,22 +60,15 @@ impl Suspect<'_> {
 
     /// Words that name subjects or things, each with several rows.
     fn as_named_group(&self) -> Option<Verdict> {
-        let fewest = match self.hint {
-            Hint::Group => 1,
-            _ if self.is_named_id() => FEWEST_IDS,
-            Hint::Id | Hint::Numbering | Hint::Date | Hint::Time | Hint::Target | Hint::None => {
-                return None;
-            }
-        };
-        let groups = Spellings::of(self.column()).group_count();
-        match groups {
-            _ if groups > self.table.rows / 2 && fewest == FEWEST_IDS => {
-                Some(Verdict::Not(Reason::Identifier))
-            }
-            _ => (fewest..=self.table.rows / 2)
-                .contains(&groups)
-                .then_some(Verdict::Not(Reason::Group)),
+        let is_id = self.is_named_id();
+        if self.hint != Hint::Group && !is_id {
+            return None;
         }
+        let groups = Spellings::of(self.column()).group_count();
+        if groups > self.table.rows / 2 {
+            return is_id.then_some(Verdict::Not(Reason::Identifier));
+        }
+        (!is_id || groups >= FEWEST_IDS).then_some(Verdict::Not(Reason::Group))
     }
 
     /// Words that are too many to be categories.

@@ -122,13 +122,11 @@ pub(super) fn refine(
 /// else, or leave that open. They are then kept as words until the whole column is known.
 fn stamps<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Option<bool> {
     cells.clone().take(3).any(|cell| cell.contains(':')).then_some(())?;
-    let read =
-        |day_first| cells.clone().filter_map(|cell| date::seconds(cell, day_first)).collect();
-    let [day_first, month_first]: [Vec<f64>; 2] = [true, false].map(read);
-    let is_settled =
-        day_first.len() != month_first.len() || cells.clone().take(1).all(has_one_order);
-    let are_dates = day_first.len().max(month_first.len()) * 10 >= cells.count() * 9;
-    (are_dates && is_settled).then_some(day_first.len() >= month_first.len())
+    let read = |day_first| cells.clone().filter_map(|cell| date::seconds(cell, day_first)).count();
+    let [day_first, month_first] = [true, false].map(read);
+    let is_settled = day_first != month_first || cells.clone().take(1).all(has_one_order);
+    let are_dates = day_first.max(month_first) * 10 >= cells.count() * 9;
+    (are_dates && is_settled).then_some(day_first >= month_first)
 }
 
 /// Whether a time stamp has no date, or starts with the year, or names its month.
