@@ -36,7 +36,7 @@ pub use dataset::{
     WindowOptions,
 };
 pub use evaluate::{
-    ClassScore, ColumnProfile, Confusion, Correlation, Detail, Evaluation, Importance, Leak,
+    ClassScore, ColumnProfile, Confusion, Correlation, Detail, Evaluation, Importance, Leak, LeakyInput,
     Profile, Runner,
 };
 pub use export::{ExportOptions, Language};

@@ -19,6 +19,13 @@ impl Dataset {
         Self::new(schema, vec![self.columns[input].clone()], self.target.clone())
     }
 
+    /// Every `step`th row, as independent rows.
+    pub(crate) fn every_nth_row(&self, step: usize) -> Self {
+        let thinned = |column: &Vec<i32>| column.iter().copied().step_by(step).collect();
+        let target = self.target.select((0..self.rows()).step_by(step));
+        Self::new(self.schema.clone(), self.columns.iter().map(thinned).collect(), target)
+    }
+
     /// A copy in which every numeric column has become categories, as ID3 needs.
     pub(crate) fn all_categorical(&self) -> Result<Self> {
         let mut data = self.clone();

@@ -14,7 +14,7 @@ use crate::table::Table;
 pub(super) struct Seams {
     /// The first row of each recording.
     recordings: Vec<usize>,
-    /// Rows of one recording that follow lost samples.
+    /// Rows of one recording that follow lost samples, or start another run of it.
     gaps: Vec<usize>,
 }
 
@@ -39,6 +39,10 @@ pub(super) struct Cut {
     pub last_rows: Vec<usize>,
     pub spans: Vec<Span>,
     pub recordings: Vec<u32>,
+    /// The windows that hold more than one class.
+    pub mixed: usize,
+    /// The unbroken stretches that are shorter than a window.
+    pub too_short: usize,
 }
 
 /// What carries over from one part of a live log to the next.
@@ -50,42 +54,57 @@ pub(super) struct Cutter {
     run: usize,
     /// The input's rows so far, with the lines that were left out in place of rows.
     rows: usize,
-    /// The last cell of each column that tells recordings apart.
-    groups: Vec<String>,
+    /// The last cell of each column whose changes end a window.
+    last_cells: foldhash::HashMap<usize, String>,
+    /// Whether the windows are to learn from. They then all have a target, and every event has one.
+    is_for_learning: bool,
     /// The last time stamps.
     pub times: Vec<f64>,
 }
 
 impl Cutter {
-    /// `groups` are the columns that tell recordings apart.
-    pub fn seams(&mut self, table: &Table, groups: &[usize], timing: &Timing) -> Seams {
+    pub fn for_learning() -> Self {
+        Self { is_for_learning: true, ..Self::default() }
+    }
+
+    /// `groups` are the columns that tell recordings apart, and `labels` one that tells runs apart.
+    pub fn seams(&mut self, table: &Table, groups: &[usize], labels: Option<usize>, timing: &Timing) -> Seams {
         let mut recordings = table.breaks.clone();
-        self.groups.resize(groups.len(), String::new());
-        for (&index, last) in groups.iter().zip(&mut self.groups).filter(|_| table.rows > 0) {
-            let column = &table.columns[index];
-            let group = Spellings::of(column).groups();
-            let name = |row| canonical(&column.spelling(column.get(row)));
-            recordings.extend((name(0) != *last).then_some(0));
-            recordings.extend((1..table.rows).filter(|&row| group[row] != group[row - 1]));
-            *last = name(table.rows - 1);
-        }
+        groups.iter().for_each(|&index| recordings.extend(self.changes(table, index)));
         let mut gaps: Vec<usize> = table.lost_rows().chain(timing.jumps.iter().copied()).collect();
+        gaps.extend(labels.into_iter().flat_map(|index| self.changes(table, index)));
         recordings.sort_unstable();
         gaps.sort_unstable();
         Seams { recordings, gaps }
     }
 
+    /// The rows at which a column changes.
+    fn changes(&mut self, table: &Table, index: usize) -> Vec<usize> {
+        let Some(last_row) = table.rows.checked_sub(1) else { return Vec::new() };
+        let column = &table.columns[index];
+        let group = Spellings::of(column).groups();
+        let name = |row| canonical(&column.spelling(column.get(row)));
+        let starts_anew = self.last_cells.insert(index, name(last_row)) != Some(name(0));
+        let is_change = |&row: &usize| if row == 0 { starts_anew } else { group[row] != group[row - 1] };
+        (0..table.rows).filter(is_change).collect()
+    }
+
     pub fn cut(&mut self, log: &Dataset, window: &Windowing, seams: &Seams) -> Cut {
         let channels = log.columns.len();
+        let class = |row: usize| log.target.class(row as u32);
         let mut cut = Cut { samples: std::mem::take(&mut self.samples), ..Cut::default() };
         let mut recording = 0;
+        // The first row of the present run of one class.
+        let mut event_start = 0;
         for row in 0..log.rows() {
             let new_recording = seams.recordings.binary_search(&row).is_ok();
-            let new_class =
-                row > 0 && log.target.class(row as u32) != log.target.class(row as u32 - 1);
             recording += u32::from(new_recording && row > 0);
-            if new_recording || new_class || seams.gaps.binary_search(&row).is_ok() {
+            if new_recording || seams.gaps.binary_search(&row).is_ok() {
+                cut.too_short += usize::from((1..window.length).contains(&self.run));
                 self.run = 0;
+            }
+            if class(row) != class(event_start) {
+                event_start = row;
             }
             if self.run == 0 && log.columns.iter().any(|column| column[row] == MISSING) {
                 continue;
@@ -95,22 +114,27 @@ impl Cutter {
                 cut.samples.push(if column[row] == MISSING { last() } else { column[row] });
             }
             self.run += 1;
-            let ends_window = self
-                .run
-                .checked_sub(window.length)
-                .is_some_and(|past| past.is_multiple_of(window.hop));
-            if ends_window && log.target.is_known(row) {
+            let Some(past) = self.run.checked_sub(window.length) else { continue };
+            let extra = !past.is_multiple_of(window.hop);
+            let ends_unseen_event = || {
+                let is_last = row + 1 == log.rows() || class(row + 1) != class(row);
+                is_last && cut.last_rows.last().is_none_or(|&seen| seen < event_start)
+            };
+            // A window without a target still votes on the next ones, unless it is to learn from.
+            let is_wanted = match self.is_for_learning {
+                true => log.target.is_known(row) && (!extra || ends_unseen_event()),
+                false => !extra,
+            };
+            if is_wanted {
                 let last = self.rows + row + log.lost_rows.partition_point(|&lost| lost <= row);
                 cut.starts.push(cut.samples.len() / channels - window.length);
                 cut.last_rows.push(row);
                 cut.recordings.push(recording);
-                cut.spans.push(Span {
-                    first: last + 1 - window.length,
-                    last,
-                    fresh: self.run == window.length,
-                });
+                cut.spans.push(Span { first: last + 1 - window.length, last, fresh: past == 0, extra });
+                cut.mixed += usize::from(!extra && event_start > 0 && row - event_start + 1 < window.length);
             }
         }
+        cut.too_short += usize::from((1..window.length).contains(&self.run));
         if seams.gaps.last() == Some(&log.rows()) {
             self.run = 0;
         }

@@ -1,15 +1,17 @@
 //! Carries out a [`Plan`]: turns a table's cells into the keys that the device will see.
 
+use std::path::Path;
+
 use infer::InputType;
 use rayon::prelude::*;
 
 use super::cutter::{Cutter, Seams};
-use super::guess::SplitPlan;
 use super::labels::{LabelRules, Spellings};
-use super::numbers::{Numbers, Times};
+use super::numbers::Numbers;
+use super::origins::Origins;
 use super::timing::{self, Timing};
 use super::{
-    DataOptions, Dataset, Dependence, Encoding, Plan, SplitBy, TargetValues, WindowOptions,
+    DataOptions, Dataset, Encoding, Plan, TargetValues, WindowOptions,
     check_strays, windows,
 };
 use crate::model::{Column, Schema, Target, TargetKind, Task, TimeColumn, Windowing};
@@ -29,6 +31,7 @@ struct Encoder<'a> {
 }
 
 pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Result<Dataset> {
+    options.check_split_at_labels(options.window.is_some())?;
     let mut remarks = std::mem::take(&mut table.remarks);
     let missing_words = options.read.missing.iter().flatten();
     let numbers = missing_words.filter(|word| word.parse::<f64>().is_ok_and(f64::is_finite));
@@ -39,10 +42,7 @@ pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Res
     let mut encoder = Encoder { table, plan: &plan, options, remarks };
     let (target, target_values) = encoder.target()?;
     let group_column = plan.groups.first().copied();
-    let groups = encoder.table.path_groups();
-    let groups =
-        groups.or_else(|| Some(Spellings::of(&encoder.table.columns[group_column?]).groups()));
-    let dependence = encoder.dependence(&target_values, groups.as_deref().unwrap_or_default());
+    let mut origins = Origins::of(&encoder.table, plan.split, group_column);
     // Encoding frees the inputs' cells, and a group or the time may be an input too.
     let log = options.window.as_ref().map(|window| encoder.log(window)).transpose()?;
     let group = group_column.map(|index| encoder.column(index, Vec::new()));
@@ -59,30 +59,28 @@ pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Res
         ranges: Vec::new(),
         window: None,
     };
-    let mut data = Dataset {
-        dependence,
-        plan: Some(plan),
-        remarks,
-        ..Dataset::new(schema, keys, target_values)
-    };
+    let mut data = Dataset { files: table.paths().map(Path::to_owned).collect(), split_at_labels: options.split_at_labels, plan: Some(plan), remarks, ..Dataset::new(schema, keys, target_values) };
     data.ranges = data.measure_ranges();
     data.lost_rows = table.lost_rows().collect();
-    let Some((window, Log { seams, rate, time })) = options.window.as_ref().zip(log) else {
-        data.remarks.extend(are_samples.then_some(Remark::SamplesWithoutWindow));
-        data.drop_unlabelled();
-        return Ok(data);
+    data.remarks.extend(origins.find_copied_files(&data));
+    let (rows, captures) = match options.window.as_ref().zip(log) {
+        Some((window, Log { seams, rate, time })) => {
+            let windowing = windows::windowing(&mut data, window, group, &table)?;
+            data.schema.window = Some(Windowing { rate, time, ..windowing });
+            data.remark_on_unlabelled();
+            let cut = data.cut_windows(&mut Cutter::for_learning(), &seams)?;
+            data.count_windows(table.rows, &cut)?;
+            data.check_every_class_has_a_window()?;
+            (cut.last_rows, Some(cut.recordings))
+        }
+        None => {
+            data.remarks.extend(are_samples.then_some(Remark::SamplesWithoutWindow));
+            (data.drop_unlabelled(), None)
+        }
     };
-    data.schema.window =
-        Some(Windowing { rate, time, ..windows::windowing(&data, window, group, &table)? });
-    data.remark_on_unlabelled();
-    let recordings = data.cut_windows(&mut Cutter::default(), &seams)?;
-    data.count_windows(table.rows)?;
-    if options.split != Some(SplitBy::Random) {
-        data.check_every_class_has_a_window()?;
-    }
-    if options.split.is_none() {
-        data.keep_windows_together(recordings, groups.is_some());
-    }
+    let (dependence, remark) = origins.dependence(&data, &rows, captures);
+    data.dependence = dependence;
+    data.remarks.extend(remark);
     Ok(data)
 }
 
@@ -118,7 +116,8 @@ impl Encoder<'_> {
         {
             self.remarks.push(Remark::TimeUnitGuessed { column: time.name.clone(), seconds, rate });
         }
-        let seams = Cutter::default().seams(table, &self.plan.groups, &timing);
+        let labels = self.options.split_at_labels.then_some(self.plan.target);
+        let seams = Cutter::default().seams(table, &self.plan.groups, labels, &timing);
         self.remarks.extend(seams.remark_on_jumps(table, &timing));
         Ok(Log { seams, rate, time })
     }
@@ -282,31 +281,5 @@ impl Encoder<'_> {
         let name = self.table.names[index].clone();
         (has_numbers && !asked && column.declared != Declared::Categories)
             .then_some(Remark::NumbersAsCategories { column: name, words })
-    }
-
-    /// Which rows validation keeps together. `groups` has each row's group, if there is a column.
-    fn dependence(&mut self, target: &TargetValues, groups: &[u32]) -> Dependence {
-        let name = |index: usize| self.table.names[index].clone();
-        let by_row = || Dependence::by_row(self.table.rows);
-        let (dependence, remark) = match self.plan.split {
-            SplitPlan::Shuffled => (Dependence::None, None),
-            SplitPlan::GivenGroup => (Dependence::Groups(groups.to_vec()), None),
-            SplitPlan::GuessedGroup(index) if Dependence::can_group(groups, target) => (
-                Dependence::Groups(groups.to_vec()),
-                Some(Remark::SplitByGroup { column: name(index) }),
-            ),
-            SplitPlan::GuessedGroup(index) => {
-                (by_row(), Some(Remark::TooFewGroups { column: name(index) }))
-            }
-            SplitPlan::GivenTime(None) => (by_row(), None),
-            SplitPlan::GivenTime(Some(index)) => {
-                (Dependence::Time(Times::of(&self.table.columns[index]).seconds), None)
-            }
-            SplitPlan::GuessedTime(index) => {
-                (by_row(), Some(Remark::SplitByTime { column: name(index) }))
-            }
-        };
-        self.remarks.extend(remark);
-        dependence
     }
 }

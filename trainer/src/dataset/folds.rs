@@ -11,7 +11,9 @@ pub(crate) enum Dependence {
     None,
     /// Each row's subject or recording.
     Groups(Vec<u32>),
-    /// Each row's time.
+    /// For each row, the first with the same inputs.
+    Copies(Vec<u32>),
+    /// Each row's time. Rows of one class with one time stay together, unless they are most of it.
     Time(Vec<f64>),
 }
 
@@ -20,18 +22,15 @@ pub(crate) struct Fold {
     pub test: Vec<u32>,
 }
 
+/// Whether so many rows are too large a part of their class to be held out at once.
+pub(super) fn is_most_of(rows: usize, class_rows: usize) -> bool {
+    rows * 5 > class_rows * 3
+}
+
 impl Dependence {
     /// Time that runs as the rows do.
     pub(super) fn by_row(rows: usize) -> Self {
         Self::Time((0..rows).map(|row| row as f64).collect())
-    }
-
-    pub(super) fn select(&self, rows: &[usize]) -> Self {
-        match self {
-            Self::None => Self::None,
-            Self::Groups(groups) => Self::Groups(rows.iter().map(|&row| groups[row]).collect()),
-            Self::Time(times) => Self::Time(rows.iter().map(|&row| times[row]).collect()),
-        }
     }
 
     /// Whether most rows' classes can still be learned with their group held out.
@@ -53,6 +52,7 @@ impl Dependence {
         match self {
             Self::None => "",
             Self::Groups(_) => " by group",
+            Self::Copies(_) => " with copies kept together",
             Self::Time(_) => " in stretches of time",
         }
     }
@@ -87,6 +87,35 @@ impl Dataset {
         self.fold(dependence, rows, &parts, 1).or_else(|| self.folds(rows, 2, seed).pop())
     }
 
+    /// Whether these folds test every class of `rows`, but for those too rare to count on.
+    pub(crate) fn tests_every_class(&self, folds: &[Fold], rows: &[u32]) -> bool {
+        let tested: Vec<u32> = folds.iter().flat_map(|fold| fold.test.iter().copied()).collect();
+        let mut counts = self.class_rows(rows).into_iter().zip(self.class_rows(&tested));
+        counts.all(|(rows, tested)| rows < 20 || tested > 0)
+    }
+
+    /// For each of these rows, a number that it shares with those that are likely to be right or
+    /// wrong together with it.
+    pub(crate) fn clusters(&self, rows: &[u32]) -> Vec<u32> {
+        const STRETCHES: usize = 20;
+        match &self.dependence {
+            Dependence::None => rows.to_vec(),
+            Dependence::Groups(groups) | Dependence::Copies(groups) => {
+                rows.iter().map(|&row| groups[row as usize]).collect()
+            }
+            Dependence::Time(times) => {
+                let time = |place: usize| (times[rows[place] as usize], rows[place]);
+                let mut order: Vec<usize> = (0..rows.len()).collect();
+                order.sort_by(|&a, &b| time(a).0.total_cmp(&time(b).0).then(time(a).1.cmp(&time(b).1)));
+                let mut clusters = vec![0; rows.len()];
+                for (rank, place) in order.into_iter().enumerate() {
+                    clusters[place] = (rank * STRETCHES / rows.len()) as u32;
+                }
+                clusters
+            }
+        }
+    }
+
     /// With two recordings of a class, a fold's training rows have just one. Holding that out again
     /// would teach pruning that no split helps, so those rows are split into stretches instead.
     fn dependence_among(&self, rows: &[u32]) -> Cow<'_, Dependence> {
@@ -118,20 +147,24 @@ impl Dataset {
         let mut order: Vec<usize> = (0..rows.len()).collect();
         let mut parts = vec![0; rows.len()];
         if let Dependence::Time(times) = dependence {
-            order.sort_by(|a, b| {
-                class(a)
-                    .cmp(&class(b))
-                    .then(times[rows[*a] as usize].total_cmp(&times[rows[*b] as usize]))
-            });
-            for run in order.chunk_by(|a, b| class(a) == class(b)) {
-                for (index, &place) in run.iter().enumerate() {
-                    parts[place] = part_of_share((index as f64 + 0.5) / run.len() as f64);
+            let time = |&place: &usize| times[rows[place] as usize];
+            order.sort_by(|a, b| class(a).cmp(&class(b)).then(time(a).total_cmp(&time(b))));
+            for of_class in order.chunk_by(|a, b| class(a) == class(b)) {
+                let units = of_class.chunk_by(|a, b| time(a) == time(b)).flat_map(|run| {
+                    run.chunks(if is_most_of(run.len(), of_class.len()) { 1 } else { run.len() })
+                });
+                let mut before = 0;
+                for unit in units {
+                    let middle = before as f64 + unit.len() as f64 / 2.0;
+                    let part = part_of_share(middle / of_class.len() as f64);
+                    unit.iter().for_each(|&place| parts[place] = part);
+                    before += unit.len();
                 }
             }
             return parts;
         }
         let group = |&place: &usize| {
-            if let Dependence::Groups(groups) = dependence {
+            if let Dependence::Groups(groups) | Dependence::Copies(groups) = dependence {
                 groups[rows[place] as usize]
             } else {
                 place as u32

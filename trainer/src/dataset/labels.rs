@@ -8,7 +8,7 @@ use super::DataOptions;
 use crate::model::key::MISSING;
 use crate::support::names::{self, Lookup, canonical};
 use crate::support::remark::Remark;
-use crate::table::{Cell, Column, Table, missing};
+use crate::table::{Column, Identity, Table, missing};
 
 /// How a table's words become labels.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,13 +77,9 @@ fn in_order(a: &str, b: &str) -> Ordering {
 impl Spellings {
     pub fn of(column: &Column) -> Self {
         let mut counts = IndexMap::<String, usize>::new();
-        let mut seen = foldhash::HashMap::<(bool, u64), usize>::default();
+        let mut seen = foldhash::HashMap::<Identity, usize>::default();
         let rows = column.iter().map(|cell| {
-            let identity = match cell {
-                Cell::Number(number) => (true, number.to_bits()),
-                Cell::Word(word) => (false, word as u64),
-            };
-            let index = *seen.entry(identity).or_insert_with(|| {
+            let index = *seen.entry(cell.identity()).or_insert_with(|| {
                 let entry = counts.entry(names::normal(&column.spelling(cell)));
                 let index = entry.index();
                 entry.or_default();

@@ -10,10 +10,13 @@ mod encode;
 mod folds;
 mod guess;
 mod labels;
+mod likeness;
 mod numbers;
 mod options;
+mod origins;
 mod ranges;
 pub(crate) mod route;
+mod scaling;
 mod timing;
 mod windows;
 
@@ -42,6 +45,9 @@ pub struct Span {
     pub last: usize,
     /// Whether the stream starts anew with this window.
     pub fresh: bool,
+    /// Whether it lies between two hops, where the device gives no answer. Such a window ends an
+    /// event that no other does. It is learned from, but not scored.
+    pub extra: bool,
 }
 
 /// Each row's target.
@@ -99,6 +105,10 @@ pub struct Dataset {
     pub(crate) dependence: Dependence,
     /// The least and the greatest value of each column of numbers, in rows to learn from.
     pub(crate) ranges: Vec<Option<[f32; 2]>>,
+    /// The files that rows to learn from were read from.
+    pub(crate) files: Vec<PathBuf>,
+    /// Whether their windows start anew at each change of label.
+    pub(crate) split_at_labels: bool,
     spans: Vec<Span>,
     lost_rows: Vec<usize>,
     /// `None` in rows that were read for a model.
@@ -115,6 +125,8 @@ impl Dataset {
             target,
             dependence: Dependence::None,
             ranges: Vec::new(),
+            files: Vec::new(),
+            split_at_labels: false,
             spans: Vec::new(),
             lost_rows: Vec::new(),
             plan: None,
@@ -191,8 +203,16 @@ impl Dataset {
         !matches!(self.target, TargetValues::Absent) && self.target.is_known(row)
     }
 
-    pub(crate) fn all_labelled(&self) -> bool {
-        (0..self.rows()).all(|row| self.is_labelled(row))
+    /// Whether the device answers this row, and the truth is known.
+    pub(crate) fn is_scored(&self, row: usize) -> bool {
+        self.is_labelled(row) && self.spans.get(row).is_none_or(|span| !span.extra)
+    }
+
+    /// How many of these rows each class has. In regression, all are one class.
+    pub(crate) fn class_rows(&self, rows: &[u32]) -> Vec<usize> {
+        let mut counts = vec![0; self.strata()];
+        rows.iter().for_each(|&row| counts[self.target.class(row)] += 1);
+        counts
     }
 
     pub(crate) fn all_rows(&self) -> Vec<u32> {
@@ -222,18 +242,18 @@ impl Dataset {
         self.remarks.extend((rows > 0).then_some(Remark::RowsWithoutTarget { rows }));
     }
 
-    /// Drops the rows that have no target, and says how many.
-    fn drop_unlabelled(&mut self) {
+    /// Drops the rows that have no target, and says how many. Gives the rows that are kept.
+    fn drop_unlabelled(&mut self) -> Vec<usize> {
         self.remark_on_unlabelled();
         let kept: Vec<usize> = (0..self.rows()).filter(|&row| self.target.is_known(row)).collect();
         if kept.len() == self.rows() {
-            return;
+            return kept;
         }
         for column in &mut self.columns {
             *column = kept.iter().map(|&row| column[row]).collect();
         }
         self.target = self.target.select(kept.iter().copied());
-        self.dependence = self.dependence.select(&kept);
+        kept
     }
 }
 

@@ -3,6 +3,7 @@
 use infer::InputType;
 
 use crate::model::Task;
+use crate::support::error::{Result, error};
 use crate::table::{Expected, ReadOptions};
 
 /// How rows are dealt out for validation.
@@ -54,9 +55,18 @@ pub struct DataOptions {
     pub split: Option<SplitBy>,
     /// Learn from windows, not rows.
     pub window: Option<WindowOptions>,
+    /// Start the windows anew at each change of label, for a log of separate runs laid end to end.
+    pub split_at_labels: bool,
 }
 
 impl DataOptions {
+    pub(super) fn check_split_at_labels(&self, has_windows: bool) -> Result<()> {
+        if self.split_at_labels && !has_windows {
+            return Err(error!(Usage, [SplitAtLabels] " says where windows end, so it needs a model with " [Window]));
+        }
+        Ok(())
+    }
+
     /// What these options say about the table before it is read.
     pub(super) fn expected(&self) -> Expected {
         let named = self

@@ -1,13 +1,16 @@
 //! Scores compiled models, and describes the data that they learn from.
 
 mod importance;
+mod interval;
+mod leaks;
 mod profile;
 mod runner;
 mod scores;
 
 pub use importance::Importance;
 pub(crate) use importance::NodeRows;
+pub use leaks::LeakyInput;
 pub use profile::{ColumnProfile, Correlation, Leak, Profile};
 pub use runner::Runner;
-pub(crate) use scores::Outcomes;
+pub(crate) use scores::{Outcome, score};
 pub use scores::{ClassScore, Confusion, Detail, Evaluation};

@@ -1,6 +1,7 @@
 //! Describes a table's columns before anything is learned from them.
 
 use std::collections::BTreeMap;
+use std::hash::Hash;
 
 use rayon::prelude::*;
 use serde::Serialize;
@@ -97,11 +98,10 @@ fn entropy<K>(counts: &BTreeMap<K, usize>) -> f64 {
     (x_log_x(total) - counts.values().map(|&count| x_log_x(count as f64)).sum::<f64>()) / total
 }
 
-fn counts<K: Ord>(keys: impl Iterator<Item = K>) -> BTreeMap<K, usize> {
-    keys.fold(BTreeMap::new(), |mut counts, key| {
-        *counts.entry(key).or_default() += 1;
-        counts
-    })
+fn counts<K: Ord + Hash>(keys: impl Iterator<Item = K>) -> BTreeMap<K, usize> {
+    let mut counts = foldhash::HashMap::default();
+    keys.for_each(|key| *counts.entry(key).or_default() += 1);
+    counts.into_iter().collect()
 }
 
 /// Values less their mean, scaled to a length of 1, with 0 for what is missing.
@@ -161,12 +161,13 @@ struct Contingency {
 
 impl Contingency {
     /// From each row's branch and class.
-    fn of(rows: impl Iterator<Item = (i32, i32)> + Clone) -> Self {
-        Self {
-            branches: counts(rows.clone().map(|(branch, _)| branch)),
-            classes: counts(rows.clone().map(|(_, class)| class)),
-            cells: counts(rows),
+    fn of(rows: impl Iterator<Item = (i32, i32)>) -> Self {
+        let mut table = Self { branches: BTreeMap::new(), classes: BTreeMap::new(), cells: counts(rows) };
+        for (&(branch, class), count) in &table.cells {
+            *table.branches.entry(branch).or_default() += count;
+            *table.classes.entry(class).or_default() += count;
         }
+        table
     }
 
     fn rows(&self) -> usize {
@@ -261,7 +262,7 @@ impl SplitColumn<'_> {
     }
 }
 
-fn column(data: &Dataset, input: usize, targets: &[f64]) -> ColumnProfile {
+pub(super) fn column(data: &Dataset, input: usize, targets: &[f64]) -> ColumnProfile {
     let categorical = data.is_categorical(input);
     let mut keys: Vec<i32> =
         data.columns[input].iter().copied().filter(|&key| key != MISSING).collect();
@@ -287,6 +288,11 @@ fn column(data: &Dataset, input: usize, targets: &[f64]) -> ColumnProfile {
         correlation: (keys.len() > 1 && correlation.is_finite()).then_some(correlation),
         leak: split.leak(keys.len(), gain, correlation),
     }
+}
+
+/// The targets, as a unit vector.
+pub(super) fn targets(data: &Dataset) -> Vec<f64> {
+    unit_vector((0..data.rows() as u32).map(|row| data.target.value(row)))
 }
 
 /// Among the first thousand numeric inputs.
@@ -321,7 +327,7 @@ impl Profile {
     pub fn of(data: &Dataset) -> Self {
         let rows = data.all_rows();
         let totals = counts(rows.iter().map(|&row| data.target.class(row)));
-        let targets = unit_vector(rows.iter().map(|&row| data.target.value(row)));
+        let targets = targets(data);
         Self {
             rows: rows.len(),
             target: data.schema.target.name.clone(),

@@ -39,7 +39,7 @@ pub struct Runner<'a> {
     trees: Trees<'a>,
     pub(crate) data: &'a Dataset,
     /// For each of the trees' inputs, its column in the data.
-    columns: Vec<usize>,
+    pub(super) columns: Vec<usize>,
 }
 
 /// Evaluates `$body` with `$values` as the row that firmware would pass. Every integer type
@@ -90,17 +90,30 @@ impl Runner<'_> {
     fn vote(&self, rows: &[u32], votes: &mut Votes) -> Vec<Prediction> {
         let mut answers: Vec<Prediction> =
             rows.par_iter().with_min_len(256).map(|&row| self.predict_row(row as usize)).collect();
-        if let Some(window) = &self.compiled.schema().window {
-            for (index, answer) in answers.iter_mut().enumerate() {
-                if self.data.spans()[rows[index] as usize].fresh
-                    || index > 0 && rows[index - 1] + 1 != rows[index]
-                {
+        let voters = self.compiled.schema().window.as_ref().map_or(1, |window| window.vote);
+        if voters == 1 {
+            return answers;
+        }
+        let spans = self.data.spans();
+        let mut add = |row: usize, answer: Prediction| match answer {
+            Prediction::Class(class) if !spans[row].extra => {
+                if spans[row].fresh {
                     *votes = Votes::new();
                 }
-                if let Prediction::Class(class) = answer {
-                    *class = votes.add(*class, window.vote);
-                }
+                Prediction::Class(votes.add(class, voters))
             }
+            Prediction::Class(_) | Prediction::Value(_) => answer,
+        };
+        let mut next = 0;
+        for (answer, row) in answers.iter_mut().zip(rows.iter().map(|&row| row as usize)) {
+            // The windows just before have a vote on the device, though they are not asked for here.
+            let skipped = (next..row).rev().filter(|&row| !spans[row].extra);
+            let skipped: Vec<usize> = skipped.take(voters.into()).collect();
+            for row in skipped.into_iter().rev() {
+                add(row, self.predict_row(row));
+            }
+            *answer = add(row, *answer);
+            next = row + 1;
         }
         answers
     }

@@ -6,11 +6,18 @@ use infer::Prediction;
 use serde::Serialize;
 
 use super::Runner;
-use crate::model::{Schema, TargetKind};
+use super::interval::Ratio;
+use crate::dataset::Dataset;
+use crate::model::{TargetKind, Task};
 use crate::support::error::{Result, error};
 
-/// For each tested row, the truth and the answer. A class is its number.
-pub(crate) type Outcomes = Vec<(f64, f64)>;
+/// What a model said of one tested row. A class is its number.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Outcome {
+    row: u32,
+    pub truth: f64,
+    pub answer: f64,
+}
 
 /// How well a model did on some rows.
 #[derive(Clone, Debug, Serialize)]
@@ -19,11 +26,13 @@ pub struct Evaluation {
     pub rows: usize,
     /// Accuracy from 0 to 1, or R squared.
     pub score: f64,
+    /// Its 95% confidence interval, unless the rows cannot give one.
+    pub interval: Option<[f64; 2]>,
     /// The figures that belong to the task.
     #[serde(flatten)]
     pub detail: Detail,
     #[serde(skip)]
-    pub(crate) outcomes: Outcomes,
+    pub(crate) outcomes: Vec<Outcome>,
 }
 
 /// The figures that belong to a task.
@@ -34,6 +43,8 @@ pub enum Detail {
     Classes {
         /// The accuracy of always guessing the commonest class.
         baseline: f64,
+        /// The mean recall of the classes that were tested.
+        balanced_accuracy: f64,
         /// Each class's figures.
         classes: Vec<ClassScore>,
         /// The cells of the confusion matrix that are not zero.
@@ -45,6 +56,8 @@ pub enum Detail {
         rmse: f64,
         /// The mean absolute error.
         mae: f64,
+        /// The worst error.
+        max_error: f64,
         /// The RMSE of always guessing the mean.
         baseline_rmse: f64,
     },
@@ -59,9 +72,13 @@ pub struct ClassScore {
     pub rows: usize,
     /// The share of its predictions that are right.
     pub precision: Option<f64>,
+    /// Its 95% confidence interval.
+    pub precision_interval: Option<[f64; 2]>,
     /// The share of its rows that are found.
     pub recall: Option<f64>,
-    /// Their harmonic mean.
+    /// Its 95% confidence interval.
+    pub recall_interval: Option<[f64; 2]>,
+    /// The harmonic mean of precision and recall.
     pub f1: Option<f64>,
 }
 
@@ -103,81 +120,161 @@ impl Detail {
 }
 
 impl Evaluation {
-    pub(crate) fn of(outcomes: Outcomes, schema: &Schema) -> Self {
-        let (score, detail) = match &schema.target.kind {
-            TargetKind::Classes(classes) => score_classes(&outcomes, classes),
-            TargetKind::Value => score_values(&outcomes),
+    /// From the outcomes of some rows of `data`.
+    pub(crate) fn of(outcomes: Vec<Outcome>, data: &Dataset) -> Self {
+        let rows: Vec<u32> = outcomes.iter().map(|outcome| outcome.row).collect();
+        // Overlapping windows say no more than their samples do.
+        let worth = data.schema.window.as_ref().map_or(1.0, |it| it.hop as f64 / it.length as f64);
+        let tested = Tested { outcomes: &outcomes, clusters: data.clusters(&rows), worth: worth.min(1.0) };
+        let (interval, detail) = match &data.schema.target.kind {
+            TargetKind::Classes(classes) => tested.classes(classes),
+            TargetKind::Value => tested.values(),
         };
-        Self { rows: outcomes.len(), score, detail, outcomes }
+        Self { rows: rows.len(), score: score(&outcomes, data.task()), interval, detail, outcomes }
+    }
+
+    /// False without rows, and if there is one class alone, which no model can get wrong.
+    pub fn has_score(&self) -> bool {
+        self.rows > 0 && !matches!(&self.detail, Detail::Classes { classes, .. } if classes.len() == 1)
+    }
+
+    /// Whether accuracy gives a wrong idea, since some class is rare, was not tested, or is found far
+    /// less often than accuracy suggests.
+    pub fn accuracy_misleads(&self) -> bool {
+        let Detail::Classes { classes, .. } = &self.detail else { return false };
+        let is_rare = |class: &ClassScore| 4 * class.rows * classes.len() < self.rows;
+        let is_missed = |class: &ClassScore| class.recall.is_none_or(|it| it < self.score - 0.25);
+        classes.iter().any(|class| is_rare(class) || is_missed(class))
     }
 }
 
-/// The mean of a figure of each row's truth and answer.
-fn mean(outcomes: &Outcomes, figure: impl Fn(f64, f64) -> f64) -> f64 {
-    outcomes.iter().map(|&(truth, answer)| figure(truth, answer)).sum::<f64>()
-        / outcomes.len() as f64
-}
-
-fn score_values(outcomes: &Outcomes) -> (f64, Detail) {
-    let centre = mean(outcomes, |truth, _| truth);
-    let squared_error = mean(outcomes, |truth, answer| (truth - answer) * (truth - answer));
-    let variance = mean(outcomes, |truth, _| (truth - centre) * (truth - centre));
-    // A constant target has no variance to explain: the model has it right, or not.
-    let r_squared = if outcomes.iter().all(|outcome| outcome.0 == outcomes[0].0) {
-        f64::from(outcomes.iter().all(|&(truth, answer)| truth as f32 == answer as f32))
-    } else {
-        1.0 - squared_error / variance
-    };
-    let mae = mean(outcomes, |truth, answer| (truth - answer).abs());
-    (r_squared, Detail::Values { rmse: squared_error.sqrt(), mae, baseline_rmse: variance.sqrt() })
-}
-
-fn score_classes(outcomes: &Outcomes, classes: &[String]) -> (f64, Detail) {
-    let mut cells = BTreeMap::<(usize, usize), usize>::new();
-    let mut actual = vec![0usize; classes.len()];
-    let mut predicted = actual.clone();
-    for (truth, answer) in outcomes.iter().map(|&(truth, answer)| (truth as usize, answer as usize))
-    {
-        *cells.entry((truth, answer)).or_default() += 1;
-        actual[truth] += 1;
-        predicted[answer] += 1;
+impl Outcome {
+    fn is_right(&self) -> bool {
+        self.truth == self.answer
     }
-    let ratio = |part: usize, whole: usize| (whole > 0).then(|| part as f64 / whole as f64);
-    let class_score = |(class, name): (usize, &String)| {
-        let right = cells.get(&(class, class)).copied().unwrap_or(0);
-        ClassScore {
-            name: name.clone(),
-            rows: actual[class],
-            precision: ratio(right, predicted[class]),
-            recall: ratio(right, actual[class]),
-            f1: ratio(2 * right, actual[class] + predicted[class]),
+
+    fn error(&self) -> f64 {
+        (self.answer - self.truth).abs()
+    }
+}
+
+fn mean(outcomes: &[Outcome], figure: impl Fn(&Outcome) -> f64) -> f64 {
+    outcomes.iter().map(figure).sum::<f64>() / outcomes.len() as f64
+}
+
+/// For an outcome, its squared error, and that of guessing the mean of them all.
+fn squared_errors(outcomes: &[Outcome]) -> impl Fn(&Outcome) -> [f64; 2] + use<> {
+    let centre = mean(outcomes, |outcome| outcome.truth);
+    move |outcome| [outcome.error(), outcome.truth - centre].map(|error| error * error)
+}
+
+/// Accuracy, or R squared.
+pub(crate) fn score(outcomes: &[Outcome], task: Task) -> f64 {
+    match task {
+        Task::Classify => mean(outcomes, |outcome| f64::from(outcome.is_right())),
+        // A constant target has no variance to explain: the model has it right, or not.
+        Task::Regress if is_constant(outcomes) => {
+            f64::from(outcomes.iter().all(|outcome| outcome.truth as f32 == outcome.answer as f32))
         }
-    };
-    let cell = |(&(actual, predicted), &rows)| Confusion { actual, predicted, rows };
-    let detail = Detail::Classes {
-        baseline: actual.iter().copied().max().unwrap_or(0) as f64 / outcomes.len() as f64,
-        classes: classes.iter().enumerate().map(class_score).collect(),
-        confusion: cells.iter().map(cell).collect(),
-    };
-    (mean(outcomes, |truth, answer| f64::from(truth == answer)), detail)
+        Task::Regress => {
+            let squares = squared_errors(outcomes);
+            1.0 - mean(outcomes, |it| squares(it)[0]) / mean(outcomes, |it| squares(it)[1])
+        }
+    }
+}
+
+fn is_constant(outcomes: &[Outcome]) -> bool {
+    outcomes.iter().all(|outcome| outcome.truth == outcomes[0].truth)
+}
+
+/// Outcomes, with what their intervals need.
+struct Tested<'a> {
+    outcomes: &'a [Outcome],
+    /// Each outcome's cluster.
+    clusters: Vec<u32>,
+    /// The most that one counts for, in independent rows.
+    worth: f64,
+}
+
+impl Tested<'_> {
+    /// The interval of the share of the outcomes at these places that are right.
+    fn share_right(&self, places: &[usize]) -> Option<[f64; 2]> {
+        let row = |&at: &usize| (self.clusters[at], [f64::from(self.outcomes[at].is_right()), 1.0]);
+        (!places.is_empty()).then(|| Ratio::of(places.iter().map(row)).interval_of_share(self.worth))
+    }
+
+    fn values(&self) -> (Option<[f64; 2]>, Detail) {
+        let outcomes = self.outcomes;
+        let squares = squared_errors(outcomes);
+        let unexplained = Ratio::of(self.clusters.iter().copied().zip(outcomes.iter().map(&squares)));
+        let interval = unexplained.interval_of_squares().filter(|_| !is_constant(outcomes));
+        let detail = Detail::Values {
+            rmse: mean(outcomes, |outcome| squares(outcome)[0]).sqrt(),
+            mae: mean(outcomes, Outcome::error),
+            max_error: outcomes.iter().map(Outcome::error).fold(0.0, f64::max),
+            baseline_rmse: mean(outcomes, |outcome| squares(outcome)[1]).sqrt(),
+        };
+        (interval.map(|[least, most]| [1.0 - most, 1.0 - least]), detail)
+    }
+
+    fn classes(&self, names: &[String]) -> (Option<[f64; 2]>, Detail) {
+        let mut cells = BTreeMap::<(usize, usize), usize>::new();
+        // The places of each class's outcomes: those that are of it, and those that were taken for it.
+        let mut actual = vec![Vec::new(); names.len()];
+        let mut predicted = actual.clone();
+        for (place, outcome) in self.outcomes.iter().enumerate() {
+            *cells.entry((outcome.truth as usize, outcome.answer as usize)).or_default() += 1;
+            actual[outcome.truth as usize].push(place);
+            predicted[outcome.answer as usize].push(place);
+        }
+        let ratio = |part: usize, whole: usize| (whole > 0).then(|| part as f64 / whole as f64);
+        let class_score = |(class, name): (usize, &String)| {
+            let right = cells.get(&(class, class)).copied().unwrap_or(0);
+            ClassScore {
+                name: name.clone(),
+                rows: actual[class].len(),
+                precision: ratio(right, predicted[class].len()),
+                precision_interval: self.share_right(&predicted[class]),
+                recall: ratio(right, actual[class].len()),
+                recall_interval: self.share_right(&actual[class]),
+                f1: ratio(2 * right, actual[class].len() + predicted[class].len()),
+            }
+        };
+        let classes: Vec<ClassScore> = names.iter().enumerate().map(class_score).collect();
+        let recalls = || classes.iter().filter_map(|class| class.recall);
+        let cell = |(&(actual, predicted), &rows)| Confusion { actual, predicted, rows };
+        let detail = Detail::Classes {
+            baseline: actual.iter().map(Vec::len).max().unwrap_or(0) as f64 / self.outcomes.len() as f64,
+            balanced_accuracy: recalls().sum::<f64>() / recalls().count() as f64,
+            confusion: cells.iter().map(cell).collect(),
+            classes,
+        };
+        (self.share_right(&Vec::from_iter(0..self.outcomes.len())), detail)
+    }
 }
 
 impl Runner<'_> {
-    pub(crate) fn outcomes(&self, rows: &[u32]) -> Outcomes {
-        let outcome = |(answer, &row)| match answer {
-            Prediction::Class(class) => (self.data.target.value(row), class as f64),
-            Prediction::Value(value) => (self.data.target.value(row), value.into()),
+    /// For those of `rows` that can be scored.
+    pub(crate) fn outcomes(&self, rows: &[u32]) -> Vec<Outcome> {
+        let outcome = |(answer, &row)| {
+            let answer = match answer {
+                Prediction::Class(class) => class as f64,
+                Prediction::Value(value) => value.into(),
+            };
+            Outcome { row, truth: self.data.target.value(row), answer }
         };
-        self.predict_rows(rows).into_iter().zip(rows).map(outcome).collect()
+        let answers = self.predict_rows(rows).into_iter().zip(rows);
+        answers.filter(|(_, row)| self.data.is_scored(**row as usize)).map(outcome).collect()
     }
 
     pub(crate) fn evaluate_rows(&self, rows: &[u32]) -> Evaluation {
-        Evaluation::of(self.outcomes(rows), self.data.schema())
+        Evaluation::of(self.outcomes(rows), self.data)
     }
 
-    /// Scores the model on all the rows.
+    /// Scores the model on all the rows that have a target.
     pub fn evaluate(&self) -> Result<Evaluation> {
-        if !self.data.all_labelled() || self.data.classes() < self.compiled.schema().classes().len()
+        if !(0..self.data.rows()).any(|row| self.data.is_scored(row))
+            || self.data.classes() < self.compiled.schema().classes().len()
         {
             return Err(error!(
                 Data,

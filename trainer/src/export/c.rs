@@ -1,7 +1,7 @@
 //! Writes a model as one C header: its constants and tables, and a copy of the C runtime.
 
 use infer::InputType;
-use infer::tools::{File, Leaves, Link, source};
+use infer::tools::{File, Leaves, Link, checksum, source};
 use minijinja::context;
 
 use super::source::{ByteArray, render};
@@ -25,9 +25,12 @@ pub(super) fn write(model: &Compiled, inline: bool, prefix: &str) -> Result<Stri
         tables.push(ByteArray::new("features", window.features));
     }
     let fields = fields(&file, &model.program).into_iter();
+    // The include guard is this model's own, so that a compiler never takes one model for another.
+    let identity = checksum(&[prefix.as_bytes(), model.bytes()].concat());
     let extra = context! {
         p => prefix,
         P => prefix.to_uppercase(),
+        identity => format!("{identity:08X}"),
         base => made_private(source::C_BASE, prefix),
         runtime => runtime.into_iter().map(|text| made_private(text, prefix)).collect::<Vec<_>>(),
         fields => fields.map(|(name, value)| (name, renamed(&value, prefix))).collect::<Vec<_>>(),

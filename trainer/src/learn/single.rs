@@ -107,7 +107,12 @@ impl Training<'_> {
         let seed = self.settings.seed;
         let repeats = match self.rows.len() {
             100_000.. => {
-                return self.data.hold_out(self.rows, 0.25, seed ^ 1).into_iter().collect();
+                let held_out = Vec::from_iter(self.data.hold_out(self.rows, 0.25, seed ^ 1));
+                // The splits that find a class would be pruned away if no tested row needed them.
+                if self.data.tests_every_class(&held_out, self.rows) {
+                    return held_out;
+                }
+                1
             }
             3_000.. => 1,
             _ => 4,

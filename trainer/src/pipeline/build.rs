@@ -1,12 +1,14 @@
 //! The main job: learn, compile, and estimate the score on rows that had no part in either.
 
 use std::borrow::Cow;
+use std::time::Instant;
 
 use super::learner::{Learner, Trained};
 use super::options::LearnOptions;
 use super::validation::{Estimate, Scheme, Validation, cross_validate};
 use crate::compile::{Compiled, Form};
 use crate::dataset::Dataset;
+use crate::evaluate::LeakyInput;
 use crate::learn::{Algorithm, DepthScore, SizeScore};
 use crate::search::Constraints;
 use crate::support::error::Result;
@@ -37,8 +39,10 @@ pub struct Build {
     pub model: Compiled,
     /// What learned it.
     pub algorithm: Algorithm,
-    /// Its score, if one was asked for and there are rows enough.
+    /// Its score, if one was asked for and there are rows and classes enough.
     pub estimate: Option<Estimate>,
+    /// The inputs that it uses and that seem to give the answer away, which would flatter that score.
+    pub leaks: Vec<LeakyInput>,
     /// The time it took to learn, without reading, compiling and scoring.
     pub fit_seconds: f64,
     /// If the depth was chosen, the score at each depth.
@@ -106,24 +110,39 @@ pub(super) fn build_prepared(
 ) -> Result<Build> {
     let learner = Learner::new(&options.learn, options.constraints(), data);
     let probabilities = options.probabilities != Some(false);
-    let train =
-        |rows: &[u32], progress: &dyn Progress| learner.train(data, rows, probabilities, progress);
-    let searches = matches!(learner, Learner::Search(_));
-    let (trained, estimate, mut remarks) =
-        match options.validation.scheme(data, options.learn.seed, searches)? {
-            Scheme::CrossValidation { folds, method } => {
-                let trained = train(&data.all_rows(), progress)?;
-                let model_of =
-                    |rows: &[u32], progress: &dyn Progress| Ok(train(rows, progress)?.model);
-                (trained, cross_validate(data, &folds, method, progress, model_of)?, Vec::new())
-            }
-            Scheme::Test(test) => {
-                let trained = train(&test.train, progress)?;
-                let evaluation = test.evaluate(&trained.model, data)?;
-                let remarks = test.other_data.map_or(Vec::new(), |other| other.remarks().to_vec());
-                (trained, Some(Estimate { evaluation, spread: None, method: test.method }), remarks)
-            }
-        };
+    let scheme = options.validation.scheme(data, options.learn.seed, learner.searches())?;
+    let all_rows = data.all_rows();
+    // Where it can, a search chooses without the rows that will score its choice.
+    let rows_to_choose_on = match &scheme {
+        Scheme::Test(test) => &test.train,
+        Scheme::CrossValidation { folds, .. } if folds.len() == 1 => &folds[0].train,
+        Scheme::CrossValidation { .. } => &all_rows,
+    };
+    let start = Instant::now();
+    let chosen = learner.chosen_on(data, rows_to_choose_on, progress)?;
+    let search_seconds = start.elapsed().as_secs_f64();
+    let (trained, estimate, mut remarks) = match scheme {
+        Scheme::CrossValidation { folds, method } => {
+            let trained = chosen.train(data, &all_rows, probabilities, progress)?;
+            let validate = |learner: Learner, method| {
+                let model_of = |rows: &[u32], progress: &dyn Progress| {
+                    Ok(learner.train(data, rows, probabilities, progress)?.model)
+                };
+                cross_validate(data, &folds, method, progress, model_of)
+            };
+            let estimate = validate(chosen, method.clone())?;
+            if learner.searches() && folds.len() > 1 && std::env::var("NEST").is_ok() { eprintln!("NEST {}", validate(learner, method)?.unwrap().evaluation.score); }
+            (trained, estimate, Vec::new())
+        }
+        Scheme::Test(test) => {
+            let trained = chosen.train(data, &test.train, probabilities, progress)?;
+            let evaluation = test.evaluate(&trained.model, data)?;
+            let remarks = test.other_data.map_or(Vec::new(), |other| other.remarks().to_vec());
+            let estimate = Estimate { evaluation, spread: None, method: test.method };
+            (trained, Some(estimate), remarks)
+        }
+    };
+    let estimate = estimate.filter(|estimate| estimate.evaluation.has_score());
     let Trained { model, algorithm, fit_seconds, depths, sizes, saturated } = trained;
     // The ranges get only the bytes that the trees have left.
     let remembering = model.with_ranges(&data.ranges)?;
@@ -131,5 +150,7 @@ pub(super) fn build_prepared(
     remarks.extend((!fits).then_some(Remark::RangesNotStored));
     let model = if fits { remembering } else { model };
     let algorithm = algorithm.or(options.learn.algorithm).unwrap_or_default();
-    Ok(Build { model, algorithm, estimate, fit_seconds, depths, sizes, saturated, remarks })
+    let fit_seconds = search_seconds + fit_seconds;
+    let leaks = model.on(data)?.leaks();
+    Ok(Build { model, algorithm, estimate, leaks, fit_seconds, depths, sizes, saturated, remarks })
 }

@@ -7,8 +7,9 @@ use super::learner::search_settings;
 use super::validation::{HOLD_OUT, TestSet, Validation};
 use crate::compile::Shape;
 use crate::dataset::Dataset;
+use crate::evaluate::Evaluation;
 use crate::learn::Algorithm;
-use crate::search::{Constraints, Search};
+use crate::search::{Constraints, best_of_each_size};
 use crate::support::error::{Result, error};
 use crate::support::progress::Progress;
 
@@ -23,6 +24,8 @@ pub struct FrontierPoint {
     pub algorithm: Algorithm,
     /// Its accuracy or R squared on held-out rows.
     pub score: f64,
+    /// That score's 95% confidence interval.
+    pub interval: Option<[f64; 2]>,
     /// The most steps in one prediction.
     pub max_steps: u32,
 }
@@ -36,6 +39,9 @@ pub fn frontier(
 ) -> Result<(Vec<FrontierPoint>, String)> {
     let options = BuildOptions { budget: options.budget.or(Some(32 << 10)), ..options.clone() };
     let data = &*options.prepare(data)?;
+    if data.classes() == 1 {
+        return Err(error!(Data, "every row has the same class, so no model is better than another"));
+    }
     let held_out = |share| {
         TestSet::held_out(data, share, options.learn.seed)?
             .ok_or_else(|| error!(Data, "there are too few rows or groups to hold any out"))
@@ -47,20 +53,16 @@ pub fn frontier(
     };
 
     let settings = search_settings(&options.learn, options.constraints());
-    let search = Search::run(data, &test.train, &settings, progress)?;
-    let halves = std::iter::successors(options.budget, |budget| Some(budget / 2));
-    let mut budgets: Vec<usize> =
-        halves.take_while(|&budget| budget >= search.least_size()).collect();
-    budgets.reverse();
     let mut points = Vec::new();
-    for (chosen, &budget) in search.best_within(&budgets, progress).iter().zip(&budgets) {
-        let model = Constraints { bytes: Some(budget), ..settings.constraints }
-            .compile(&chosen.ensemble)?;
+    for (budget, algorithm, ensemble) in best_of_each_size(data, &test.train, &settings, progress)? {
+        let model = Constraints { bytes: Some(budget), ..settings.constraints }.compile(&ensemble)?;
+        let Evaluation { score, interval, .. } = test.evaluate(&model, data)?;
         points.push(FrontierPoint {
             budget,
             device_bytes: model.size(options.form),
-            algorithm: chosen.algorithm,
-            score: test.evaluate(&model, data)?.score,
+            algorithm,
+            score,
+            interval,
             max_steps: Shape::of(&model).max_steps,
         });
     }

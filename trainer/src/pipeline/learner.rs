@@ -13,7 +13,7 @@ use crate::learn::loss::Loss;
 use crate::learn::single::{self, TreeSettings};
 use crate::learn::{Algorithm, ClassWeight, Criterion, DepthScore, Prune, SizeScore};
 use crate::model::ensemble::Ensemble;
-use crate::search::{Constraints, Search, SearchSettings};
+use crate::search::{Choice, Constraints, SearchSettings};
 use crate::support::error::Result;
 use crate::support::progress::Progress;
 
@@ -25,6 +25,8 @@ pub(super) enum Learner {
     Boost(BoostSettings),
     /// The best of several learners within a budget.
     Search(SearchSettings),
+    /// The one that a search chose.
+    Chosen(SearchSettings, Choice),
 }
 
 /// A model, and what was found out while learning it.
@@ -169,6 +171,16 @@ impl Learner {
         }
     }
 
+    pub fn searches(self) -> bool {
+        matches!(self, Self::Search(_))
+    }
+
+    /// For a search, the learner that it chooses on these rows. Any other learner stays as it is.
+    pub fn chosen_on(self, data: &Dataset, rows: &[u32], progress: &dyn Progress) -> Result<Self> {
+        let Self::Search(settings) = self else { return Ok(self) };
+        Ok(Self::Chosen(settings, Choice::search(data, rows, &settings, progress)?))
+    }
+
     /// Learns and compiles one model on some rows.
     pub fn train(
         &self,
@@ -206,14 +218,15 @@ impl Learner {
                 forest::fit(data, rows, settings, progress),
             )),
             Self::Boost(settings) => compiled(&boost::fit(data, rows, settings, progress)?),
-            Self::Search(settings) => {
+            Self::Search(_) => self.chosen_on(data, rows, progress)?.train(data, rows, probabilities, progress),
+            Self::Chosen(settings, choice) => {
+                progress.stage("training the best", 1);
                 let constraints = settings.constraints;
-                let search = Search::run(data, rows, settings, progress)?;
-                let best = search.best_within(&[constraints.budget().bytes], progress).remove(0);
+                let ensemble = choice.train(data, rows, settings)?;
                 Ok(Trained {
-                    algorithm: Some(best.algorithm),
-                    saturated: best.saturated && constraints.bytes.is_some(),
-                    ..trained(start.elapsed().as_secs_f64(), constraints.compile(&best.ensemble)?)
+                    algorithm: Some(choice.algorithm()),
+                    saturated: choice.saturated && constraints.bytes.is_some(),
+                    ..trained(start.elapsed().as_secs_f64(), constraints.compile(&ensemble)?)
                 })
             }
         }

@@ -6,8 +6,10 @@ use rayon::prelude::*;
 
 use crate::compile::Compiled;
 use crate::dataset::{DataOptions, Dataset, Fold, Purpose};
-use crate::evaluate::{Evaluation, Outcomes};
+use crate::evaluate::{Evaluation, Outcome, score};
 use crate::support::error::{Result, error};
+use crate::support::folders::Listing;
+use crate::support::message::message;
 use crate::support::progress::Progress;
 use crate::support::text::counted;
 use crate::table::ReadOptions;
@@ -70,19 +72,26 @@ impl TestSet {
             return Err(error!(Usage, [TestSize] " is a share between 0 and 1, such as 0.3"));
         }
         Ok(data.hold_out(&data.all_rows(), share, seed).map(|Fold { train, test }| {
-            let tested = counted(test.len(), data.row_noun());
+            let tested = test.iter().filter(|&&row| data.is_scored(row as usize)).count();
+            let tested = counted(tested, data.row_noun());
             let method = format!("{tested} held out{}", data.dependence.describe());
             Self { train, other_data: None, test, method }
         }))
     }
 
     pub fn of_files(data: &Dataset, paths: &[PathBuf], read: &ReadOptions) -> Result<Self> {
-        let options = DataOptions { read: read.clone(), ..DataOptions::default() };
+        let files = [data.files.clone(), Listing::of(paths)?.files].concat();
+        Listing { files, ..Listing::default() }.check_has_no_file_twice().map_err(|error| {
+            error.advise(message!([Test] " is for rows that are not trained on"))
+        })?;
+        let split_at_labels = data.split_at_labels;
+        let options = DataOptions { read: read.clone(), split_at_labels, ..DataOptions::default() };
         let other = Dataset::read_for(&data.schema, paths, &options, Purpose::Score)?;
+        let tested = (0..other.rows()).filter(|&row| other.is_scored(row)).count();
         Ok(Self {
             train: data.all_rows(),
             test: other.all_rows(),
-            method: format!("{} of test data", counted(other.rows(), other.row_noun())),
+            method: format!("{} of test data", counted(tested, other.row_noun())),
             other_data: Some(Box::new(other)),
         })
     }
@@ -109,11 +118,13 @@ impl Validation {
             }
             Self::Folds(count) => folded(*count),
             Self::Auto if is_large(data, searches) => {
-                match TestSet::held_out(data, HOLD_OUT, seed)? {
-                    Some(TestSet { train, test, method, .. }) => {
-                        Scheme::CrossValidation { folds: vec![Fold { train, test }], method }
-                    }
-                    None => no_estimate,
+                let Some(TestSet { train, test, method, .. }) = TestSet::held_out(data, HOLD_OUT, seed)? else {
+                    return Ok(no_estimate);
+                };
+                let folds = vec![Fold { train, test }];
+                match data.tests_every_class(&folds, &data.all_rows()) {
+                    true => Scheme::CrossValidation { folds, method },
+                    false => folded(FOLDS),
                 }
             }
             Self::Auto => folded(FOLDS),
@@ -147,15 +158,12 @@ pub(super) fn cross_validate(
         Ok(model.on(data)?.outcomes(&fold.test))
     };
     progress.stage("validating", folds.len() as u64);
-    let outcomes: Vec<Outcomes> =
+    let outcomes: Vec<Vec<Outcome>> =
         folds.par_iter().with_max_len(1).map(test).collect::<Result<_>>()?;
-    let score = |outcomes: &Outcomes| Evaluation::of(outcomes.clone(), &data.schema).score;
-    let spread = standard_deviation(&outcomes.iter().map(score).collect::<Vec<_>>());
-    Ok(Some(Estimate {
-        evaluation: Evaluation::of(outcomes.concat(), &data.schema),
-        spread,
-        method,
-    }))
+    let scored = outcomes.iter().filter(|outcomes| !outcomes.is_empty());
+    let scores: Vec<f64> = scored.map(|outcomes| score(outcomes, data.task())).collect();
+    let evaluation = Evaluation::of(outcomes.concat(), data);
+    Ok(Some(Estimate { evaluation, spread: standard_deviation(&scores), method }))
 }
 
 fn standard_deviation(sample: &[f64]) -> Option<f64> {

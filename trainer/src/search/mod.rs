@@ -4,14 +4,16 @@
 mod budget;
 mod growers;
 mod recipes;
+mod trials;
 
 use rayon::prelude::*;
 
 pub(crate) use self::budget::{Budget, Constraints};
 use self::growers::Grower;
 use self::recipes::Recipe;
-use crate::compile::{Compiled, Form, Precision};
-use crate::dataset::{Dataset, Fold};
+use self::trials::{Candidate, Trials};
+use crate::compile::Form;
+use crate::dataset::Dataset;
 use crate::learn::exact::Growth;
 use crate::learn::grow::Stopping;
 use crate::learn::{Algorithm, ClassWeight, Criterion, single};
@@ -24,8 +26,6 @@ use crate::support::random::Random;
 
 /// The most rows that the search learns from; larger tables are sampled.
 const MOST_ROWS: usize = 60_000;
-/// Budgets in a row without a gain before a recipe is given up.
-const PATIENCE: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct SearchSettings {
@@ -38,27 +38,6 @@ pub(crate) struct SearchSettings {
     pub stopping: Stopping,
     pub class_weight: ClassWeight,
     pub seed: u64,
-}
-
-/// A model that the search chose.
-pub(crate) struct Chosen {
-    pub ensemble: Ensemble,
-    pub algorithm: Algorithm,
-    /// Whether larger models were no better.
-    pub saturated: bool,
-}
-
-/// The validation loss of each recipe at each budget.
-pub(crate) struct Search<'a> {
-    data: &'a Dataset,
-    /// The same with short floats, for the learners whose thresholds are floats.
-    short: Dataset,
-    rows: Vec<u32>,
-    settings: &'a SearchSettings,
-    /// Ascending, up to the user's.
-    budgets: Vec<Budget>,
-    /// Each recipe's loss at each budget; infinite where it has no model.
-    losses: Vec<(Recipe, Vec<f64>)>,
 }
 
 /// At most [`MOST_ROWS`] of the rows.
@@ -107,161 +86,117 @@ fn budgets_up_to(limit: Budget, constant: &Ensemble) -> Result<Vec<Budget>> {
     Ok(budgets)
 }
 
-/// A loss below those of the next larger budgets was probably luck, so it is raised to their mean.
-fn smoothed(losses: &[f64]) -> Vec<f64> {
-    let smooth = |(size, &loss): (usize, &f64)| {
-        let next = || losses[size..].iter().take(3).filter(|loss| loss.is_finite());
-        loss.max(next().sum::<f64>() / next().count() as f64)
-    };
-    losses.iter().enumerate().map(smooth).collect()
+/// What every candidate is made from.
+struct Material<'a> {
+    data: &'a Dataset,
+    /// The same with short floats, for the learners whose thresholds are floats.
+    short: Dataset,
+    rows: Vec<u32>,
+    settings: &'a SearchSettings,
+    /// Ascending, up to the user's.
+    budgets: Vec<Budget>,
 }
 
-impl<'a> Search<'a> {
-    pub fn run(
-        data: &'a Dataset,
-        rows: &[u32],
-        settings: &'a SearchSettings,
-        progress: &dyn Progress,
-    ) -> Result<Self> {
+impl<'a> Material<'a> {
+    fn new(data: &'a Dataset, rows: &[u32], settings: &'a SearchSettings) -> Result<Self> {
         let rows = sample(rows, settings.seed);
         let constant = constant(data, &rows, settings.class_weight);
         let budgets = budgets_up_to(settings.constraints.budget(), &constant)?;
         if settings.algorithm == Some(Algorithm::Boost) {
             limits::SCORES.check(rows.len() * data.classes())?;
         }
-        let short = data.with_short_floats(&rows);
-        let mut search = Self { data, short, rows, settings, budgets, losses: Vec::new() };
-        search.losses = search.validate(progress);
-        Ok(search)
-    }
-
-    /// Each recipe's loss at each budget, summed over the folds.
-    fn validate(&self, progress: &dyn Progress) -> Vec<(Recipe, Vec<f64>)> {
-        let folds = self.folds();
-        let recipes = Recipe::all(self.data, self.settings);
-        let jobs: Vec<(Recipe, &Fold)> = recipes
-            .iter()
-            .flat_map(|&recipe| folds.iter().map(move |fold| (recipe, fold)))
-            .collect();
-        progress.stage("searching", jobs.len() as u64);
-        let trial = |&(recipe, fold): &(Recipe, &Fold)| {
-            let losses = self.trial(recipe, fold);
-            progress.advance(1);
-            losses
-        };
-        let trials: Vec<Vec<f64>> = jobs.par_iter().with_max_len(1).map(trial).collect();
-        let summed = |trials: &[Vec<f64>]| {
-            let sum = |size: usize| trials.iter().map(|losses| losses[size]).sum();
-            smoothed(&(0..self.budgets.len()).map(sum).collect::<Vec<f64>>())
-        };
-        recipes.into_iter().zip(trials.chunks(folds.len()).map(summed)).collect()
-    }
-
-    /// Some of five folds: all of them on a small table, and one on a large one.
-    fn folds(&self) -> Vec<Fold> {
-        let mut folds = self.data.folds(&self.rows, 5, self.settings.seed ^ 1);
-        folds.truncate((14_000 / self.rows.len()).max(1));
-        if folds.is_empty() {
-            folds.push(Fold { train: self.rows.clone(), test: self.rows.clone() });
-        }
-        folds
-    }
-
-    /// The weight of the rows that a candidate gets wrong, or their squared error.
-    fn loss(&self, ensemble: &Ensemble, rows: &[u32]) -> Result<f64> {
-        let compiled = Compiled::of(ensemble, Precision::Compact, self.budgets[0].probabilities)?;
-        let weights = self.settings.class_weight.of_classes(self.data, &self.rows);
-        let target = &self.data.target;
-        let loss = |(answer, &row): (infer::Prediction, &u32)| match answer {
-            infer::Prediction::Class(class) => {
-                f64::from(weights[target.class(row)]) * f64::from(class != target.class(row))
-            }
-            infer::Prediction::Value(value) => {
-                let error = f64::from(value) - target.value(row);
-                error * error
-            }
-        };
-        Ok(compiled.on(self.data)?.predict_rows(rows).into_iter().zip(rows).map(loss).sum())
+        Ok(Self { data, short: data.with_short_floats(&rows), rows, settings, budgets })
     }
 
     fn start<'s>(&'s self, recipe: Recipe, rows: &'s [u32]) -> Box<dyn Grower + 's> {
         recipe.start(self.data, &self.short, rows, self.settings)
     }
 
-    /// One recipe's loss at each budget, on one fold.
-    fn trial(&self, recipe: Recipe, fold: &Fold) -> Vec<f64> {
-        let mut grower = self.start(recipe, &fold.train);
-        let mut losses = Vec::new();
-        let mut least_loss = f64::INFINITY;
-        let mut best_size = 0;
-        for (size, budget) in self.budgets.iter().enumerate() {
-            // Tiny models often tie, so patience runs out only once there is some room.
-            let has_room = budget.bytes > self.budgets[0].bytes + 1024;
-            if size > best_size + PATIENCE && least_loss.is_finite() && has_room {
-                losses.push(losses[size - 1]);
-                continue;
+    /// How many of the budgets are within so many bytes.
+    fn sizes(&self, bytes: usize) -> usize {
+        self.budgets.partition_point(|budget| budget.bytes <= bytes)
+    }
+
+    /// Trains one recipe on all the rows, and gives its model for each of these ascending sizes.
+    fn train(&self, recipe: Recipe, sizes: &[usize]) -> Vec<Ensemble> {
+        let mut grower = self.start(recipe, &self.rows);
+        let mut latest = constant(self.data, &self.rows, self.settings.class_weight);
+        let mut grown = 0;
+        let model_within = |&bytes: &usize| {
+            for budget in &self.budgets[grown..self.sizes(bytes)] {
+                latest = grower.grow_to(budget).unwrap_or_else(|| latest.clone());
+                grown += 1;
             }
-            let model = grower.grow_to(budget);
-            let loss =
-                model.and_then(|model| self.loss(&model, &fold.test).ok()).unwrap_or(f64::INFINITY);
-            if loss < least_loss {
-                least_loss = loss;
-                best_size = size;
+            latest.clone()
+        };
+        sizes.iter().map(model_within).collect()
+    }
+
+    /// The best candidate within a `limit` in bytes. If no recipe has one, a tree of one leaf.
+    fn choose(&self, trials: &Trials, limit: usize) -> Choice {
+        let sizes = self.sizes(limit);
+        match trials.choose(sizes) {
+            Some(Candidate { recipe, size, .. }) => {
+                Choice { recipe, bytes: self.budgets[size].bytes, saturated: size + 1 < sizes }
             }
-            losses.push(loss);
+            None => Choice { recipe: Recipe::Tree, bytes: 0, saturated: false },
         }
-        losses
+    }
+}
+
+/// The kind and the size of model that a search chose.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Choice {
+    recipe: Recipe,
+    bytes: usize,
+    /// Whether larger models were no better.
+    pub saturated: bool,
+}
+
+impl Choice {
+    /// Searches for the best within the constraints, on these rows alone.
+    pub fn search(data: &Dataset, rows: &[u32], settings: &SearchSettings, progress: &dyn Progress) -> Result<Self> {
+        let material = Material::new(data, rows, settings)?;
+        let mut trials = Trials::start(&material, progress);
+        trials.race(&material, progress);
+        Ok(material.choose(&trials, usize::MAX))
     }
 
-    /// Among the first `sizes` budgets, the smallest whose loss is within 0.3% of the least, and
-    /// its best recipe.
-    fn choose(&self, sizes: usize) -> Option<(Recipe, usize)> {
-        let best_at = |size: usize| {
-            let candidates =
-                self.losses.iter().map(|(recipe, losses)| (*recipe, size, losses[size]));
-            candidates.min_by(|a, b| a.2.total_cmp(&b.2))
-        };
-        let candidates = || (0..sizes).filter_map(best_at);
-        let least = candidates().map(|(_, _, loss)| loss).fold(f64::INFINITY, f64::min);
-        let chosen = candidates().find(|&(_, _, loss)| loss <= least * 1.003 && least.is_finite());
-        chosen.map(|(recipe, size, _)| (recipe, size))
+    pub fn algorithm(self) -> Algorithm {
+        self.recipe.algorithm()
     }
 
-    /// For each limit in bytes, the best recipe within it, trained on all the rows.
-    pub fn best_within(&self, limits: &[usize], progress: &dyn Progress) -> Vec<Chosen> {
-        let sizes = |&limit: &usize| self.budgets.partition_point(|budget| budget.bytes <= limit);
-        let choices: Vec<_> = limits.iter().map(|limit| self.choose(sizes(limit))).collect();
-        progress.stage("training the best", self.losses.len() as u64);
-        let retrain = |&(recipe, _): &(Recipe, Vec<f64>)| {
-            let own_choices = choices.iter().flatten().filter(|choice| choice.0 == recipe);
-            let models = own_choices.map(|choice| choice.1).max().map_or(Vec::new(), |largest| {
-                let mut grower = self.start(recipe, &self.rows);
-                self.budgets[..=largest].iter().map(|budget| grower.grow_to(budget)).collect()
-            });
-            progress.advance(1);
-            (recipe, models)
-        };
-        let trained: Vec<(Recipe, Vec<Option<Ensemble>>)> =
-            self.losses.par_iter().with_max_len(1).map(retrain).collect();
-        let chosen = |limit: &usize, (recipe, size): (Recipe, usize)| {
-            let (_, models) = trained.iter().find(|trained| trained.0 == recipe)?;
-            Some(Chosen {
-                ensemble: models[..=size].iter().flatten().next_back()?.clone(),
-                algorithm: recipe.algorithm(),
-                saturated: size + 1 < sizes(limit),
-            })
-        };
-        let fallback = || Chosen {
-            ensemble: constant(self.data, &self.rows, self.settings.class_weight),
-            algorithm: Algorithm::Cart,
-            saturated: false,
-        };
-        let best = limits.iter().zip(choices).map(|(limit, choice)| chosen(limit, choice?));
-        best.map(|chosen| chosen.unwrap_or_else(fallback)).collect()
+    /// Trains a model of this kind and size on any rows.
+    pub fn train(self, data: &Dataset, rows: &[u32], settings: &SearchSettings) -> Result<Ensemble> {
+        Ok(Material::new(data, rows, settings)?.train(self.recipe, &[self.bytes]).remove(0))
     }
+}
 
-    /// The least budget that was tried, in bytes.
-    pub fn least_size(&self) -> usize {
-        self.budgets[0].bytes
-    }
+/// The best model for each of the limits that halve from the constraints' own, the smallest first.
+pub(crate) fn best_of_each_size(
+    data: &Dataset,
+    rows: &[u32],
+    settings: &SearchSettings,
+    progress: &dyn Progress,
+) -> Result<Vec<(usize, Algorithm, Ensemble)>> {
+    let material = Material::new(data, rows, settings)?;
+    let trials = Trials::start(&material, progress);
+    let halves = std::iter::successors(Some(settings.constraints.budget().bytes), |bytes| Some(bytes / 2));
+    let limits = halves.take_while(|&limit| material.sizes(limit) > 0);
+    let mut choices: Vec<_> = limits.map(|limit| (limit, material.choose(&trials, limit))).collect();
+    // A recipe grows through the sizes once, whichever limits it was chosen for.
+    let recipes = Recipe::all(data, settings);
+    choices.sort_by_key(|(_, choice)| (recipes.iter().position(|&it| it == choice.recipe), choice.bytes));
+    let by_recipe: Vec<_> = choices.chunk_by(|a, b| a.1.recipe == b.1.recipe).collect();
+    progress.stage("training the best", by_recipe.len() as u64);
+    let train = |choices: &[(usize, Choice)]| {
+        let sizes: Vec<usize> = choices.iter().map(|(_, choice)| choice.bytes).collect();
+        let models = material.train(choices[0].1.recipe, &sizes);
+        progress.advance(1);
+        let best = |(&(limit, choice), model): (&(usize, Choice), _)| (limit, choice.algorithm(), model);
+        choices.iter().zip(models).map(best).collect::<Vec<_>>()
+    };
+    let mut best: Vec<_> = by_recipe.into_par_iter().with_max_len(1).flat_map_iter(train).collect();
+    best.sort_by_key(|&(limit, ..)| limit);
+    Ok(best)
 }

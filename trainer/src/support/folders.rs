@@ -48,6 +48,24 @@ impl Listing {
         Ok(listing)
     }
 
+    /// Refuses a file that is listed twice, under any name. Its rows would be tested on themselves.
+    pub fn check_has_no_file_twice(&self) -> Result<()> {
+        let mut seen = foldhash::HashMap::default();
+        for path in &self.files {
+            let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+            if let Some(first) = seen.insert(real, path) {
+                let also = (first != path).then(|| format!(" (also as {})", first.display()));
+                return Err(error!(
+                    Data,
+                    "{} is given twice{}, which would make the score too high; give it once",
+                    path.display(),
+                    also.unwrap_or_default()
+                ));
+            }
+        }
+        Ok(())
+    }
+
     fn add_folder(&mut self, folder: &Path) -> Result<()> {
         let mut found = Vec::new();
         let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();

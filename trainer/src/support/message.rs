@@ -54,6 +54,7 @@ settings! {
     Hop "hop",
     Magnitude "magnitude",
     Rate "rate",
+    SplitAtLabels "split_at_labels",
     Vote "vote",
     Window "window",
     // Learning
@@ -76,10 +77,12 @@ settings! {
     // Scoring
     Folds "folds",
     Split "split",
+    Test "test",
     TestSize "test_size",
     // Importing and writing
     Classes "classes",
     Depth "depth",
+    Force "force",
     Inline "inline",
     Name "name",
     Output "output",

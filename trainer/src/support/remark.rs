@@ -60,6 +60,22 @@ pub enum Remark {
     RowsWithoutTarget { rows: usize },
     /// A log was cut into windows.
     CutIntoWindows { samples: usize, windows: usize },
+    /// So many unbroken stretches of a log give no window.
+    ShorterThanWindow { stretches: usize },
+    /// So many windows hold samples of more than one class.
+    WindowsSpanLabels { windows: usize },
+    /// So many runs of one class start and end between two of the device's answers.
+    EventsBetweenHops { events: usize },
+    /// These channels have a few samples that are thousands of times as large as the rest.
+    HugeSamples { columns: Vec<String> },
+    /// The first file of each pair holds the same values as the second.
+    CopiedFiles { pairs: Vec<[PathBuf; 2]> },
+    /// Validation holds out stretches of rows, since each row is much like its neighbours.
+    SplitByNeighbours,
+    /// Validation keeps equal rows on one side. So many repeat an earlier one.
+    SplitByCopies { rows: usize },
+    /// Validation holds out stretches of each recording, since a class has only one.
+    TooFewRecordings,
     /// Validation keeps each value of this column on one side.
     SplitByGroup { column: String },
     /// Validation keeps each file or capture on one side.
@@ -245,6 +261,36 @@ impl Remark {
             Self::CutIntoWindows { samples, windows } => {
                 message!("cut {} into {}", counted(*samples, "sample"), counted(*windows, "window"))
             }
+            Self::ShorterThanWindow { stretches } => message!(
+                "left out " (counted(*stretches, "piece")) " of the log, since each is shorter than " [Window]
+            ),
+            Self::WindowsSpanLabels { windows } => message!(
+                "the label changes within " (counted(*windows, "window")) ", and the last sample's counts; "
+                "if these are separate runs laid end to end, pass " [SplitAtLabels]
+            ),
+            Self::EventsBetweenHops { events } => message!(
+                "no window ends within " (counted(*events, "short event")) ", so the device may miss such "
+                "events. They are learned from, but only a smaller " [Hop] " can score them"
+            ),
+            Self::HugeSamples { columns } => message!(
+                "a few samples of " (listed_quoted(columns, 5)) " are thousands of times as large as the rest, "
+                "so its features come at two scales; if they only mark a fault, list them in " [Missing]
+            ),
+            Self::CopiedFiles { pairs } => {
+                let pair = |pair: &[PathBuf; 2]| format!("{} repeats {}", paths(&pair[..1], 1), paths(&pair[1..], 1));
+                message!("{}; a copy stays on one side of every validation split with its original", listed(pairs.iter().map(pair), 3))
+            }
+            Self::SplitByNeighbours => message!(
+                "each row is much like its neighbours, as in a recording, " (by_time()) (overrides)
+            ),
+            Self::SplitByCopies { rows } => message!(
+                "the table has " (counted(*rows, "repeated row")) ", so equal rows stay on one side of every "
+                "validation split" (overrides)
+            ),
+            Self::TooFewRecordings => message!(
+                "some classes have only one recording, so validation tests on stretches of it. A new "
+                "recording may score lower: record each class at least twice"
+            ),
             Self::SplitByGroup { column } => message!(
                 (quoted(column)) " names a subject or recording, so each stays on one side of "
                 "every validation split (" [Group] ")" (overrides)

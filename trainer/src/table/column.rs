@@ -57,7 +57,17 @@ impl Default for Column {
     }
 }
 
+/// A cell in a form that can be hashed.
+pub(crate) type Identity = (bool, u64);
+
 impl Cell {
+    pub fn identity(self) -> Identity {
+        match self {
+            Self::Number(number) => (true, number.to_bits()),
+            Self::Word(word) => (false, word as u64),
+        }
+    }
+
     fn narrow(self) -> f32 {
         match self {
             Self::Number(number) => number as f32,

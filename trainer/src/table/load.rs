@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::formats::Source;
-use super::{Expected, ReadOptions, Table};
+use super::{Expected, Labels, ReadOptions, Table};
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::folders::Listing;
 use crate::support::remark::Remark;
@@ -38,7 +38,10 @@ impl Table {
         expected: &Expected,
     ) -> Result<Self> {
         let mut listing = Listing::of(paths)?;
-        let mut table = Self::default();
+        if expected.wants != Labels::Unused {
+            listing.check_has_no_file_twice()?;
+        }
+        let mut table = Self { has_folder: listing.has_folder, ..Self::default() };
         // Opening standard input twice at once would split its lines between the two.
         let reads_stdin = paths.iter().any(|path| path == Path::new("-"));
         for files in listing.files.chunks(if reads_stdin { 1 } else { FILES_AT_ONCE }) {
@@ -62,7 +65,7 @@ impl Table {
         if !listing.passed_over.is_empty() {
             table.remarks.push(Remark::FilesPassedOver { files: listing.passed_over });
         }
-        table.take_labels_from_paths(listing.has_folder, options, expected)?;
+        table.take_labels_from_paths(options, expected)?;
         Ok(table)
     }
 

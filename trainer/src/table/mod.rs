@@ -27,7 +27,7 @@ mod strays;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-pub(crate) use column::{Cell, Column, Declared};
+pub(crate) use column::{Cell, Column, Declared, Identity};
 pub use memory::Values;
 pub(crate) use path_labels::MOST_NUMBERED_CLASSES;
 pub use paths::classes_in_paths;
@@ -164,6 +164,8 @@ pub struct Table {
     pub(crate) stamps: Vec<f64>,
     /// The column that holds the classes in the files' paths.
     pub(crate) path_classes: Option<usize>,
+    /// Whether some of its files were found in a folder.
+    pub(crate) has_folder: bool,
     /// The format's one spelling of a missing label, if it has its own.
     pub(crate) missing: Option<&'static str>,
     /// Empty in a table that was made in memory.
@@ -191,6 +193,11 @@ impl Table {
         let start = |file: usize| self.files.get(file).map_or(self.rows, |file| file.first_row);
         (0..self.files.len().max(1))
             .map(move |file| if file == 0 { 0 } else { start(file) }..start(file + 1))
+    }
+
+    /// The files that it was read from.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|file| file.path.as_path())
     }
 
     /// Each file, with its samples a second if its format says.

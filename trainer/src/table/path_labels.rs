@@ -39,7 +39,6 @@ fn distinct(column: &Column) -> usize {
 impl Table {
     pub(super) fn take_labels_from_paths(
         &mut self,
-        has_folder: bool,
         options: &ReadOptions,
         expected: &Expected,
     ) -> Result<()> {
@@ -49,7 +48,7 @@ impl Table {
             Some(pattern) => paths::by_pattern(&files, pattern)?,
             None if expected.wants == Labels::Unused => return Ok(()),
             None if options.label_from_filename => self.guessed(&files, expected, OwnLabels::No)?,
-            None if has_folder || has_no_labels => {
+            None if self.has_folder || has_no_labels => {
                 let own = self.own_labels(expected);
                 let is_guessed = own == OwnLabels::Yes && expected.target.is_none();
                 if is_guessed && paths::guess(&files, &[]).is_ok_and(|classes| classes.is_some()) {

@@ -6,6 +6,7 @@ use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
 use super::Picture;
+use crate::evaluate::Outcome;
 use crate::model::Task;
 use crate::pipeline::FrontierPoint;
 use crate::support::error::{Result, error};
@@ -123,12 +124,12 @@ pub fn frontier_chart(points: &[FrontierPoint], task: Task, kind: Picture) -> Re
 }
 
 /// Each row's error against its prediction, for up to 2,000 rows taken at even steps.
-pub(super) fn residual_chart(outcomes: &[(f64, f64)]) -> Result<String> {
+pub(super) fn residual_chart(outcomes: &[Outcome]) -> Result<String> {
     let points = || {
         outcomes
             .iter()
             .step_by(outcomes.len().div_ceil(2000).max(1))
-            .map(|&(truth, answer)| (answer, truth - answer))
+            .map(|outcome| (outcome.answer, outcome.truth - outcome.answer))
     };
     let spell = |value: &f64| rounded(*value);
     let range = around(points().map(|point| point.0));

@@ -9,8 +9,8 @@ use trainer::{
 };
 
 use crate::console::{self, Bar};
-use crate::describe;
 use crate::flags::{Learning, Training};
+use crate::scores;
 use crate::spelling::with_flags;
 
 /// Score every algorithm on the same folds, or every size of model
@@ -82,11 +82,12 @@ impl Compare {
                 point.algorithm.name().to_owned(),
                 grouped(point.budget),
                 grouped(point.device_bytes),
-                describe::score(task, point.score),
+                scores::score(task, point.score),
+                scores::interval(task, point.interval),
                 grouped(point.max_steps as usize),
             ]
         };
-        let header = ["algorithm", "budget", "bytes", task.score_name(), "steps"];
+        let header = ["algorithm", "budget", "bytes", task.score_name(), "95% interval", "steps"];
         let table = console::table(&header, 1, points.iter().map(row));
         Ok(Findings { table, json: json!({ "frontier": points }), method })
     }
@@ -97,6 +98,7 @@ impl Compare {
 struct Row {
     algorithm: &'static str,
     score: Option<f64>,
+    interval: Option<[f64; 2]>,
     spread: Option<f64>,
     #[serde(flatten)]
     shape: Option<Shape>,
@@ -111,6 +113,7 @@ impl Row {
         Self {
             algorithm: comparison.algorithm.name(),
             score: estimate.map(|estimate| estimate.evaluation.score),
+            interval: estimate.and_then(|estimate| estimate.evaluation.interval),
             spread: estimate.and_then(|estimate| estimate.spread),
             shape: model.map(Shape::of),
             device_bytes: model.map(|model| model.size(Form::Stripped)),
@@ -121,10 +124,10 @@ impl Row {
     /// `None` if the algorithm was skipped.
     fn cells(&self, task: Task) -> Option<Vec<String>> {
         let score =
-            |score: Option<f64>| score.map_or("-".to_owned(), |it| describe::score(task, it));
+            |score: Option<f64>| score.map_or("-".to_owned(), |it| scores::score(task, it));
         let shape = self.shape?;
         let counts = [shape.trees, shape.leaves, self.device_bytes?, shape.max_steps as usize];
-        let mut cells = vec![self.algorithm.to_owned(), score(self.score), score(self.spread)];
+        let mut cells = vec![self.algorithm.to_owned(), score(self.score), scores::interval(task, self.interval)];
         cells.extend(counts.map(grouped));
         Some(cells)
     }
@@ -144,7 +147,7 @@ fn algorithms(data: &Dataset, options: &BuildOptions, bar: Bar) -> trainer::Resu
         }
     }
     let task = data.schema().task();
-    let header = ["algorithm", task.score_name(), "spread", "trees", "leaves", "bytes", "steps"];
+    let header = ["algorithm", task.score_name(), "95% interval", "trees", "leaves", "bytes", "steps"];
     let method = comparisons.iter().filter_map(estimate).next_back();
     Ok(Findings {
         table: console::table(&header, 1, rows.iter().filter_map(|row| row.cells(task))),

@@ -1,46 +1,12 @@
 //! Words and JSON for what several commands report: a model, its score and its cost.
 
 use serde_json::{Value, json};
-use trainer::text::{counted, exact, grouped, hertz, listed, rounded};
-use trainer::{Compiled, Dataset, Detail, Evaluation, Form, Schema, Shape, Task};
+use trainer::text::{counted, exact, grouped, hertz, listed};
+use trainer::{Compiled, Dataset, Form, Schema, Shape};
 
 use crate::console::Fact;
+pub use crate::scores::score;
 use crate::spelling::with_flags;
-
-pub fn percent(share: f64) -> String {
-    // Only a perfect score reads as 100%.
-    if share > 0.999 && share < 1.0 {
-        format!("{:.2}%", (100.0 * share).min(99.99))
-    } else {
-        format!("{:.1}%", 100.0 * share)
-    }
-}
-
-/// Accuracy as a percentage, or R squared as it is.
-pub fn score(task: Task, score: f64) -> String {
-    match task {
-        Task::Classify => percent(score),
-        Task::Regress => format!("{score:.3}"),
-    }
-}
-
-/// The score, beside that of guessing.
-pub fn verdict(evaluation: &Evaluation) -> String {
-    match evaluation.detail {
-        Detail::Classes { baseline, .. } => format!(
-            "{} accuracy, against {} by always guessing the commonest class",
-            percent(evaluation.score),
-            percent(baseline)
-        ),
-        Detail::Values { rmse, mae, baseline_rmse } => format!(
-            "R squared {}; MAE {}; RMSE {}, against {} by always guessing the mean",
-            score(Task::Regress, evaluation.score),
-            rounded(mae),
-            rounded(rmse),
-            rounded(baseline_rmse)
-        ),
-    }
-}
 
 pub fn shape(shape: Shape) -> String {
     let Shape { trees, leaves, depth, .. } = shape;

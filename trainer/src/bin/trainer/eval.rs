@@ -5,7 +5,7 @@ use trainer::text::{counted, grouped};
 use trainer::{ClassScore, Detail, Purpose};
 
 use crate::console;
-use crate::describe::{self, percent};
+use crate::scores;
 use crate::predict::Inputs;
 
 /// Score a model on rows whose answers are known
@@ -29,26 +29,17 @@ impl Eval {
             return console::print_json(&[
                 json!({ "task": model.schema().task() }),
                 json!(evaluation),
+                json!({ "score": evaluation.has_score().then_some(evaluation.score) }),
             ]);
         }
-        let mut text = console::facts(&[
-            ("data", counted(evaluation.rows, data.row_noun())),
-            ("score", describe::verdict(&evaluation)),
-        ]);
+        let noun = data.row_noun();
+        let rows = vec![("data", counted(evaluation.rows, noun))];
+        let mut text = console::facts(&[rows, scores::facts(&evaluation, noun)].concat());
         if let Detail::Classes { classes, .. } = &evaluation.detail {
-            text += &format!("\n{}\n{}", by_class(classes), mistakes(&evaluation.detail, classes));
+            text += &format!("\n{}\n{}", scores::class_table(classes, noun), mistakes(&evaluation.detail, classes));
         }
         console::print(&text)
     }
-}
-
-fn by_class(classes: &[ClassScore]) -> String {
-    let ratio = |ratio: Option<f64>| ratio.map_or("-".to_owned(), percent);
-    let row = |class: &ClassScore| {
-        let [precision, recall, f1] = [class.precision, class.recall, class.f1].map(ratio);
-        vec![class.name.clone(), grouped(class.rows), precision, recall, f1]
-    };
-    console::table(&["class", "rows", "precision", "recall", "F1"], 1, classes.iter().map(row))
 }
 
 /// The confusion matrix or, if that is too large, the commonest mistakes.

@@ -104,6 +104,9 @@ pub struct Reading {
     /// Refuse a log's banners, messages and torn lines, in place of leaving them out
     #[arg(long)]
     strict: bool,
+    /// Start windows anew at each change of label, for separate runs laid end to end
+    #[arg(long)]
+    split_at_labels: bool,
     #[command(flatten)]
     pub roles: Roles,
 }
@@ -151,6 +154,7 @@ impl Reading {
             ignore: ignore.clone(),
             group: group.clone(),
             time: time.clone(),
+            split_at_labels: self.split_at_labels,
             ..DataOptions::default()
         }
     }
@@ -354,10 +358,13 @@ pub struct Writing {
     /// The prefix of every identifier in a C header [default: model]
     #[arg(long, value_name = "PREFIX")]
     name: Option<String>,
+    /// Replace a .rs or .h file even if trainer did not write it
+    #[arg(long)]
+    force: bool,
 }
 
 impl Writing {
     pub fn options(&self) -> ExportOptions {
-        ExportOptions { inline: self.inline, strip: self.strip, name: self.name.clone() }
+        ExportOptions { inline: self.inline, strip: self.strip, name: self.name.clone(), force: self.force }
     }
 }

@@ -11,6 +11,7 @@ mod import;
 mod plot;
 mod predict;
 mod profile;
+mod scores;
 mod show;
 mod spelling;
 

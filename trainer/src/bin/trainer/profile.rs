@@ -5,7 +5,8 @@ use trainer::text::{counted, exact, grouped, listed};
 use trainer::{ColumnProfile, Dataset};
 
 use crate::console::{self, Fact};
-use crate::describe::{self, percent};
+use crate::describe;
+use crate::scores::percent;
 use crate::flags::Training;
 
 /// Describe a table's columns, and what each says about the target

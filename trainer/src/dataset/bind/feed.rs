@@ -34,6 +34,7 @@ impl<'a> Feed<'a> {
         input: impl Read + Send + 'static,
         options: &'a DataOptions,
     ) -> Result<Self> {
+        options.check_split_at_labels(schema.window.is_some())?;
         let suits = |table: Table| {
             let binding = Binding::new(schema, &table, options, Purpose::Predict);
             binding.and_then(|mut binding| binding.bind(table)).is_ok()
@@ -65,7 +66,7 @@ impl<'a> Feed<'a> {
             Some(binding) => binding,
             none => none.insert(Binding::new(self.schema, &table, self.options, Purpose::Predict)?),
         };
-        let mut data = binding.bind(table)?;
+        let (mut data, _) = binding.bind(table)?;
         data.remarks.retain(|remark| !self.made.iter().any(|made| made.says_the_same_as(remark)));
         let repeatable = data.remarks.iter().filter(|remark| remark.says_the_same_as(remark));
         self.made.extend(repeatable.cloned());

@@ -7,12 +7,12 @@ use std::path::Path;
 
 pub use self::feed::Feed;
 use self::places::Places;
-use super::cutter::Cutter;
+use super::cutter::{Cut, Cutter};
 use super::guess::ColumnStats;
 use super::labels::{LabelRules, Missing, Spellings};
 use super::numbers::Numbers;
 use super::timing::{self, Timing};
-use super::{DataOptions, Dataset, TargetValues, check_strays, owned};
+use super::{DataOptions, Dataset, Dependence, TargetValues, check_strays, owned};
 use crate::model::{Column, Schema, TargetKind, TimeColumn};
 use crate::support::error::{Result, error};
 use crate::support::limits;
@@ -66,15 +66,31 @@ impl Dataset {
     ) -> Result<Self> {
         let samples = table.rows;
         let source = table.source();
-        let mut data = Binding::new(schema, &table, options, purpose)?.bind(table)?;
-        data.count_windows(samples)?;
-        if purpose == Purpose::Score && schema.window.is_none() {
-            data.drop_unlabelled();
-            if data.rows() == 0 {
-                return Err(error!(Data, "{source}: no row has a target to score against"));
+        let (mut data, cut) = Binding::new(schema, &table, options, purpose)?.bind(table)?;
+        data.count_windows(samples, &cut)?;
+        if purpose == Purpose::Score {
+            if schema.window.is_none() {
+                data.drop_unlabelled();
             }
+            if !(0..data.rows()).any(|row| data.is_labelled(row)) {
+                let noun = data.row_noun();
+                return Err(error!(Data, "{source}: no {noun} has a target to score against"));
+            }
+            data.dependence = data.dependence_in_test(cut.recordings);
         }
         Ok(data)
+    }
+
+    /// How rows that are only scored depend on each other, which widens the score's interval.
+    /// `recordings` has each window's.
+    fn dependence_in_test(&self, recordings: Vec<u32>) -> Dependence {
+        if recordings.chunk_by(|a, b| a == b).count() >= 10 {
+            Dependence::Groups(recordings)
+        } else if self.schema.window.is_some() || self.has_dependent_neighbours() {
+            Dependence::by_row(self.rows())
+        } else {
+            Dependence::None
+        }
     }
 }
 
@@ -104,6 +120,7 @@ struct Binding<'a> {
     places: Places,
     missing: Missing,
     purpose: Purpose,
+    split_at_labels: bool,
     /// Remarks for the first part.
     remarks: Vec<Remark>,
     cutter: Cutter,
@@ -116,19 +133,22 @@ impl<'a> Binding<'a> {
         options: &DataOptions,
         purpose: Purpose,
     ) -> Result<Self> {
+        options.check_split_at_labels(schema.window.is_some())?;
         let mut remarks = Vec::new();
         let places = places::find(schema, table, options, &mut remarks)?;
         let missing = Missing::of(table, options);
-        Ok(Self { schema, places, missing, purpose, remarks, cutter: Cutter::default() })
+        let split_at_labels = options.split_at_labels;
+        Ok(Self { schema, places, missing, purpose, split_at_labels, remarks, cutter: Cutter::default() })
     }
 
-    fn bind(&mut self, mut table: Table) -> Result<Dataset> {
+    fn bind(&mut self, mut table: Table) -> Result<(Dataset, Cut)> {
         check_strays(&table, &self.schema.columns)?;
         let mut remarks = std::mem::take(&mut table.remarks);
         remarks.append(&mut self.remarks);
         let seams = self.schema.window.as_ref().map(|_| {
             let timing = Timing::of(&table, self.places.time, &mut self.cutter.times);
-            let seams = self.cutter.seams(&table, &self.places.groups, &timing);
+            let labels = self.places.target.filter(|_| self.split_at_labels);
+            let seams = self.cutter.seams(&table, &self.places.groups, labels, &timing);
             remarks.extend(seams.remark_on_jumps(&table, &timing));
             remarks.extend(self.remark_on_rate(&table, &timing));
             seams
@@ -142,11 +162,10 @@ impl<'a> Binding<'a> {
         let Binder { schema, remarks, .. } = binder;
         let mut data = Dataset { remarks, lost_rows, ..Dataset::new(schema, columns, target) };
         data.remarks.extend(data.remark_on_ranges());
-        if let Some(seams) = seams {
-            data.remark_on_unlabelled();
-            data.cut_windows(&mut self.cutter, &seams)?;
-        }
-        Ok(data)
+        let Some(seams) = seams else { return Ok((data, Cut::default())) };
+        data.remark_on_unlabelled();
+        let cut = data.cut_windows(&mut self.cutter, &seams)?;
+        Ok((data, cut))
     }
 
     fn remark_on_rate(&self, table: &Table, timing: &Timing) -> Option<Remark> {

@@ -6,6 +6,7 @@
 
 mod contents;
 mod given;
+mod groups;
 mod hints;
 mod plan;
 mod questions;
@@ -21,6 +22,7 @@ use self::given::Given;
 pub(super) use self::hints::{Hint, time_unit};
 pub(super) use self::plan::SplitPlan;
 pub use self::plan::{ColumnPlan, Encoding, Plan, Reason, Role};
+pub(super) use self::relevance::{agreement, autocorrelation};
 use self::verdict::{Suspect, Verdict};
 use super::labels::{LabelRules, Missing, Spellings};
 use super::numbers::{Notation, notation};
@@ -143,7 +145,7 @@ impl<'a> Evidence<'a> {
         if index == given.target || given.features.contains(&index) {
             return Verdict::Measurement;
         }
-        if table.path_classes.is_some() && self.hint(index) == Hint::Target {
+        if table.path_classes.is_some() && self.is_other_label(index) {
             return Verdict::Not(Reason::OtherLabel);
         }
         let target = &table.columns[given.target];
@@ -179,6 +181,14 @@ impl<'a> Evidence<'a> {
             Verdict::Doubt(reason) | Verdict::Not(reason) => Verdict::Not(reason),
             Verdict::Measurement => Verdict::Measurement,
         }
+    }
+
+    /// Whether a column holds labels, beside those in the files' paths.
+    fn is_other_label(&self, index: usize) -> bool {
+        let stats = &self.stats[index];
+        let is_few = stats.all_whole && stats.distinct_numbers <= MOST_NUMBERED_CLASSES;
+        self.hint(index) == Hint::Target && is_few
+            || relevance::repeats_class_of_file(self.table, index, self.given.target)
     }
 
     /// The columns that tell subjects or recordings apart. Validation goes by the first.
@@ -338,10 +348,11 @@ impl<'a> Evidence<'a> {
             }
             None => match (group, clock) {
                 (Some(group), _) => SplitPlan::GuessedGroup(group),
-                (None, Some(clock)) if is_in_order(clock) => SplitPlan::GuessedTime(clock),
+                (None, Some(clock)) if is_in_order(clock) => SplitPlan::GuessedTime(Some(clock)),
+                (None, Some(_)) if self.options.window.is_some() => SplitPlan::Open,
                 (None, Some(clock)) => SplitPlan::GivenTime(Some(clock)),
-                (None, None) if self.table.stamps.is_empty() => SplitPlan::Shuffled,
-                (None, None) => SplitPlan::GivenTime(None),
+                (None, None) if self.table.stamps.is_empty() => SplitPlan::Open,
+                (None, None) => SplitPlan::GuessedTime(None),
             },
         })
     }

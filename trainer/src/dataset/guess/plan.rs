@@ -42,7 +42,7 @@ pub enum Reason {
     Measurement,
     /// It holds the class in each file's path.
     FromPaths,
-    /// It is named as a label, and the class comes from the files' paths.
+    /// The class comes from the files' paths, and it repeats that class or is named as a label.
     OtherLabel,
     /// It tells subjects or recordings apart.
     Group,
@@ -95,16 +95,18 @@ pub struct ColumnPlan {
 /// Which rows validation keeps together. Each number is a column's place in the table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::dataset) enum SplitPlan {
-    /// None: rows are shuffled.
+    /// None, as the user asked: rows are shuffled.
     Shuffled,
+    /// No column says. The files and the values decide.
+    Open,
     /// Those of each group, as the user asked.
     GivenGroup,
     /// Those of each group if there are groups enough, and else stretches of rows.
     GuessedGroup(usize),
     /// Stretches of time: by this column, or else in the order of the rows.
     GivenTime(Option<usize>),
-    /// Stretches of rows, since this column is a time in order.
-    GuessedTime(usize),
+    /// Stretches of rows, since a time is in order: this column, or else the stamps before the lines.
+    GuessedTime(Option<usize>),
 }
 
 /// What each column of a table is for. `Display` gives a line for each column.

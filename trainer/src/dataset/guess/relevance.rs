@@ -2,7 +2,7 @@
 
 use crate::dataset::labels::Spellings;
 use crate::model::Task;
-use crate::table::Column;
+use crate::table::{Column, Table};
 
 /// Whether rows that are neighbours in the order of `column` have much more alike targets than other
 /// rows do. That finds a long trend and short stretches alike.
@@ -25,8 +25,24 @@ pub(super) fn predicts(column: &Column, target: &Column, task: Task) -> bool {
     likeness > (3.0 / (rows.len() as f64).sqrt()).max(0.1)
 }
 
+/// Whether a column has one value for each class, in files that each hold many rows of one class.
+pub(super) fn repeats_class_of_file(table: &Table, index: usize, target: usize) -> bool {
+    let column = &table.columns[index];
+    let classes = &table.columns[target];
+    let mut value_of_class = foldhash::HashMap::default();
+    let mut files = table.file_rows().filter(|rows| !rows.is_empty());
+    let is_constant = files.all(|mut rows| {
+        let class = classes.spelling(classes.get(rows.start));
+        let value = *value_of_class.entry(class).or_insert(column.get(rows.start));
+        rows.all(|row| column.get(row) == value)
+    });
+    is_constant
+        && table.rows >= 4 * table.file_rows().count()
+        && value_of_class.values().any(|&value| value != column.get(0))
+}
+
 /// Cohen's kappa between each class and the next.
-fn agreement(classes: &[u32]) -> f64 {
+pub(in crate::dataset) fn agreement(classes: &[u32]) -> f64 {
     let mut counts = indexmap::IndexMap::<u32, f64>::new();
     classes.iter().for_each(|&class| *counts.entry(class).or_default() += 1.0);
     let rows = classes.len() as f64;
@@ -35,7 +51,8 @@ fn agreement(classes: &[u32]) -> f64 {
     (found - by_chance) / (1.0 - by_chance)
 }
 
-fn autocorrelation(values: &[f64]) -> f64 {
+/// The correlation between each value and the next.
+pub(in crate::dataset) fn autocorrelation(values: &[f64]) -> f64 {
     let mean = values.iter().sum::<f64>() / values.len() as f64;
     let product = |a: f64, b: f64| (a - mean) * (b - mean);
     let variance: f64 = values.iter().map(|&value| product(value, value)).sum();

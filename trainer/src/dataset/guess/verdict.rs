@@ -3,12 +3,10 @@
 use super::contents::{ColumnStats, Contents, MOST_DISTINCT};
 use super::hints::Hint;
 use super::{Reason, steps};
-use crate::dataset::labels::{Missing, Spellings};
+use crate::dataset::labels::Missing;
 use crate::support::limits;
 use crate::table::{Column, Declared, Table};
 
-/// The fewest values of an id that repeats. Fewer are more likely kinds than things.
-const FEWEST_IDS: usize = 5;
 /// No sensor gives whole numbers this large, which an `f32` could not even hold.
 const BEYOND_SENSORS: f64 = 16_777_216.0;
 
@@ -33,11 +31,11 @@ pub(super) struct Suspect<'a> {
 }
 
 impl Suspect<'_> {
-    fn column(&self) -> &Column {
+    pub fn column(&self) -> &Column {
         &self.table.columns[self.index]
     }
 
-    fn is_named_id(&self) -> bool {
+    pub fn is_named_id(&self) -> bool {
         self.hint == Hint::Id || self.table.names[self.index].eq_ignore_ascii_case("id")
     }
 
@@ -45,30 +43,17 @@ impl Suspect<'_> {
         let found = match contents {
             Contents::Empty => Some(Verdict::Not(Reason::Empty)),
             Contents::Dates => Some(Verdict::Not(Reason::Time)),
-            Contents::Categories => self.as_named_group().or_else(|| self.as_unique_text(missing)),
+            Contents::Categories => { self.as_named_group().or_else(|| self.as_unique_text(missing)).or_else(|| self.as_recording()) }
             _ if self.column().declared == Declared::Signal => None,
             // Every cell has a unit, so it is a measurement or, as `120 ms` is, a time.
             _ if self.stats.numbers == 0 => {
                 steps::is_in_order(self.column()).then_some(Verdict::Not(Reason::Time))
             }
             Contents::Numbers | Contents::NumbersWithTypos => {
-                self.as_numbered_group().or_else(|| self.as_time()).or_else(|| self.as_identifier())
+                self.as_numbered_group().or_else(|| self.as_time()).or_else(|| self.as_identifier()).or_else(|| self.as_recording())
             }
         };
         found.unwrap_or(Verdict::Measurement)
-    }
-
-    /// Words that name subjects or things, each with several rows.
-    fn as_named_group(&self) -> Option<Verdict> {
-        let is_id = self.is_named_id();
-        if self.hint != Hint::Group && !is_id {
-            return None;
-        }
-        let groups = Spellings::of(self.column()).group_count();
-        if groups > self.table.rows / 2 {
-            return is_id.then_some(Verdict::Not(Reason::Identifier));
-        }
-        (!is_id || groups >= FEWEST_IDS).then_some(Verdict::Not(Reason::Group))
     }
 
     /// Words that are too many to be categories.
@@ -91,7 +76,7 @@ impl Suspect<'_> {
     }
 
     /// How often each number occurs.
-    fn counts(&self) -> Vec<usize> {
+    pub fn counts(&self) -> Vec<usize> {
         let mut counts = foldhash::HashMap::<u64, usize>::default();
         let numbers =
             (0..self.table.rows).map(|row| self.column().number(row)).filter(|it| !it.is_nan());
@@ -100,51 +85,8 @@ impl Suspect<'_> {
     }
 
     /// Whether its values could number things.
-    fn are_codes(&self) -> bool {
+    pub fn are_codes(&self) -> bool {
         self.stats.all_whole && self.stats.least >= 0.0
-    }
-
-    /// Numbers that stand for subjects, recordings or things, each with several rows.
-    fn as_numbered_group(&self) -> Option<Verdict> {
-        let is_named = self.hint == Hint::Group || self.is_named_id();
-        let rows = self.table.rows;
-        let changes =
-            || (1..rows).filter(|&row| self.column().get(row) != self.column().get(row - 1));
-        let in_stretches = self.are_codes() && changes().nth(rows / 8).is_none();
-        let may_be_group = is_named || self.is_log && in_stretches;
-        if !(self.are_codes() && may_be_group) {
-            return None;
-        }
-        let counts = self.counts();
-        let stretches = changes().count() + 1;
-        let mut starts = self.table.file_rows().map(|rows| rows.start);
-        let only_between_files = changes().all(|row| starts.any(|start| start == row));
-        let is_switch = counts.len() == 2 && self.stats.most == 1.0;
-        let has_repeats = counts.iter().filter(|&&count| count == 1).count() * 10 < counts.len();
-        let group = Verdict::Not(Reason::Group);
-        match self.hint {
-            _ if counts.len() > rows / 2 => None,
-            Hint::Group if is_switch => (stretches == 2).then_some(Verdict::Doubt(Reason::Group)),
-            Hint::Group => Some(group),
-            _ if is_named && counts.len() < FEWEST_IDS => None,
-            Hint::Id => Some(group),
-            _ if is_named && in_stretches && stretches == counts.len() => Some(group),
-            _ if is_named => has_repeats.then_some(Verdict::Doubt(Reason::Group)),
-            // A device's number, or a setting such as a speed.
-            _ if only_between_files && counts.len() > 2 => Some(Verdict::Doubt(Reason::Group)),
-            Hint::Numbering | Hint::Date | Hint::Time | Hint::Target | Hint::None => {
-                // With no name to go by: numbered in a row, each in one piece, and cut where labels are.
-                let is_numbered = self.stats.most - self.stats.least < 1.25 * counts.len() as f64;
-                let label_changes = |&row: &usize| self.target.get(row) != self.target.get(row - 1);
-                let shared_cuts = changes().filter(label_changes).count();
-                let labels = Spellings::of(self.target).group_count();
-                let is_finer = counts.len() >= 2 * labels
-                    || (1..rows).filter(label_changes).count() >= 2 * stretches - 1;
-                let are_whole =
-                    stretches <= 2 * counts.len() && shared_cuts * 5 >= (stretches - 1) * 4;
-                (counts.len() >= 3 && is_numbered && are_whole && is_finer).then_some(group)
-            }
-        }
     }
 
     /// Numbers that say when each row was taken, or count the rows.

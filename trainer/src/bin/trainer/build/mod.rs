@@ -43,12 +43,6 @@ pub struct Build {
 impl Build {
     pub fn run(self) -> anyhow::Result<()> {
         let options = self.checked_options()?;
-        if self.tests_on_training_file() {
-            console::remark(
-                "the --test file is also trained on, so its score is no estimate for new rows",
-            );
-        }
-
         let bar = Bar::new();
         let data = Dataset::read(&self.training.data, &self.training.options(self.learning.split))?;
         bar.remarks(data.remarks());
@@ -79,6 +73,9 @@ impl Build {
             files::check_output(path, self.learning.inputs(&self.training))?;
         }
         let language = self.output.as_deref().map_or(Ok(Language::Binary), Language::of)?;
+        if let Some(path) = &self.output {
+            self.writing.options().check_may_replace(path)?;
+        }
         let options = self.learning.options(&self.training, self.writing.options().form(language)?);
         if options.budget.is_some() && self.writing.inline {
             return usage(
@@ -89,16 +86,6 @@ impl Build {
             return usage("--report writes a web page, so its name must end in .html");
         }
         Ok(options)
-    }
-
-    fn tests_on_training_file(&self) -> bool {
-        let is_trained_on = |test: &PathBuf| {
-            self.training
-                .data
-                .iter()
-                .any(|data| same_file::is_same_file(test, data).unwrap_or(false))
-        };
-        self.learning.test.iter().any(is_trained_on)
     }
 
     fn next_steps(&self, windows: bool) -> trainer::Result<Vec<Fact>> {

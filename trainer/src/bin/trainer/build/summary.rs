@@ -3,13 +3,14 @@
 use serde_json::{Value, json};
 use trainer::text::{counted, grouped, listed};
 use trainer::{
-    Build, BuildOptions, Dataset, DepthScore, Importance, Remark, Shape, TargetKind, Task,
+    Build, BuildOptions, Dataset, DepthScore, Detail, Importance, LeakyInput, Remark, Setting, Shape, TargetKind, Task,
     Validation,
 };
 
 use crate::console::Fact;
-use crate::describe::{self, percent};
-use crate::spelling::with_flags;
+use crate::describe;
+use crate::scores::{self, percent};
+use crate::spelling::{flag, with_flags};
 
 pub struct Summary {
     pub build: Build,
@@ -20,13 +21,15 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn json(&self) -> [Value; 2] {
+    pub fn json(&self) -> [Value; 3] {
         let Self { build, data, options, .. } = self;
         let estimate = build.estimate.as_ref();
         let fields = json!({
             "rows": data.rows(),
             "algorithm": build.algorithm,
             "score": estimate.map(|estimate| estimate.evaluation.score),
+            "score_interval": estimate.and_then(|estimate| estimate.evaluation.interval),
+            "leaks": build.leaks,
             "score_spread": estimate.and_then(|estimate| estimate.spread),
             "validation": estimate.map(|estimate| &estimate.method),
             "fit_seconds": build.fit_seconds,
@@ -36,7 +39,20 @@ impl Summary {
             "depth_scores": build.depths,
             "budget_saturated": options.budget.map(|_| build.saturated),
         });
-        [describe::model_json(&build.model, options.form), fields]
+        [describe::model_json(&build.model, options.form), fields, self.detail_json()]
+    }
+
+    /// The figures that belong to the task. `classes` is taken by the classes' names.
+    fn detail_json(&self) -> Value {
+        match self.build.estimate.as_ref().map(|estimate| &estimate.evaluation.detail) {
+            Some(Detail::Classes { baseline, balanced_accuracy, classes, confusion }) => json!({
+                "baseline": baseline,
+                "balanced_accuracy": balanced_accuracy,
+                "class_scores": classes,
+                "confusion": confusion,
+            }),
+            detail @ (Some(Detail::Values { .. }) | None) => json!(detail),
+        }
     }
 
     pub fn facts(&self) -> Vec<Fact> {
@@ -88,7 +104,9 @@ impl Summary {
         let mut lines = vec![("model", format!("{algorithm}: {}", describe::shape(shape)))];
         if shape.leaves == 1 {
             let is_limited = self.options.budget.or(self.options.max_steps).is_some();
-            let why = if is_limited {
+            let why = if self.data.schema().classes().len() == 1 {
+                "there is only one class"
+            } else if is_limited {
                 "nothing larger both fits the limits and helps"
             } else {
                 "no split of these inputs helps"
@@ -96,7 +114,7 @@ impl Summary {
             lines.push(("", format!("with one leaf it always gives the same answer: {why}")));
         }
         let by_depth =
-            |at: &DepthScore| format!("{}: {}", at.depth, describe::score(self.task(), at.score));
+            |at: &DepthScore| format!("{}: {}", at.depth, scores::score(self.task(), at.score));
         let scores: Vec<String> = self.build.depths.iter().take(24).map(by_depth).collect();
         for (line, scores) in scores.chunks(8).enumerate() {
             lines.push((if line == 0 { "by depth" } else { "" }, scores.join("  ")));
@@ -106,18 +124,38 @@ impl Summary {
 
     fn score(&self) -> Vec<Fact> {
         let Some(estimate) = &self.build.estimate else {
-            let unwanted = matches!(self.options.validation, Validation::Folds(0));
-            let why =
-                if unwanted { "" } else { ": there are too few rows or groups to hold any out" };
-            return vec![("score", format!("not estimated{why}"))];
+            let why = match self.options.validation {
+                _ if self.data.schema().classes().len() == 1 => {
+                    ": every row has the same class, so there is nothing to get right or wrong"
+                }
+                Validation::Folds(0) => "",
+                Validation::Auto | Validation::Folds(_) | Validation::TestSize(_) | Validation::Test(..) => {
+                    ": there are too few rows or groups to hold any out"
+                }
+            };
+            return [vec![("score", format!("not estimated{why}"))], self.leaks()].concat();
         };
-        let spread = estimate.spread.map_or(String::new(), |spread| {
-            format!(" (the folds differ by ±{})", describe::score(self.task(), spread))
-        });
-        vec![
-            ("score", describe::verdict(&estimate.evaluation)),
-            ("", format!("from {}{spread}", estimate.method)),
+        let noun = self.data.row_noun();
+        [
+            scores::facts(&estimate.evaluation, noun),
+            vec![("", format!("from {}", estimate.method))],
+            self.leaks(),
+            scores::class_facts(&estimate.evaluation, noun),
         ]
+        .concat()
+    }
+
+    fn leaks(&self) -> Vec<Fact> {
+        let leaks = &self.build.leaks;
+        let sign = |input: &LeakyInput| ("a leak?", format!("{}: {}", input.name, String::from(input.leak)));
+        let mut lines: Vec<Fact> = leaks.iter().take(8).map(sign).collect();
+        if !leaks.is_empty() {
+            let names: Vec<&str> = leaks.iter().map(|input| input.name.as_str()).collect();
+            let ignore = self.data.schema().window.is_none().then(|| names.join(","));
+            let ignore = flag(Setting::Ignore, ignore.as_deref());
+            lines.push(("", format!("the score relies on these, so if the device will not have them, pass {ignore}")));
+        }
+        lines
     }
 
     fn budget(&self) -> Vec<Fact> {

@@ -1,0 +1,135 @@
+//! Puts a model's score into words.
+
+use trainer::text::{counted, grouped, listed, rounded};
+use trainer::{ClassScore, Detail, Evaluation, Task};
+
+use crate::console::{self, Fact};
+
+/// The most classes that a summary lists. Beyond it, those with the lowest recall are shown.
+const MOST_CLASSES: usize = 12;
+
+pub fn percent(share: f64) -> String {
+    // Only a perfect score reads as 100%.
+    if share > 0.999 && share < 1.0 {
+        format!("{:.2}%", (100.0 * share).min(99.99))
+    } else {
+        format!("{:.1}%", 100.0 * share)
+    }
+}
+
+/// Accuracy as a percentage, or R squared as it is.
+pub fn score(task: Task, score: f64) -> String {
+    match task {
+        Task::Classify => percent(score),
+        Task::Regress => format!("{score:.3}"),
+    }
+}
+
+pub fn interval(task: Task, interval: Option<[f64; 2]>) -> String {
+    let words = |[least, most]: [f64; 2]| format!("{} to {}", score(task, least), score(task, most));
+    interval.map_or("-".to_owned(), words)
+}
+
+/// The score, beside that of guessing.
+pub fn verdict(evaluation: &Evaluation) -> String {
+    let within = |task| match evaluation.interval {
+        Some(_) => format!(" (95% interval {})", interval(task, evaluation.interval)),
+        None => String::new(),
+    };
+    match &evaluation.detail {
+        Detail::Classes { classes, baseline, .. } => match tested(classes).collect::<Vec<_>>()[..] {
+            [only] => format!("no accuracy, since every row that was tested is {}", only.name),
+            _ => format!(
+                "{} accuracy{}, against {} by always guessing the commonest class",
+                percent(evaluation.score),
+                within(Task::Classify),
+                percent(*baseline)
+            ),
+        },
+        Detail::Values { rmse, mae, max_error, baseline_rmse } => format!(
+            "R squared {}{}; MAE {}; worst error {}; RMSE {}, against {} by always guessing the mean",
+            score(Task::Regress, evaluation.score),
+            within(Task::Regress),
+            rounded(*mae),
+            rounded(*max_error),
+            rounded(*rmse),
+            rounded(*baseline_rmse)
+        ),
+    }
+}
+
+fn tested(classes: &[ClassScore]) -> impl Iterator<Item = &ClassScore> {
+    classes.iter().filter(|class| class.rows > 0)
+}
+
+/// The verdict. Where accuracy misleads, the class that is found least often comes before it.
+/// `noun` is what a row is called.
+pub fn facts(evaluation: &Evaluation, noun: &str) -> Vec<Fact> {
+    let mut lines = Vec::new();
+    if let Detail::Classes { classes, balanced_accuracy, .. } = &evaluation.detail
+        && evaluation.accuracy_misleads()
+    {
+        let untested: Vec<_> = classes.iter().filter(|it| it.rows == 0).map(|it| &it.name).collect();
+        if !untested.is_empty() {
+            lines.push(format!("not tested, for lack of {noun}s: {}", listed(untested, 8)));
+        }
+        let weakest = weakest_first(classes).into_iter().find(|class| class.rows > 0);
+        let rarest = tested(classes).min_by_key(|class| class.rows);
+        let rarest = rarest.filter(|rarest| weakest.is_some_and(|weakest| 2 * rarest.rows < weakest.rows));
+        lines.extend(rarest.into_iter().chain(weakest).map(|class| class_in_words(class, noun)));
+        if tested(classes).count() > 1 {
+            lines.push(format!("{} balanced accuracy, which is the mean recall", percent(*balanced_accuracy)));
+        }
+    }
+    lines.push(verdict(evaluation));
+    let label = |line| if line == 0 { "score" } else { "" };
+    lines.into_iter().enumerate().map(|(line, text)| (label(line), text)).collect()
+}
+
+fn class_in_words(class: &ClassScore, noun: &str) -> String {
+    let precision = class.precision.map_or("never predicted".to_owned(), |it| format!("{} precision", percent(it)));
+    format!(
+        "class {} ({}): {} recall ({}), {precision}",
+        class.name,
+        counted(class.rows, noun),
+        ratio(class.recall),
+        interval(Task::Classify, class.recall_interval),
+    )
+}
+
+/// By recall, and on a tie the rarer first.
+fn weakest_first(classes: &[ClassScore]) -> Vec<&ClassScore> {
+    let recall = |class: &ClassScore| class.recall.unwrap_or(-1.0);
+    let mut classes: Vec<_> = classes.iter().collect();
+    classes.sort_by(|a, b| recall(a).total_cmp(&recall(b)).then(a.rows.cmp(&b.rows)));
+    classes
+}
+
+fn ratio(ratio: Option<f64>) -> String {
+    ratio.map_or("-".to_owned(), percent)
+}
+
+pub fn class_table<'a>(classes: impl IntoIterator<Item = &'a ClassScore>, noun: &str) -> String {
+    let row = |class: &ClassScore| {
+        let [precision, recall, f1] = [class.precision, class.recall, class.f1].map(ratio);
+        let recall_interval = interval(Task::Classify, class.recall_interval);
+        vec![class.name.clone(), grouped(class.rows), precision, recall, f1, recall_interval]
+    };
+    let header = ["class", &format!("{noun}s"), "precision", "recall", "F1", "recall's interval"];
+    console::table(&header, 1, classes.into_iter().map(row))
+}
+
+/// That table, as lines of a summary.
+pub fn class_facts(evaluation: &Evaluation, noun: &str) -> Vec<Fact> {
+    let Detail::Classes { classes, .. } = &evaluation.detail else { return Vec::new() };
+    let table = match classes.len() {
+        ..=MOST_CLASSES => class_table(classes, noun),
+        count => format!(
+            "{}and {} with a higher recall; --json has them all",
+            class_table(weakest_first(classes).into_iter().take(5), noun),
+            counted(count - 5, "class")
+        ),
+    };
+    let label = |line| if line == 0 { "by class" } else { "" };
+    table.lines().enumerate().map(|(line, text)| (label(line), text.to_owned())).collect()
+}
