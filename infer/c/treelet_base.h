@@ -39,7 +39,11 @@ typedef struct treelet_model {
     uint32_t span, zero, margin_step;
     const uint8_t *nodes, *roots, *thresholds, *side, *scales, *leaves, *bias;
     int has_sets, has_sums, has_one_scale, has_leaf_table, has_bias;
-    /* Only in a model of windows. */
+    /* The keys of the numbers that mark a missing value, in four bytes each. */
+    const uint8_t *markers;
+    size_t marker_count;
+    /* Only in a model of windows, whose markers are for the samples and not for the trees' inputs. */
+    size_t sample_marker_count;
     enum treelet_type sample_type;
     size_t channels, window_length, vote;
     uint32_t hop;

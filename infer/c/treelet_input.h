@@ -33,6 +33,15 @@ TREELET_INLINE int treelet_integer_above(int32_t x, int32_t threshold) {
     return x > threshold;
 }
 
+/* x != marker, for the bits of a constant marker. Zero has two signs. */
+TREELET_INLINE int treelet_float_is_not(float x, uint32_t marker) {
+    return marker ? treelet_bits(x) != marker : treelet_bits(x) << 1 != 0;
+}
+
+TREELET_INLINE int treelet_integer_is_not(int32_t x, int32_t marker) {
+    return x != marker;
+}
+
 /* The category code that x stands for, or a number beyond all codes. */
 static inline uint32_t treelet_float_code(float x) {
     uint32_t bits = treelet_bits(x), exponent = bits >> 23;
@@ -85,6 +94,16 @@ TREELET_INLINE int32_t treelet_integer_at(enum treelet_type type, const void *va
     if (type == TREELET_U8) return ((const uint8_t *)values)[index];
     if (type == TREELET_I16) return ((const int16_t *)values)[index];
     return ((const int32_t *)values)[index];
+}
+
+/* Whether that value is one of the `count` markers of a missing value. */
+TREELET_INLINE int treelet_is_marker(const uint8_t *markers, size_t count, enum treelet_type type, const void *values, size_t index) {
+    for (; count > 0; count--, markers += 4) {
+        uint32_t key = type == TREELET_F32 ? treelet_bits(treelet_float_at(values, index)) : (uint32_t)treelet_integer_at(type, values, index);
+        if (type == TREELET_F32 && key >> 31) key = UINT32_C(0x80000000) - key;
+        if (key == treelet_read(markers, 4)) return 1;
+    }
+    return 0;
 }
 
 #endif

@@ -19,6 +19,10 @@ TREELET_INLINE size_t treelet_entry_size(const treelet_model *m) {
     return treelet_class_width(m) + TREELET_GET(m, score_width);
 }
 
+TREELET_INLINE int treelet_is_marked_missing(const treelet_model *m, const void *row, size_t input) {
+    return treelet_is_marker(TREELET_GET(m, markers), TREELET_GET(m, marker_count), TREELET_GET(m, input_type), row, input);
+}
+
 /* Whether a weighted sum is above its threshold. `at` is its record in the side table. */
 TREELET_INLINE int treelet_sum_goes_right(const treelet_model *m, const uint8_t *at, const void *row, int missing_right) {
     int32_t sum = INT32_C(0x800000) - (int32_t)(treelet_read(at, 3) ^ UINT32_C(0x800000));
@@ -31,6 +35,7 @@ TREELET_INLINE int treelet_sum_goes_right(const treelet_model *m, const uint8_t 
         term = (size_t)treelet_read(at, TREELET_GET(m, test_width));
         input = term >> 1;
         if (!TREELET_GET(m, has_one_scale)) scale += input;
+        if (treelet_is_marked_missing(m, row, input)) return missing_right;
         if (TREELET_GET(m, input_type) == TREELET_F32) {
             if (!treelet_float_is_known(treelet_float_at(row, input))) return missing_right;
             fixed = treelet_float_fixed(treelet_float_at(row, input), treelet_read_signed_byte(scale));
@@ -80,6 +85,7 @@ TREELET_INLINE int treelet_goes_right(const treelet_model *m, const uint8_t *nod
         size_t input = subject - (TREELET_GET(m, inputs) + 1u);
         return missing_right != treelet_is_in_set(m, TREELET_GET(m, side) + (size_t)operand, row, input);
     }
+    if (treelet_is_marked_missing(m, row, subject)) return missing_right;
     return treelet_is_above(m, operand, row, subject, missing_right);
 }
 

@@ -133,7 +133,8 @@ TREELET_INLINE int treelet_push(const treelet_model *m, void *stream, const void
     size_t channels = TREELET_GET(m, channels), length = TREELET_GET(m, window_length), index;
     for (index = 0; index < channels; index++) {
         treelet_copy_value(type, ring + 1, ring->next * channels + index, sample, index);
-        if (type == TREELET_F32 && !treelet_float_is_known(treelet_float_at(sample, index))) {
+        if ((type == TREELET_F32 && !treelet_float_is_known(treelet_float_at(sample, index))) ||
+            treelet_is_marker(TREELET_GET(m, markers), TREELET_GET(m, sample_marker_count), type, sample, index)) {
             /* A missing value repeats the last one. If there is none, the sample is dropped. */
             size_t last = (ring->next ? ring->next : length) - 1u;
             if (ring->count == 0) return 0;

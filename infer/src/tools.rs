@@ -4,8 +4,8 @@
 
 use crate::model::Model;
 pub use crate::wire::{
-    Child, File, Header, Layout, Leaves, Link, MAGIC, MAX_CLASSES, MAX_TERMS, Node, Root, Split,
-    Terms, Trees, VERSION, Window, checksum,
+    Child, File, Header, Layout, Leaves, Link, MAGIC, MAX_CLASSES, MAX_TERMS, Node, Root, Section,
+    Split, Terms, Trees, VERSION, Window, checksum,
 };
 
 /// For [tools](crate::tools). The types that these give may change in any release.

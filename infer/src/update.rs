@@ -36,7 +36,7 @@ pub enum UpdateError<E> {
     NotBegun,
     /// The model is larger than a slot.
     TooLarge,
-    /// The model is damaged, or is for other inputs.
+    /// The model is damaged, is for other inputs, or lacks probabilities that are required.
     Model(Error),
     /// The caller's own check refused the model.
     Refused,
@@ -57,6 +57,7 @@ struct Incoming {
 pub struct Slots<F> {
     flash: F,
     fingerprint: u32,
+    needs_probabilities: bool,
     incoming: Option<Incoming>,
 }
 
@@ -64,7 +65,14 @@ impl<F: Mapped> Slots<F> {
     /// Uses all of `flash`, and takes only models with this [fingerprint](Model::fingerprint).
     pub fn new(flash: F, fingerprint: u32) -> Self {
         const { assert!(RECORD.is_multiple_of(F::WRITE_SIZE), "the flash's write size must divide 32") };
-        Self { flash, fingerprint, incoming: None }
+        Self { flash, fingerprint, needs_probabilities: false, incoming: None }
+    }
+
+    /// Takes only models that have probabilities. The fingerprint does not say whether one does, so
+    /// firmware that calls [`Model::probabilities`] needs this.
+    #[must_use]
+    pub fn require_probabilities(self) -> Self {
+        Self { needs_probabilities: true, ..self }
     }
 
     /// Gives the flash back.
@@ -83,7 +91,13 @@ impl<F: Mapped> Slots<F> {
 
     fn load<'a>(&self, bytes: &'a [u8]) -> Result<Model<'a>, Error> {
         let model = Model::from_prefix(bytes)?;
-        if model.fingerprint() == self.fingerprint { Ok(model) } else { Err(Error::Fingerprint) }
+        if model.fingerprint() != self.fingerprint {
+            Err(Error::Fingerprint)
+        } else if self.needs_probabilities && !model.has_probabilities() {
+            Err(Error::NoProbabilities)
+        } else {
+            Ok(model)
+        }
     }
 
     /// The sequence number of a slot that holds a valid, committed model.

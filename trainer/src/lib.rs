@@ -36,15 +36,15 @@ pub use dataset::{
     WindowOptions,
 };
 pub use evaluate::{
-    ClassScore, ColumnProfile, Confusion, Correlation, Detail, Evaluation, Importance, Leak, LeakyInput,
-    Profile, Runner,
+    ClassScore, ColumnProfile, Confusion, Correlation, Detail, Evaluation, Importance, Leak,
+    LeakyInput, Profile, Runner,
 };
 pub use export::{ExportOptions, Language};
 pub use import::{ImportOptions, Library};
 pub use infer::window::Votes;
 pub use infer::{InputType, Prediction};
 pub use learn::{Algorithm, ClassWeight, Criterion, DepthScore, Prune, SizeScore};
-pub use model::{Column, Schema, Target, TargetKind, Task, TimeColumn, Windowing};
+pub use model::{Column, MissingValues, Schema, Target, TargetKind, Task, TimeColumn, Windowing};
 pub use pipeline::{
     Build, BuildOptions, Comparison, Depth, Estimate, FrontierPoint, Imported, LearnOptions,
     Parameter, Shrunk, Validation, build, compare, frontier, import,

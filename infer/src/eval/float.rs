@@ -34,6 +34,14 @@ pub fn above(x: f32, threshold: f32) -> bool {
     }
 }
 
+/// `x != marker`, for a constant marker that is not NaN or -0.
+#[inline(always)]
+pub fn is_not(x: f32, marker: f32) -> bool {
+    // Zero has two signs. The compiler would turn a plain test for it into a call to soft-float.
+    let [x, marker] = [x.to_bits(), marker.to_bits()];
+    if marker == 0 { core::hint::black_box(x) << 1 != 0 } else { x != marker }
+}
+
 /// The significand with its leading one.
 #[inline(always)]
 fn significand(bits: u32) -> u32 {

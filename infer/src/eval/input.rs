@@ -108,6 +108,7 @@ mod tests {
         for threshold in floats().filter(|t| !t.is_nan()).map(|t| t + 0.0) {
             for x in floats() {
                 assert_eq!(float::at_most(x, threshold), x <= threshold, "{x} {threshold}");
+                assert_eq!(float::is_not(x, threshold), x != threshold, "{x} {threshold}");
                 assert_eq!(float::above(x, threshold), x > threshold, "{x} {threshold}");
             }
         }

@@ -1,4 +1,4 @@
-//! Reads an integer input. It is never missing.
+//! Reads an integer input.
 
 use super::math::{FIXED_MAX, signed_shift};
 
@@ -12,6 +12,12 @@ pub fn at_most<T: PartialOrd>(x: T, threshold: T) -> bool {
 #[inline(always)]
 pub fn above<T: PartialOrd>(x: T, threshold: T) -> bool {
     x > threshold
+}
+
+/// `x != marker`.
+#[inline(always)]
+pub fn is_not<T: PartialEq>(x: T, marker: T) -> bool {
+    x != marker
 }
 
 /// Whether `x` is one of 32 category codes: those from `32 * word` on whose bit is set in `mask`.

@@ -3,7 +3,7 @@
 use core::hint::cold_path;
 
 use super::Input;
-use crate::wire::{Child, Node, Root, Split, Trees, read};
+use crate::wire::{Child, Node, Root, Split, Trees, is_marker, read};
 
 impl Trees<'_> {
     /// Calls `go` with whether `row` takes the right branch of `node`. With a callback instead of
@@ -16,7 +16,9 @@ impl Trees<'_> {
                 // In a valid model, `input` is below the row's length, so the mask does nothing. Where
                 // that length is a power of two, the mask lets the compiler drop the bounds check.
                 let mask = if row.len().is_power_of_two() { row.len() - 1 } else { usize::MAX };
-                if let Some(key) = row.get(input as usize & mask).and_then(|value| value.key()) {
+                if let Some(key) = row.get(input as usize & mask).and_then(|value| value.key())
+                    && !is_marker(self.markers, key)
+                {
                     return go(key > threshold);
                 }
                 cold_path();
@@ -32,9 +34,11 @@ impl Trees<'_> {
             }
             Split::Sum { mut terms, threshold } => {
                 let sum = terms.try_fold(0i32, |sum, (input, weight)| {
-                    Some(sum.wrapping_add(
-                        row.get(input)?.fixed(self.scale(input))? * i32::from(weight),
-                    ))
+                    let value = row.get(input)?;
+                    if !self.markers.is_empty() && is_marker(self.markers, value.key()?) {
+                        return None;
+                    }
+                    Some(sum.wrapping_add(value.fixed(self.scale(input))? * i32::from(weight)))
                 });
                 if let Some(sum) = sum {
                     return go(sum > threshold);

@@ -43,6 +43,7 @@ impl<'a> Table<'a> {
             scales: table(tables, 4),
             leaves: table(tables, 5),
             bias: table(tables, 6),
+            markers: table(tables, 7),
         })
     }
 

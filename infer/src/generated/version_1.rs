@@ -55,7 +55,17 @@ impl<'a> Trees<'a> {
             margin_step: header.swing,
             steps: header.steps,
         };
-        Table(wire::Trees { header, nodes, roots, thresholds, side, scales, leaves, bias })
+        Table(wire::Trees {
+            header,
+            nodes,
+            roots,
+            thresholds,
+            side,
+            scales,
+            leaves,
+            bias,
+            markers: &[],
+        })
     }
 
     pub const fn checked(self) -> Self {

@@ -60,7 +60,8 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// The class or value for a row. Pass a category as its code, and NaN for a missing value.
+    /// The class or value for a row. Pass a category as its code. A missing value is NaN, or a
+    /// number that the model was trained to take as missing.
     pub fn predict<I: Input>(&self, row: &[I]) -> Result<Prediction, Error> {
         self.accepts(row)?;
         Ok(self.answer(row))
@@ -135,7 +136,8 @@ impl<'a> Model<'a> {
     }
 
     /// Equal in two models when firmware written for one can run the other: it covers the input
-    /// type, the inputs, their categories, the classes, the window and the hop.
+    /// type, the inputs, their categories, the classes, the numbers that mean missing, the window
+    /// and the hop. It does not cover [`has_probabilities`](Self::has_probabilities).
     pub fn fingerprint(&self) -> u32 {
         self.file.fingerprint
     }

@@ -53,7 +53,10 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize, const FEATURES: usize
     ) -> Result<Option<Prediction>, Error> {
         Self::accepts(model)?;
         let window = model.file.window.as_ref().ok_or(Error::Window)?;
-        let Some(samples) = self.buffer.push(sample, window.hop) else { return Ok(None) };
+        let Some(samples) = self.buffer.push_with_markers(sample, window.hop, window.markers)
+        else {
+            return Ok(None);
+        };
         let mut row = [0; FEATURES];
         for (value, feature) in row.iter_mut().zip(window.features()) {
             *value = feature.measure(&samples);

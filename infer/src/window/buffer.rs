@@ -4,6 +4,7 @@ use heapless::Vec;
 
 use super::Samples;
 use crate::eval::Input;
+use crate::wire::is_marker;
 
 /// The latest `LENGTH` samples.
 #[derive(Debug)]
@@ -32,9 +33,20 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize> Buffer<I, CHANNELS, L
     /// Adds a sample, and gives the window once it is full and then after every `hop` samples.
     ///
     /// A missing value repeats its channel's last value. If there is none, the sample is dropped.
-    pub fn push(&mut self, mut sample: [I; CHANNELS], hop: u32) -> Option<Samples<'_, I>> {
+    pub fn push(&mut self, sample: [I; CHANNELS], hop: u32) -> Option<Samples<'_, I>> {
+        self.push_with_markers(sample, hop, &[])
+    }
+
+    /// Like [`push`](Self::push), with the numbers that mark a missing value, as in a model file.
+    #[inline(always)]
+    pub fn push_with_markers(
+        &mut self,
+        mut sample: [I; CHANNELS],
+        hop: u32,
+        markers: &[u8],
+    ) -> Option<Samples<'_, I>> {
         for (channel, value) in sample.iter_mut().enumerate() {
-            if value.key().is_none() {
+            if value.key().is_none_or(|key| is_marker(markers, key)) {
                 *value = *self.samples.get(self.end.wrapping_sub(1))?.get(channel)?;
             }
         }

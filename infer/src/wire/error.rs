@@ -29,6 +29,8 @@ pub enum Error {
     OutputCount,
     /// A model of windows was given a row, or a stream was given a model that it cannot hold.
     Window,
+    /// The file has a section with this number, which only a later release reads.
+    Section(u8),
 }
 
 impl fmt::Display for Error {
@@ -39,8 +41,11 @@ impl fmt::Display for Error {
                 let known = super::VERSION;
                 return write!(
                     f,
-                    "the model has format version {found}, and this release reads version {known}"
+                    "the model has format version {found}, and this release reads up to version {known}"
                 );
+            }
+            Self::Section(number) => {
+                return write!(f, "the model has section {number}, which this release does not read");
             }
             Self::Truncated => "the model is truncated or damaged: it ends too early",
             Self::TrailingBytes => "the model is damaged: other bytes follow its end",

@@ -1,7 +1,7 @@
 //! The model file: its definition as serde types, and how it is read and checked.
 //!
 //! ```text
-//! magic  version  fingerprint  header  tables  window  names  CRC-32
+//! magic  version  fingerprint  header  tables  window  names  sections  CRC-32
 //!                              `---Trees----'
 //! ```
 //!
@@ -17,14 +17,14 @@ mod records;
 pub use error::Error;
 pub use names::{Column, Names};
 pub(crate) use reader::Reader;
-pub(crate) use records::read;
 pub use records::{Child, Root, Split, Terms};
+pub(crate) use records::{is_marker, read};
 use serde::{Deserialize, Serialize};
 
 /// The first bytes of every model file.
 pub const MAGIC: [u8; 3] = *b"TLT";
-/// The format version that this release writes.
-pub const VERSION: u8 = 1;
+/// The newest format version. A file that has no [`Section`] is written as version 1.
+pub const VERSION: u8 = 2;
 /// The most terms in a weighted sum. With 18-bit values and 8-bit weights it cannot overflow.
 pub const MAX_TERMS: usize = 64;
 /// The most classes that the leaf table can name.
@@ -37,7 +37,7 @@ pub fn checksum(bytes: &[u8]) -> u32 {
     CRC.checksum(bytes)
 }
 
-/// The postcard message that lies between the version and the checksum.
+/// The postcard message that follows the version.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct File<'a> {
     /// Identifies the inputs and outputs, whatever the trees are.
@@ -50,6 +50,29 @@ pub struct File<'a> {
     pub window: Option<Window<'a>>,
     /// What [`Names`](crate::Names) reads; empty in a stripped model.
     pub names: &'a [u8],
+}
+
+/// An optional part of a file. From version 2 on, a postcard sequence of them follows the [`File`].
+/// Each holds bytes, so that a reader can tell one that it does not know from damage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Section<'a> {
+    /// The numbers that mark a missing value: their [keys](crate::Input::key), in four bytes each.
+    Markers(&'a [u8]),
+}
+
+impl<'a> File<'a> {
+    /// The contents of [`Section::Markers`], which are about the values that firmware passes in.
+    pub fn markers(&self) -> &'a [u8] {
+        self.window.map_or(self.trees.markers, |window| window.markers)
+    }
+
+    /// Sets them.
+    pub fn set_markers(&mut self, markers: &'a [u8]) {
+        match &mut self.window {
+            Some(window) => window.markers = markers,
+            None => self.trees.markers = markers,
+        }
+    }
 }
 
 /// One record of the node array. Each field is a little-endian number as wide as the [`Layout`]
@@ -216,6 +239,9 @@ pub struct Trees<'a> {
     pub leaves: &'a [u8],
     /// The starting score, as an `i32`, for each tree of a round; empty if all are zero.
     pub bias: &'a [u8],
+    /// From [`Section::Markers`], unless the inputs are window features.
+    #[serde(skip)]
+    pub markers: &'a [u8],
 }
 
 /// How a stream of samples is cut into windows, and what is measured in each.
@@ -233,4 +259,7 @@ pub struct Window<'a> {
     pub hop: u32,
     /// One [`Feature`](crate::window::Feature) record for each input of the trees.
     pub features: &'a [u8],
+    /// From [`Section::Markers`].
+    #[serde(skip)]
+    pub markers: &'a [u8],
 }

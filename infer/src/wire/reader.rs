@@ -132,6 +132,7 @@ impl<'a> Reader<'a> {
                 scales: self.bytes(),
                 leaves: self.bytes(),
                 bias: self.bytes(),
+                markers: &[],
             },
             window: self.flag().then(|| Window {
                 input: self.input_type(),
@@ -140,23 +141,39 @@ impl<'a> Reader<'a> {
                 length: self.varint(),
                 hop: self.varint(),
                 features: self.bytes(),
+                markers: &[],
             }),
             names: self.bytes(),
         }
+    }
+
+    /// Reads the sections into `file`, and gives the number of one that this release does not know.
+    fn sections(&mut self, file: &mut File<'a>) -> Option<u8> {
+        let mut unknown = None;
+        let mut count = self.varint();
+        while count > 0 && self.error.is_none() {
+            match (self.varint(), self.bytes()) {
+                (0, markers) => file.set_markers(markers),
+                (number, _) => unknown = Some(number.min(255) as u8),
+            }
+            count -= 1;
+        }
+        unknown
     }
 }
 
 impl<'a> File<'a> {
     /// Reads the file at the start of `bytes`, checks its checksum and trees, and gives its length.
     pub(crate) fn open(bytes: &'a [u8]) -> Result<(Self, usize), Error> {
-        let mut reader = match bytes.split_first_chunk() {
-            Some((&[a, b, c, VERSION], message)) if [a, b, c] == MAGIC => Reader::new(message),
-            Some((&[a, b, c, version], _)) if [a, b, c] == MAGIC => {
-                return Err(Error::Version(version));
-            }
+        let (version, mut reader) = match bytes.split_first_chunk() {
+            Some((&[a, b, c, version], rest)) if [a, b, c] == MAGIC => (version, Reader::new(rest)),
             _ => return Err(Error::NotAModel),
         };
+        if !(1..=VERSION).contains(&version) {
+            return Err(Error::Version(version));
+        }
         let mut file = reader.file();
+        let unknown = if version > 1 { reader.sections(&mut file) } else { None };
         let rest = reader.finish()?;
         let length = bytes.len() - rest.len();
         let body = bytes.get(..length).ok_or(Error::Truncated)?;
@@ -164,11 +181,15 @@ impl<'a> File<'a> {
         if checksum(body) != u32::from_le_bytes(*stored_checksum) {
             return Err(Error::Checksum);
         }
+        if let Some(section) = unknown {
+            return Err(Error::Section(section));
+        }
 
         let mut reader = Reader::new(file.trees.nodes);
         let count = reader.varint() as usize;
         file.trees.nodes = reader.finish()?;
         let valid = file.trees.is_valid()
+            && file.markers().len().is_multiple_of(4)
             && count.wrapping_mul(file.trees.node_size()) == file.trees.nodes.len();
         if valid { Ok((file, length + 4)) } else { Err(Error::Malformed) }
     }

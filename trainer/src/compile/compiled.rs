@@ -53,7 +53,7 @@ impl Compiled {
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
         let model = Model::from_bytes(&bytes).map_err(|cause| match cause {
             infer::Error::NotAModel => Error::from(cause),
-            infer::Error::Version(_) => {
+            infer::Error::Version(_) | infer::Error::Section(_) => {
                 Error::from(cause).advise("use the release that wrote it, or a newer one".into())
             }
             _ => Error::from(cause).advise("copy or build it again".into()),

@@ -32,6 +32,10 @@ pub(super) fn decode(model: &Model) -> Result<Program> {
     if !header.trees.is_multiple_of(tables.trees_per_round()) || !sums_fit(&program) {
         return Err(damaged("its scores do not add up"));
     }
+    let schema = &program.schema;
+    if !schema.missing.markers.iter().all(|&key| is_key(key, schema.input)) {
+        return Err(damaged("a marker of missing values is not a value of its input type"));
+    }
     Ok(program)
 }
 

@@ -18,7 +18,7 @@ mod tests;
 mod thresholds;
 
 pub use compiled::{Compiled, Form, Shape};
-pub(crate) use file::{encoded, tables};
+pub(crate) use file::{encoded, tables, version};
 pub(crate) use program::{Program, Scoring};
 
 use crate::model::ensemble::Ensemble;

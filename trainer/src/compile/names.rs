@@ -5,7 +5,7 @@ use infer::Model;
 
 use super::decode::damaged;
 use super::encoded;
-use crate::model::{Column, Schema, Target, TargetKind, TimeColumn, Windowing};
+use crate::model::{Column, MissingValues, Schema, Target, TargetKind, TimeColumn, Windowing};
 use crate::support::error::Result;
 use crate::support::limits;
 
@@ -15,6 +15,7 @@ enum Fact {
     Rate(f32),
     Time(TimeColumn),
     Ranges(Vec<Option<[f32; 2]>>),
+    MissingSpellings(Vec<String>),
 }
 
 fn facts(schema: &Schema) -> impl Iterator<Item = Fact> {
@@ -23,7 +24,8 @@ fn facts(schema: &Schema) -> impl Iterator<Item = Fact> {
     let time = window.and_then(|window| window.time.clone()).map(Fact::Time);
     let ranges =
         schema.ranges.iter().any(Option::is_some).then(|| Fact::Ranges(schema.ranges.clone()));
-    [rate, time, ranges].into_iter().flatten()
+    let missing = schema.missing.spellings.clone().map(Fact::MissingSpellings);
+    [rate, time, ranges, missing].into_iter().flatten()
 }
 
 /// Reads up to the first fact that this release does not know.
@@ -37,6 +39,7 @@ fn read_facts(section: &[u8], schema: &mut Schema) {
             (Fact::Time(time), Some(window)) => window.time = Some(time),
             (Fact::Rate(_) | Fact::Time(_), None) => {}
             (Fact::Ranges(ranges), _) => schema.ranges = ranges,
+            (Fact::MissingSpellings(words), _) => schema.missing.spellings = Some(words),
         }
     }
 }
@@ -75,7 +78,9 @@ fn unnamed(model: &Model) -> Schema {
         time: None,
         features: window.features().collect(),
     });
-    Schema { window, ..Schema::unnamed(model.input_type(), model.inputs(), kind) }
+    let markers = model.file().markers().as_chunks().0.iter().map(|&key| i32::from_le_bytes(key));
+    let missing = MissingValues { markers: markers.collect(), spellings: None };
+    Schema { window, missing, ..Schema::unnamed(model.input_type(), model.inputs(), kind) }
 }
 
 pub(super) fn read(model: &Model) -> Result<Schema> {

@@ -68,17 +68,21 @@ fn lay_out(mut program: Program, compact: bool) -> Result<Vec<u8>> {
     let bias: Vec<u8> = program.bias.iter().flat_map(|bias| bias.to_le_bytes()).collect();
     let features = schema.window.iter().flat_map(|window| &window.features);
     let features: Vec<u8> = features.flat_map(Feature::record).collect();
-    Ok(file::write(&File {
+    let names = names::write(schema);
+    let nodes = node_array(&splits, &leaves);
+    let markers = schema.missing.marker_bytes();
+    let mut file = File {
         fingerprint: schema.fingerprint(),
         trees: Trees {
             header: header(&program, &splits, &leaves),
-            nodes: &node_array(&splits, &leaves),
+            nodes: &nodes,
             roots: &leaves.roots,
             thresholds: &splits.thresholds,
             side: &splits.side,
             scales: &splits.scales,
             leaves: &leaves.table,
             bias: &bias,
+            markers: &[],
         },
         window: schema.window.as_ref().map(|window| Window {
             input: schema.input,
@@ -87,9 +91,12 @@ fn lay_out(mut program: Program, compact: bool) -> Result<Vec<u8>> {
             length: window.length as u32,
             hop: window.hop as u32,
             features: &features,
+            markers: &[],
         }),
-        names: &names::write(schema),
-    }))
+        names: &names,
+    };
+    file.set_markers(&markers);
+    Ok(file::write(&file))
 }
 
 fn node_array(splits: &SplitTables, leaves: &LeafTables) -> Vec<u8> {

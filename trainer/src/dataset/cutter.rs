@@ -68,7 +68,13 @@ impl Cutter {
     }
 
     /// `groups` are the columns that tell recordings apart, and `labels` one that tells runs apart.
-    pub fn seams(&mut self, table: &Table, groups: &[usize], labels: Option<usize>, timing: &Timing) -> Seams {
+    pub fn seams(
+        &mut self,
+        table: &Table,
+        groups: &[usize],
+        labels: Option<usize>,
+        timing: &Timing,
+    ) -> Seams {
         let mut recordings = table.breaks.clone();
         groups.iter().for_each(|&index| recordings.extend(self.changes(table, index)));
         let mut gaps: Vec<usize> = table.lost_rows().chain(timing.jumps.iter().copied()).collect();
@@ -85,7 +91,8 @@ impl Cutter {
         let group = Spellings::of(column).groups();
         let name = |row| canonical(&column.spelling(column.get(row)));
         let starts_anew = self.last_cells.insert(index, name(last_row)) != Some(name(0));
-        let is_change = |&row: &usize| if row == 0 { starts_anew } else { group[row] != group[row - 1] };
+        let is_change =
+            |&row: &usize| if row == 0 { starts_anew } else { group[row] != group[row - 1] };
         (0..table.rows).filter(is_change).collect()
     }
 
@@ -130,8 +137,14 @@ impl Cutter {
                 cut.starts.push(cut.samples.len() / channels - window.length);
                 cut.last_rows.push(row);
                 cut.recordings.push(recording);
-                cut.spans.push(Span { first: last + 1 - window.length, last, fresh: past == 0, extra });
-                cut.mixed += usize::from(!extra && event_start > 0 && row - event_start + 1 < window.length);
+                cut.spans.push(Span {
+                    first: last + 1 - window.length,
+                    last,
+                    fresh: past == 0,
+                    extra,
+                });
+                cut.mixed +=
+                    usize::from(!extra && event_start > 0 && row - event_start + 1 < window.length);
             }
         }
         cut.too_short += usize::from((1..window.length).contains(&self.run));

@@ -7,14 +7,15 @@ use rayon::prelude::*;
 
 use super::cutter::{Cutter, Seams};
 use super::labels::{LabelRules, Spellings};
-use super::numbers::Numbers;
+use super::numbers::{NumberKind, Numbers};
 use super::origins::Origins;
 use super::timing::{self, Timing};
 use super::{
-    DataOptions, Dataset, Encoding, Plan, TargetValues, WindowOptions,
-    check_strays, windows,
+    DataOptions, Dataset, Encoding, Plan, TargetValues, WindowOptions, check_strays, windows,
 };
-use crate::model::{Column, Schema, Target, TargetKind, Task, TimeColumn, Windowing};
+use crate::model::{
+    Column, MissingValues, Schema, Target, TargetKind, Task, TimeColumn, Windowing,
+};
 use crate::support::error::{Result, error};
 use crate::support::limits::{self, Limit};
 use crate::support::message::{Message, message};
@@ -27,19 +28,25 @@ struct Encoder<'a> {
     table: Table,
     plan: &'a Plan,
     options: &'a DataOptions,
+    kind: NumberKind,
     remarks: Vec<Remark>,
 }
 
 pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Result<Dataset> {
     options.check_split_at_labels(options.window.is_some())?;
-    let mut remarks = std::mem::take(&mut table.remarks);
-    let missing_words = options.read.missing.iter().flatten();
-    let numbers = missing_words.filter(|word| word.parse::<f64>().is_ok_and(f64::is_finite));
-    remarks.extend(numbers.map(|number| Remark::MissingNumberNotStored { number: number.clone() }));
-
+    let remarks = std::mem::take(&mut table.remarks);
+    let has_numbers = plan.inputs.iter().any(|&(_, encoding)| encoding != Encoding::Category);
+    let numbers = if has_numbers { options.read.missing_numbers() } else { Vec::new() };
+    let missing = MissingValues::new(options.read.missing.clone(), &numbers, options.input);
     let are_samples = table.columns.iter().any(|column| column.declared == Declared::Signal);
 
-    let mut encoder = Encoder { table, plan: &plan, options, remarks };
+    let mut encoder = Encoder {
+        table,
+        plan: &plan,
+        options,
+        kind: NumberKind { input: options.input, has_marker: !missing.markers.is_empty() },
+        remarks,
+    };
     let (target, target_values) = encoder.target()?;
     let group_column = plan.groups.first().copied();
     let mut origins = Origins::of(&encoder.table, plan.split, group_column);
@@ -57,9 +64,17 @@ pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Res
         table_columns: table.names.len(),
         named: true,
         ranges: Vec::new(),
+        missing,
         window: None,
     };
-    let mut data = Dataset { files: table.paths().map(Path::to_owned).collect(), split_at_labels: options.split_at_labels, plan: Some(plan), remarks, ..Dataset::new(schema, keys, target_values) };
+    let mut data = Dataset {
+        files: table.paths().map(Path::to_owned).collect(),
+        split_at_labels: options.split_at_labels,
+        plan: Some(plan),
+        remarks,
+        ..Dataset::new(schema, keys, target_values)
+    };
+    data.replace_markers();
     data.ranges = data.measure_ranges();
     data.lost_rows = table.lost_rows().collect();
     data.remarks.extend(origins.find_copied_files(&data));
@@ -222,7 +237,7 @@ impl Encoder<'_> {
             let numbers = Numbers { table: &self.table, index, column: &cells? };
             Some(match encoding {
                 Encoding::Seconds => {
-                    numbers.keys_of_seconds(self.options.input, &self.plan.input_rules.missing)
+                    numbers.keys_of_seconds(self.kind, &self.plan.input_rules.missing)
                 }
                 Encoding::Number | Encoding::Category => self.numbers(&numbers),
             })
@@ -236,7 +251,7 @@ impl Encoder<'_> {
             ". " [Categorical = name] " takes every value as a category, and " [Ignore = name]
             " leaves the column out"
         );
-        numbers.keys(numbers.values(&self.plan.input_rules.missing, advice)?, self.options.input)
+        numbers.keys(numbers.values(&self.plan.input_rules.missing, advice)?, self.kind)
     }
 
     fn categories(&mut self, index: usize) -> Result<(Column, Vec<i32>)> {

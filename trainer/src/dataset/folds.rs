@@ -103,15 +103,10 @@ impl Dataset {
             Dependence::Groups(groups) | Dependence::Copies(groups) => {
                 rows.iter().map(|&row| groups[row as usize]).collect()
             }
-            Dependence::Time(times) => {
-                let time = |place: usize| (times[rows[place] as usize], rows[place]);
-                let mut order: Vec<usize> = (0..rows.len()).collect();
-                order.sort_by(|&a, &b| time(a).0.total_cmp(&time(b).0).then(time(a).1.cmp(&time(b).1)));
-                let mut clusters = vec![0; rows.len()];
-                for (rank, place) in order.into_iter().enumerate() {
-                    clusters[place] = (rank * STRETCHES / rows.len()) as u32;
-                }
-                clusters
+            Dependence::Time(_) => {
+                let stretch = |share| (share * STRETCHES as f64) as usize;
+                let parts = self.assign_parts(&self.dependence, rows, 0, |rank| rank, stretch);
+                parts.into_iter().map(|part| part as u32).collect()
             }
         }
     }

@@ -4,11 +4,10 @@ use std::cmp::Ordering;
 
 use indexmap::IndexMap;
 
-use super::DataOptions;
 use crate::model::key::MISSING;
 use crate::support::names::{self, Lookup, canonical};
 use crate::support::remark::Remark;
-use crate::table::{Column, Identity, Table, missing};
+use crate::table::{Column, Identity, ReadOptions, Table, missing};
 
 /// How a table's words become labels.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,9 +27,8 @@ pub(super) struct Missing {
 }
 
 impl Missing {
-    pub fn of(table: &Table, options: &DataOptions) -> Self {
+    pub fn of(table: &Table, options: &ReadOptions) -> Self {
         let given = options
-            .read
             .missing
             .as_ref()
             .map(|words| words.iter().map(|word| canonical(word)).collect());

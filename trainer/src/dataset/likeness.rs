@@ -90,8 +90,11 @@ impl<'a> Likeness<'a> {
             sum / pairs.len() as f64
         };
         let usual = mean(random);
-        (mean(adjacent) < MUCH_CLOSER * usual && !self.is_sorted_by(input))
-            .then_some(Serial { input, limit, usual })
+        (mean(adjacent) < MUCH_CLOSER * usual && !self.is_sorted_by(input)).then_some(Serial {
+            input,
+            limit,
+            usual,
+        })
     }
 
     /// Sorting, or sweeping a setting, makes neighbours alike too. But it makes no row give away
@@ -100,7 +103,8 @@ impl<'a> Likeness<'a> {
         let column = &self.data.columns[input];
         let steps = self.classes.iter().flat_map(|rows| rows.windows(2));
         let mut counts = [0usize; 2];
-        for [before, after] in steps.map(|pair| [pair[0], pair[1]].map(|row| column[row as usize])) {
+        for [before, after] in steps.map(|pair| [pair[0], pair[1]].map(|row| column[row as usize]))
+        {
             counts[usize::from(after > before)] += usize::from(after != before);
         }
         20 * counts[0].min(counts[1]) <= counts[0].max(counts[1])
@@ -128,7 +132,8 @@ impl<'a> Likeness<'a> {
         let nearby = place.saturating_sub(reach)..rows.len().min(place + reach + 1);
         let within = |other: usize, most| self.distance_within([rows[place], rows[other]], most);
         let others = nearby.clone().filter(|&other| other != place);
-        let nearest = others.fold(f64::INFINITY, |least, other| within(other, least).unwrap_or(least));
+        let nearest =
+            others.fold(f64::INFINITY, |least, other| within(other, least).unwrap_or(least));
         (0..nearby.start)
             .chain(nearby.end..rows.len())
             .all(|other| within(other, nearest / MUCH_CLOSER).is_none())
@@ -146,7 +151,8 @@ impl<'a> Likeness<'a> {
 
     /// The rows of this range at which the values jump, as they do where a new recording starts.
     pub fn jumps(&self, rows: std::ops::Range<u32>) -> Vec<u32> {
-        let steps: Vec<f64> = rows.clone().skip(1).map(|row| self.distance([row - 1, row])).collect();
+        let steps: Vec<f64> =
+            rows.clone().skip(1).map(|row| self.distance([row - 1, row])).collect();
         // Each row is close to at least one of its two neighbours, even beside a jump.
         let smaller_steps = steps.windows(2).map(|pair| pair[0].min(pair[1]));
         let usual_step = smaller_steps.sum::<f64>() / steps.len() as f64;

@@ -237,6 +237,16 @@ impl Dataset {
         !self.schema.categories(input).is_empty()
     }
 
+    /// Turns each number that marks a missing value into [`MISSING`], before any windows are cut.
+    pub(crate) fn replace_markers(&mut self) {
+        let columns = self.columns.iter_mut().zip(&self.schema.columns);
+        for (keys, _) in columns.filter(|(_, column)| column.labels.is_empty()) {
+            for &marker in &self.schema.missing.markers {
+                keys.iter_mut().filter(|key| **key == marker).for_each(|key| *key = MISSING);
+            }
+        }
+    }
+
     fn remark_on_unlabelled(&mut self) {
         let rows = (0..self.rows()).filter(|&row| !self.target.is_known(row)).count();
         self.remarks.extend((rows > 0).then_some(Remark::RowsWithoutTarget { rows }));

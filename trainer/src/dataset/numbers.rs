@@ -78,6 +78,14 @@ impl Times {
     }
 }
 
+/// What firmware passes in.
+#[derive(Clone, Copy)]
+pub(super) struct NumberKind {
+    pub input: InputType,
+    /// Whether some number stands for a missing value. An integer cannot be missing otherwise.
+    pub has_marker: bool,
+}
+
 /// A column that is to be read as numbers.
 pub(super) struct Numbers<'a> {
     pub table: &'a Table,
@@ -154,12 +162,14 @@ impl<'a> Numbers<'a> {
         )
     }
 
-    /// The keys of `values`, for a device that is given numbers of type `input`.
-    pub fn keys(&self, values: impl Iterator<Item = f64>, input: InputType) -> Result<Vec<i32>> {
+    /// The keys of `values`, for a device that is given numbers of this kind.
+    pub fn keys(&self, values: impl Iterator<Item = f64>, kind: NumberKind) -> Result<Vec<i32>> {
+        let NumberKind { input, has_marker } = kind;
         let mut keys = Vec::with_capacity(self.column.len());
         for (row, value) in values.enumerate() {
             let key = match input {
                 InputType::F32 => float_key(value),
+                _ if has_marker && value.is_nan() => Ok(MISSING),
                 InputType::U8 => integer_key(value, input, 0, 255),
                 InputType::I16 => integer_key(value, input, i16::MIN.into(), i16::MAX.into()),
                 InputType::I32 => integer_key(value, input, i32::MIN, i32::MAX),
@@ -170,7 +180,7 @@ impl<'a> Numbers<'a> {
     }
 
     /// The keys of a column of dates or times, as seconds.
-    pub fn keys_of_seconds(&self, input: InputType, missing: &Missing) -> Result<Vec<i32>> {
+    pub fn keys_of_seconds(&self, kind: NumberKind, missing: &Missing) -> Result<Vec<i32>> {
         let is_no_date = |word: &str| !missing.among_numbers(word) && !date::is_date(word);
         if let Some(word) = self.column.words.iter().position(|word| is_no_date(word)) {
             let row = self.column.iter().position(|cell| cell == Cell::Word(word)).unwrap_or(0);
@@ -181,7 +191,7 @@ impl<'a> Numbers<'a> {
             ));
         }
         match Times::of(self.column) {
-            Times { seconds, other_reading: None } => self.keys(seconds.into_iter(), input),
+            Times { seconds, other_reading: None } => self.keys(seconds.into_iter(), kind),
             Times { .. } => Err(error!(
                 Ambiguous,
                 "{}, column {}: the dates could have the day or the month first; write them as 2024-12-31",
@@ -218,8 +228,8 @@ fn integer_key(value: f64, input: InputType, least: i32, most: i32) -> Result<i3
     let name = input.name();
     if value.is_nan() {
         return Err(message!(
-            "the cell is empty or missing, which an {name} cannot express; fill it in, or use "
-                [Input = "f32"]
+            "the cell is empty or missing, and the model has no {name} that stands for that; fill it in, or "
+            "build with " [Input = "f32"] ", or with a number that firmware will pass for it, as in " [Missing = most]
         ));
     }
     if value.fract() != 0.0 || !(least.into()..=most.into()).contains(&value) {

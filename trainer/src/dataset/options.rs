@@ -62,7 +62,9 @@ pub struct DataOptions {
 impl DataOptions {
     pub(super) fn check_split_at_labels(&self, has_windows: bool) -> Result<()> {
         if self.split_at_labels && !has_windows {
-            return Err(error!(Usage, [SplitAtLabels] " says where windows end, so it needs a model with " [Window]));
+            return Err(
+                error!(Usage, [SplitAtLabels] " says where windows end, so it needs a model with " [Window]),
+            );
         }
         Ok(())
     }

@@ -60,7 +60,9 @@ impl Origins {
             if hashes.iter().any(|&hash| hash != hashes[0]) {
                 let original = *seen.entry(hashes).or_insert(file);
                 self.originals[file] = original;
-                pairs.extend((original != file).then(|| [path, &self.files[original].0].map(Clone::clone)));
+                pairs.extend(
+                    (original != file).then(|| [path, &self.files[original].0].map(Clone::clone)),
+                );
             }
         }
         (!pairs.is_empty()).then_some(Remark::CopiedFiles { pairs })

@@ -42,7 +42,10 @@ fn amplitudes(log: &Dataset, channel: usize) -> [Amplitude; 2] {
 }
 
 /// Every statistic of one signal, which is a channel or the magnitude of several.
-fn features_of(signal: &[usize], amplitude: impl Fn(usize) -> Amplitude) -> [Feature; Statistic::ALL.len()] {
+fn features_of(
+    signal: &[usize],
+    amplitude: impl Fn(usize) -> Amplitude,
+) -> [Feature; Statistic::ALL.len()] {
     let bits = |size: fn(Amplitude) -> f64| {
         let sizes = signal.iter().map(|&channel| size(amplitude(channel)));
         libm::frexp(sizes.map(|size| size * size).sum::<f64>().sqrt()).1
@@ -62,19 +65,22 @@ fn features_of(signal: &[usize], amplitude: impl Fn(usize) -> Amplitude) -> [Fea
 /// The features of all the signals. If a few huge samples would flatten the rest of a signal, its
 /// features are offered once more, at the scale of the rest, and a remark says so.
 pub(super) fn features(log: &Dataset, signals: &[Vec<usize>]) -> (Vec<Feature>, Option<Remark>) {
-    let amplitudes: Vec<_> = (0..log.columns.len()).map(|channel| amplitudes(log, channel)).collect();
+    let amplitudes: Vec<_> =
+        (0..log.columns.len()).map(|channel| amplitudes(log, channel)).collect();
     let mut features = Vec::new();
     let mut finer = Vec::new();
     let mut columns = Vec::new();
     for signal in signals {
-        let [whole, usual] = [0, 1].map(|part| features_of(signal, |channel| amplitudes[channel][part]));
+        let [whole, usual] =
+            [0, 1].map(|part| features_of(signal, |channel| amplitudes[channel][part]));
         features.extend(whole);
         let is_needed = |(whole, usual): &(Feature, Feature)| {
             i32::from(usual.exponent) - i32::from(whole.exponent) > BITS - FEWEST_BITS
         };
         let before = finer.len();
         // Four bits leave room for the events among the usual samples.
-        let with_room = |(_, usual): (_, Feature)| Feature { exponent: usual.exponent - 4, ..usual };
+        let with_room =
+            |(_, usual): (_, Feature)| Feature { exponent: usual.exponent - 4, ..usual };
         finer.extend(whole.into_iter().zip(usual).filter(is_needed).map(with_room));
         if let (&[channel], true) = (&signal[..], finer.len() > before) {
             columns.push(log.schema.columns[channel].name.clone());

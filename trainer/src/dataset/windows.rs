@@ -40,7 +40,8 @@ pub(super) fn windowing(
         return Err(error!(Usage, [Rate] " takes the samples a second, which must be above 0"));
     }
     limits::CHANNELS.check(log.columns.len())?;
-    let mut signals: Vec<Vec<usize>> = (0..log.columns.len()).map(|channel| vec![channel]).collect();
+    let mut signals: Vec<Vec<usize>> =
+        (0..log.columns.len()).map(|channel| vec![channel]).collect();
     for names in &options.magnitudes {
         signals.push(magnitude_channels(names, log, table)?);
     }

@@ -92,6 +92,9 @@ mod tests {
 
     #[test]
     fn rows_that_fail_together_count_as_one() {
-        assert_eq!(share(1000, |row| row / 100, |row| row < 900), share(10, |row| row, |row| row < 9));
+        assert_eq!(
+            share(1000, |row| row / 100, |row| row < 900),
+            share(10, |row| row, |row| row < 9)
+        );
     }
 }

@@ -12,5 +12,5 @@ pub(crate) use importance::NodeRows;
 pub use leaks::LeakyInput;
 pub use profile::{ColumnProfile, Correlation, Leak, Profile};
 pub use runner::Runner;
-pub(crate) use scores::{Outcome, score};
 pub use scores::{ClassScore, Confusion, Detail, Evaluation};
+pub(crate) use scores::{Outcome, score};

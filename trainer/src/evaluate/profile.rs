@@ -162,7 +162,8 @@ struct Contingency {
 impl Contingency {
     /// From each row's branch and class.
     fn of(rows: impl Iterator<Item = (i32, i32)>) -> Self {
-        let mut table = Self { branches: BTreeMap::new(), classes: BTreeMap::new(), cells: counts(rows) };
+        let mut table =
+            Self { branches: BTreeMap::new(), classes: BTreeMap::new(), cells: counts(rows) };
         for (&(branch, class), count) in &table.cells {
             *table.branches.entry(branch).or_default() += count;
             *table.classes.entry(class).or_default() += count;

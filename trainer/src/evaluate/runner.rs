@@ -25,7 +25,10 @@ impl Compiled {
                 .collect(),
             _ => None,
         };
-        let columns = columns.filter(|_| own.input == other.input && own.columns == other.columns);
+        let has_same_inputs = own.input == other.input
+            && own.columns == other.columns
+            && own.missing.markers == other.missing.markers;
+        let columns = columns.filter(|_| has_same_inputs);
         let columns = columns.ok_or_else(|| {
             error!(Data, "these rows were read for another model; read them with Dataset::read_for")
         })?;
@@ -58,7 +61,13 @@ macro_rules! with_row {
                 .collect();
             $body
         } else {
-            let $values: Vec<i32> = keys.map(|(_, key)| key).collect();
+            let marker = $runner.compiled.schema().key_markers().first().copied();
+            let $values: Vec<i32> = keys
+                .map(|(column, key)| match (key, marker) {
+                    (MISSING, Some(marker)) if !$runner.data.is_categorical(column) => marker,
+                    _ => key,
+                })
+                .collect();
             $body
         }
     }};
@@ -145,6 +154,9 @@ impl Runner<'_> {
 
     /// Whether a row lacks one of the trees' inputs.
     pub(crate) fn is_missing(&self, input: usize, row: usize) -> bool {
-        self.data.columns[self.columns[input]][row] == MISSING
+        let column = self.columns[input];
+        let key = self.data.columns[column][row];
+        key == MISSING
+            || !self.data.is_categorical(column) && self.data.schema.key_markers().contains(&key)
     }
 }

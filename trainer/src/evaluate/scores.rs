@@ -125,7 +125,8 @@ impl Evaluation {
         let rows: Vec<u32> = outcomes.iter().map(|outcome| outcome.row).collect();
         // Overlapping windows say no more than their samples do.
         let worth = data.schema.window.as_ref().map_or(1.0, |it| it.hop as f64 / it.length as f64);
-        let tested = Tested { outcomes: &outcomes, clusters: data.clusters(&rows), worth: worth.min(1.0) };
+        let tested =
+            Tested { outcomes: &outcomes, clusters: data.clusters(&rows), worth: worth.min(1.0) };
         let (interval, detail) = match &data.schema.target.kind {
             TargetKind::Classes(classes) => tested.classes(classes),
             TargetKind::Value => tested.values(),
@@ -135,16 +136,16 @@ impl Evaluation {
 
     /// False without rows, and if there is one class alone, which no model can get wrong.
     pub fn has_score(&self) -> bool {
-        self.rows > 0 && !matches!(&self.detail, Detail::Classes { classes, .. } if classes.len() == 1)
+        self.rows > 0
+            && !matches!(&self.detail, Detail::Classes { classes, .. } if classes.len() == 1)
     }
 
-    /// Whether accuracy gives a wrong idea, since some class is rare, was not tested, or is found far
-    /// less often than accuracy suggests.
-    pub fn accuracy_misleads(&self) -> bool {
+    /// Whether accuracy says little about one of its classes, since that is rare, was not tested,
+    /// or is found far less often than accuracy suggests.
+    pub fn is_hidden(&self, class: &ClassScore) -> bool {
         let Detail::Classes { classes, .. } = &self.detail else { return false };
-        let is_rare = |class: &ClassScore| 4 * class.rows * classes.len() < self.rows;
-        let is_missed = |class: &ClassScore| class.recall.is_none_or(|it| it < self.score - 0.25);
-        classes.iter().any(|class| is_rare(class) || is_missed(class))
+        let is_rare = 4 * class.rows * classes.len() < self.rows;
+        is_rare || class.recall.is_none_or(|recall| recall < self.score - 0.25)
     }
 }
 
@@ -200,13 +201,15 @@ impl Tested<'_> {
     /// The interval of the share of the outcomes at these places that are right.
     fn share_right(&self, places: &[usize]) -> Option<[f64; 2]> {
         let row = |&at: &usize| (self.clusters[at], [f64::from(self.outcomes[at].is_right()), 1.0]);
-        (!places.is_empty()).then(|| Ratio::of(places.iter().map(row)).interval_of_share(self.worth))
+        (!places.is_empty())
+            .then(|| Ratio::of(places.iter().map(row)).interval_of_share(self.worth))
     }
 
     fn values(&self) -> (Option<[f64; 2]>, Detail) {
         let outcomes = self.outcomes;
         let squares = squared_errors(outcomes);
-        let unexplained = Ratio::of(self.clusters.iter().copied().zip(outcomes.iter().map(&squares)));
+        let unexplained =
+            Ratio::of(self.clusters.iter().copied().zip(outcomes.iter().map(&squares)));
         let interval = unexplained.interval_of_squares().filter(|_| !is_constant(outcomes));
         let detail = Detail::Values {
             rmse: mean(outcomes, |outcome| squares(outcome)[0]).sqrt(),
@@ -244,7 +247,8 @@ impl Tested<'_> {
         let recalls = || classes.iter().filter_map(|class| class.recall);
         let cell = |(&(actual, predicted), &rows)| Confusion { actual, predicted, rows };
         let detail = Detail::Classes {
-            baseline: actual.iter().map(Vec::len).max().unwrap_or(0) as f64 / self.outcomes.len() as f64,
+            baseline: actual.iter().map(Vec::len).max().unwrap_or(0) as f64
+                / self.outcomes.len() as f64,
             balanced_accuracy: recalls().sum::<f64>() / recalls().count() as f64,
             confusion: cells.iter().map(cell).collect(),
             classes,

@@ -180,19 +180,29 @@ impl Writer<'_> {
         format!("{}({arguments})", self.syntax.runtime_function(self.reader, function))
     }
 
+    fn constant(&self, key: i32) -> String {
+        match self.reader {
+            Reader::Float => self.syntax.float(key),
+            Reader::Integer => self.syntax.integer(key),
+        }
+    }
+
+    /// The start of a condition, which fails for each marker of a missing value that `matters`.
+    fn is_no_marker(&self, input: usize, matters: impl Fn(i32) -> bool) -> String {
+        let markers = self.program.schema.key_markers().iter().filter(|&&marker| matters(marker));
+        markers
+            .map(|&marker| self.call("is_not", input, &[self.constant(marker)]) + " && ")
+            .collect()
+    }
+
     /// The test for the side that a missing value does not take.
     fn condition(&self, split: &Split) -> String {
         match &split.test {
             &Test::Number { input, threshold, .. } => {
-                let threshold = match self.reader {
-                    Reader::Float => self.syntax.float(threshold),
-                    Reader::Integer => self.syntax.integer(threshold),
-                };
-                self.call(
-                    if split.missing_right { "at_most" } else { "above" },
-                    input,
-                    &[threshold],
-                )
+                let comparison = if split.missing_right { "at_most" } else { "above" };
+                // Only a marker that would pass the comparison needs a test of its own.
+                self.is_no_marker(input, |marker| (marker <= threshold) == split.missing_right)
+                    + &self.call(comparison, input, &[self.constant(threshold)])
             }
             Test::Set { input, members } => self.is_member(*input, members),
             Test::Sum { terms, threshold } => {
@@ -218,9 +228,12 @@ impl Writer<'_> {
 
     /// A weighted sum, after a check that none of its inputs is missing.
     fn sum(&self, terms: &[(usize, i8)]) -> String {
-        let check = |&(input, _): &(usize, i8)| match self.reader {
-            Reader::Float => self.call("is_known", input, &[]) + " && ",
-            Reader::Integer => String::new(),
+        let check = |&(input, _): &(usize, i8)| {
+            let is_no_nan = match self.reader {
+                Reader::Float => self.call("is_known", input, &[]) + " && ",
+                Reader::Integer => String::new(),
+            };
+            is_no_nan + &self.is_no_marker(input, |_| true)
         };
         let product = |&(input, weight): &(usize, i8)| {
             format!(

@@ -1,7 +1,7 @@
 //! Writes a model as one C header: its constants and tables, and a copy of the C runtime.
 
 use infer::InputType;
-use infer::tools::{File, Leaves, Link, checksum, source};
+use infer::tools::{File, Leaves, Link, Trees, checksum, source};
 use minijinja::context;
 
 use super::source::{ByteArray, render};
@@ -17,12 +17,13 @@ pub(super) fn write(model: &Compiled, inline: bool, prefix: &str) -> Result<Stri
     let mut tables = Vec::new();
     if !inline {
         runtime.push(source::C_TREES);
-        tables
-            .extend(compile::tables(&file.trees).map(|(name, bytes)| ByteArray::new(name, bytes)));
+        let trees = Trees { markers: file.markers(), ..file.trees };
+        tables.extend(compile::tables(&trees).map(|(name, bytes)| ByteArray::new(name, bytes)));
     }
     if let Some(window) = file.window {
         runtime.push(source::C_WINDOW);
         tables.push(ByteArray::new("features", window.features));
+        tables.extend(inline.then(|| ByteArray::new("markers", window.markers)));
     }
     let fields = fields(&file, &model.program).into_iter();
     // The include guard is this model's own, so that a compiler never takes one model for another.
@@ -80,9 +81,11 @@ fn fields(file: &File, program: &Program) -> Vec<(&'static str, String)> {
         ("has_one_scale", flag(trees.scales.len() == 1)),
         ("has_leaf_table", flag(!trees.leaves.is_empty())),
         ("has_bias", flag(!trees.bias.is_empty())),
+        ("marker_count", size(trees.markers.len() as u32 / 4)),
     ];
     if let Some(window) = file.window {
         fields.extend([
+            ("sample_marker_count", size(window.markers.len() as u32 / 4)),
             ("sample_type", type_constant(window.input)),
             ("channels", width(window.channels)),
             ("window_length", size(window.length)),

@@ -1,6 +1,6 @@
 //! Writes a model as a Rust module: tables for `infer`, or branches with a copy of its arithmetic.
 
-use infer::tools::{VERSION, source};
+use infer::tools::source;
 use minijinja::{Value, context};
 
 use super::source::{ByteArray, render};
@@ -18,15 +18,25 @@ pub(super) fn write(model: &Compiled, inline: bool) -> Result<String> {
     let features = schema.window.iter().flat_map(|window| &window.features);
     let features: Vec<Value> = features.enumerate().map(feature).collect();
     let form = if inline { standalone(&model.program) } else { table(model) };
-    render(TEMPLATE, model, Syntax::Rust, inline, context! { features, ..form })
+    render(
+        TEMPLATE,
+        model,
+        Syntax::Rust,
+        inline,
+        context! { features, marker_bytes => schema.missing.marker_bytes(), ..form },
+    )
 }
 
 /// The arguments of `infer::generated::Table::new`.
 fn table(model: &Compiled) -> Value {
-    let trees = model.model().file().trees;
+    let file = *model.model().file();
+    let trees = file.trees;
+    let mut tables = compile::tables(&trees).to_vec();
+    // Empty tables at the end may be left out.
+    while tables.pop_if(|(_, bytes)| bytes.is_empty()).is_some() {}
     context! {
-        header => compile::encoded(&(VERSION, trees.header)),
-        tables => compile::tables(&trees).map(|(name, bytes)| ByteArray::new(name, bytes)),
+        header => compile::encoded(&(compile::version(&file), trees.header)),
+        tables => Vec::from_iter(tables.into_iter().map(|(name, bytes)| ByteArray::new(name, bytes))),
         scores_per_pass => (trees.header.scores() as usize).min(infer::CLASSES_PER_PASS),
     }
 }

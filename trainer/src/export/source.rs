@@ -52,6 +52,8 @@ pub(super) fn render(
         probabilities => program.probabilities,
         sample_type => syntax.type_of(schema.input),
         float_samples => schema.input == InputType::F32,
+        missing => schema.missing.markers.first().map(|&key| syntax.number(key, schema.input)),
+        missing_numbers => schema.missing_numbers().collect::<Vec<_>>().join(", "),
         row_type => syntax.type_of(schema.key_type()),
         row_length => schema.inputs(),
         score_count => loaded.file().trees.header.scores(),

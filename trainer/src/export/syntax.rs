@@ -122,6 +122,18 @@ impl Syntax<'_> {
         }
     }
 
+    /// The value of the input type that has this key, for firmware's own code.
+    pub fn number(self, key: i32, input: InputType) -> String {
+        match (self, Reader::of(input)) {
+            (Self::C { prefix }, Reader::Float) if float_of(key).is_infinite() => {
+                format!("{prefix}_float_({})", self.float(key))
+            }
+            (Self::C { .. }, Reader::Float) => format!("{:?}f", float_of(key)),
+            (Self::Rust, Reader::Float) => self.float(key),
+            (_, Reader::Integer) => self.integer(key),
+        }
+    }
+
     /// The line that opens a branch.
     pub fn open(self, condition: &str) -> String {
         match self {

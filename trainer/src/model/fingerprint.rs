@@ -11,6 +11,7 @@ use super::{Schema, TargetKind};
 use crate::support::names::canonical;
 
 /// What the checksum covers, as a postcard message. Every name is in its canonical form.
+/// The markers of a missing value follow it.
 #[derive(Serialize)]
 struct Identity {
     input: InputType,
@@ -41,6 +42,7 @@ impl Schema {
             value,
             window: self.window.as_ref().map(|window| (window.length, window.hop)),
         };
-        infer::tools::checksum(&postcard::to_allocvec(&identity).unwrap_or_default())
+        let message = postcard::to_allocvec(&identity).unwrap_or_default();
+        infer::tools::checksum(&[message, self.missing.marker_bytes()].concat())
     }
 }

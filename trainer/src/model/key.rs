@@ -1,6 +1,6 @@
 //! A key is the `i32` that the device compares in place of a number. It orders as the number does.
 
-use infer::Input;
+use infer::{Input, InputType};
 
 /// The key of a missing value.
 pub(crate) const MISSING: i32 = i32::MIN;
@@ -8,6 +8,16 @@ pub(crate) const MISSING: i32 = i32::MIN;
 /// The float that has this key.
 pub(crate) fn float_of(key: i32) -> f32 {
     f32::from_bits(key.unsigned_abs() | (key as u32 & 1 << 31))
+}
+
+/// The key of a type's largest value.
+pub(crate) fn largest_key(input: InputType) -> i32 {
+    match input {
+        InputType::F32 => key_of(f32::INFINITY),
+        InputType::U8 => u8::MAX.into(),
+        InputType::I16 => i16::MAX.into(),
+        InputType::I32 => i32::MAX,
+    }
 }
 
 /// The key of a float; [`MISSING`] for NaN.

@@ -3,7 +3,9 @@
 pub(crate) mod ensemble;
 mod fingerprint;
 pub(crate) mod key;
+mod missing;
 mod schema;
 pub(crate) mod tree;
 
+pub use missing::MissingValues;
 pub use schema::{Column, Schema, Target, TargetKind, Task, TimeColumn, Windowing};

@@ -3,7 +3,8 @@
 use infer::InputType;
 use infer::window::{BANDS, Feature, Statistic};
 
-use super::key::float_of;
+use super::MissingValues;
+use super::key::{float_of, largest_key};
 use crate::support::names;
 use crate::support::text::{exact, rounded};
 
@@ -110,6 +111,8 @@ pub struct Schema {
     pub named: bool,
     /// The least and the greatest training value of each column of numbers. Empty if unknown.
     pub ranges: Vec<Option<[f32; 2]>>,
+    /// What stands for a missing value.
+    pub missing: MissingValues,
     /// Present in a model of windows.
     pub window: Option<Windowing>,
 }
@@ -127,6 +130,7 @@ impl Schema {
             table_columns: 0,
             named: false,
             ranges: Vec::new(),
+            missing: MissingValues::default(),
             window: None,
         }
     }
@@ -163,6 +167,26 @@ impl Schema {
     /// The type of the trees' inputs.
     pub(crate) fn key_type(&self) -> InputType {
         if self.window.is_some() { InputType::I32 } else { self.input }
+    }
+
+    /// The numbers that firmware passes for a missing value, besides NaN.
+    pub fn missing_numbers(&self) -> impl Iterator<Item = String> {
+        self.missing.markers.iter().map(|&key| self.spell_sample(key))
+    }
+
+    /// The markers of a missing value among the trees' inputs. A window's features have none.
+    pub(crate) fn key_markers(&self) -> &[i32] {
+        if self.window.is_some() { &[] } else { &self.missing.markers }
+    }
+
+    /// Whether the trees' numeric inputs can be missing.
+    pub(crate) fn may_be_missing(&self) -> bool {
+        self.key_type() == InputType::F32 || !self.key_markers().is_empty()
+    }
+
+    /// Whether a threshold lets every value pass, and so only tells missing ones from the rest.
+    pub(crate) fn tests_presence(&self, threshold: i32) -> bool {
+        self.may_be_missing() && threshold == largest_key(self.key_type())
     }
 
     /// The categories of one of the trees' inputs; empty for a number.
@@ -216,8 +240,15 @@ impl Schema {
 
     /// A threshold as people read it: exactly, unless it is in a window feature's own unit.
     pub(crate) fn spell_threshold(&self, input: usize, key: i32) -> String {
+        if self.window.is_some() {
+            rounded(self.value_of(input, key))
+        } else {
+            self.spell_sample(key)
+        }
+    }
+
+    fn spell_sample(&self, key: i32) -> String {
         match self.input {
-            _ if self.window.is_some() => rounded(self.value_of(input, key)),
             InputType::F32 => exact(float_of(key)),
             InputType::U8 | InputType::I16 | InputType::I32 => key.to_string(),
         }

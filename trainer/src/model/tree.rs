@@ -2,7 +2,7 @@
 
 use infer::InputType;
 
-use super::key::{MISSING, float_of, key_of};
+use super::key::{MISSING, float_of, key_of, largest_key};
 
 /// Classes, each with a score. A regression leaf has one entry, for class 0.
 pub(crate) type Scores<T> = Vec<(u16, T)>;
@@ -46,7 +46,7 @@ impl Test {
     /// Missing values come after all others, so `high` may be `MISSING`.
     pub fn between(input: usize, low: i32, high: i32, keys: InputType) -> Self {
         if high == MISSING {
-            return Self::present(input);
+            return Self::at_most(input, largest_key(keys));
         }
         let middle = match keys {
             InputType::F32 => {

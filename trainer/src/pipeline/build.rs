@@ -131,7 +131,9 @@ pub(super) fn build_prepared(
                 cross_validate(data, &folds, method, progress, model_of)
             };
             let estimate = validate(chosen, method.clone())?;
-            if learner.searches() && folds.len() > 1 && std::env::var("NEST").is_ok() { eprintln!("NEST {}", validate(learner, method)?.unwrap().evaluation.score); }
+            if learner.searches() && folds.len() > 1 && std::env::var("NEST").is_ok() {
+                eprintln!("NEST {}", validate(learner, method)?.unwrap().evaluation.score);
+            }
             (trained, estimate, Vec::new())
         }
         Scheme::Test(test) => {

@@ -40,7 +40,10 @@ pub fn frontier(
     let options = BuildOptions { budget: options.budget.or(Some(32 << 10)), ..options.clone() };
     let data = &*options.prepare(data)?;
     if data.classes() == 1 {
-        return Err(error!(Data, "every row has the same class, so no model is better than another"));
+        return Err(error!(
+            Data,
+            "every row has the same class, so no model is better than another"
+        ));
     }
     let held_out = |share| {
         TestSet::held_out(data, share, options.learn.seed)?
@@ -54,8 +57,10 @@ pub fn frontier(
 
     let settings = search_settings(&options.learn, options.constraints());
     let mut points = Vec::new();
-    for (budget, algorithm, ensemble) in best_of_each_size(data, &test.train, &settings, progress)? {
-        let model = Constraints { bytes: Some(budget), ..settings.constraints }.compile(&ensemble)?;
+    for (budget, algorithm, ensemble) in best_of_each_size(data, &test.train, &settings, progress)?
+    {
+        let model =
+            Constraints { bytes: Some(budget), ..settings.constraints }.compile(&ensemble)?;
         let Evaluation { score, interval, .. } = test.evaluate(&model, data)?;
         points.push(FrontierPoint {
             budget,

@@ -218,7 +218,9 @@ impl Learner {
                 forest::fit(data, rows, settings, progress),
             )),
             Self::Boost(settings) => compiled(&boost::fit(data, rows, settings, progress)?),
-            Self::Search(_) => self.chosen_on(data, rows, progress)?.train(data, rows, probabilities, progress),
+            Self::Search(_) => {
+                self.chosen_on(data, rows, progress)?.train(data, rows, probabilities, progress)
+            }
             Self::Chosen(settings, choice) => {
                 progress.stage("training the best", 1);
                 let constraints = settings.constraints;

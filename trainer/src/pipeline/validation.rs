@@ -118,7 +118,9 @@ impl Validation {
             }
             Self::Folds(count) => folded(*count),
             Self::Auto if is_large(data, searches) => {
-                let Some(TestSet { train, test, method, .. }) = TestSet::held_out(data, HOLD_OUT, seed)? else {
+                let Some(TestSet { train, test, method, .. }) =
+                    TestSet::held_out(data, HOLD_OUT, seed)?
+                else {
                     return Ok(no_estimate);
                 };
                 let folds = vec![Fold { train, test }];

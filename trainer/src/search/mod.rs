@@ -155,7 +155,12 @@ pub(crate) struct Choice {
 
 impl Choice {
     /// Searches for the best within the constraints, on these rows alone.
-    pub fn search(data: &Dataset, rows: &[u32], settings: &SearchSettings, progress: &dyn Progress) -> Result<Self> {
+    pub fn search(
+        data: &Dataset,
+        rows: &[u32],
+        settings: &SearchSettings,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let material = Material::new(data, rows, settings)?;
         let mut trials = Trials::start(&material, progress);
         trials.race(&material, progress);
@@ -167,7 +172,12 @@ impl Choice {
     }
 
     /// Trains a model of this kind and size on any rows.
-    pub fn train(self, data: &Dataset, rows: &[u32], settings: &SearchSettings) -> Result<Ensemble> {
+    pub fn train(
+        self,
+        data: &Dataset,
+        rows: &[u32],
+        settings: &SearchSettings,
+    ) -> Result<Ensemble> {
         Ok(Material::new(data, rows, settings)?.train(self.recipe, &[self.bytes]).remove(0))
     }
 }
@@ -181,19 +191,24 @@ pub(crate) fn best_of_each_size(
 ) -> Result<Vec<(usize, Algorithm, Ensemble)>> {
     let material = Material::new(data, rows, settings)?;
     let trials = Trials::start(&material, progress);
-    let halves = std::iter::successors(Some(settings.constraints.budget().bytes), |bytes| Some(bytes / 2));
+    let halves =
+        std::iter::successors(Some(settings.constraints.budget().bytes), |bytes| Some(bytes / 2));
     let limits = halves.take_while(|&limit| material.sizes(limit) > 0);
-    let mut choices: Vec<_> = limits.map(|limit| (limit, material.choose(&trials, limit))).collect();
+    let mut choices: Vec<_> =
+        limits.map(|limit| (limit, material.choose(&trials, limit))).collect();
     // A recipe grows through the sizes once, whichever limits it was chosen for.
     let recipes = Recipe::all(data, settings);
-    choices.sort_by_key(|(_, choice)| (recipes.iter().position(|&it| it == choice.recipe), choice.bytes));
+    choices.sort_by_key(|(_, choice)| {
+        (recipes.iter().position(|&it| it == choice.recipe), choice.bytes)
+    });
     let by_recipe: Vec<_> = choices.chunk_by(|a, b| a.1.recipe == b.1.recipe).collect();
     progress.stage("training the best", by_recipe.len() as u64);
     let train = |choices: &[(usize, Choice)]| {
         let sizes: Vec<usize> = choices.iter().map(|(_, choice)| choice.bytes).collect();
         let models = material.train(choices[0].1.recipe, &sizes);
         progress.advance(1);
-        let best = |(&(limit, choice), model): (&(usize, Choice), _)| (limit, choice.algorithm(), model);
+        let best =
+            |(&(limit, choice), model): (&(usize, Choice), _)| (limit, choice.algorithm(), model);
         choices.iter().zip(models).map(best).collect::<Vec<_>>()
     };
     let mut best: Vec<_> = by_recipe.into_par_iter().with_max_len(1).flat_map_iter(train).collect();

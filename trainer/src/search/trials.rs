@@ -86,7 +86,8 @@ impl Trials {
         while let Some((fold, best)) = self.folds.pop().zip(self.best(sizes)) {
             let error = best.loss.squares.sqrt();
             let is_close = |loss: Loss| loss.sum <= best.loss.sum + CLEARLY_BEHIND * error;
-            self.losses.retain(|(_, losses)| (0..sizes).any(|size| is_close(smoothed(&losses[size..]))));
+            self.losses
+                .retain(|(_, losses)| (0..sizes).any(|size| is_close(smoothed(&losses[size..]))));
             let rivals = self.candidates(sizes).filter(|candidate| is_close(candidate.loss));
             if error <= STEADY * best.loss.sum || rivals.count() <= 2 {
                 return;
@@ -97,7 +98,8 @@ impl Trials {
 
     fn add(&mut self, material: &Material, folds: &[Fold], stage: &str, progress: &dyn Progress) {
         let recipes = self.losses.iter().map(|(recipe, _)| *recipe);
-        let jobs: Vec<_> = recipes.flat_map(|recipe| folds.iter().map(move |fold| (recipe, fold))).collect();
+        let jobs: Vec<_> =
+            recipes.flat_map(|recipe| folds.iter().map(move |fold| (recipe, fold))).collect();
         progress.stage(stage, jobs.len() as u64);
         let run = |&(recipe, fold): &(Recipe, &Fold)| {
             let losses = trial(material, recipe, fold);
@@ -114,7 +116,11 @@ impl Trials {
     /// Those within the first `sizes` budgets, the smallest first.
     fn candidates(&self, sizes: usize) -> impl Iterator<Item = Candidate> {
         let at = move |size: usize| {
-            self.losses.iter().map(move |(recipe, losses)| Candidate { recipe: *recipe, size, loss: smoothed(&losses[size..]) })
+            self.losses.iter().map(move |(recipe, losses)| Candidate {
+                recipe: *recipe,
+                size,
+                loss: smoothed(&losses[size..]),
+            })
         };
         (0..sizes).flat_map(at).filter(|candidate| candidate.loss.sum.is_finite())
     }
@@ -127,8 +133,19 @@ impl Trials {
     /// its best recipe.
     pub fn choose(&self, sizes: usize) -> Option<Candidate> {
         let least = self.best(sizes)?.loss.sum;
-        let smallest = self.candidates(sizes).find(|candidate| candidate.loss.sum <= least * 1.003)?;
-        if std::env::var("DBG").is_ok() { for (r, l) in &self.losses { eprintln!("{r:?} {:?}", l.iter().map(|l| l.sum as i64).collect::<Vec<_>>()); } eprintln!("{:?} {} err {}", smallest.recipe, smallest.size, smallest.loss.squares.sqrt()); }
+        let smallest =
+            self.candidates(sizes).find(|candidate| candidate.loss.sum <= least * 1.003)?;
+        if std::env::var("DBG").is_ok() {
+            for (r, l) in &self.losses {
+                eprintln!("{r:?} {:?}", l.iter().map(|l| l.sum as i64).collect::<Vec<_>>());
+            }
+            eprintln!(
+                "{:?} {} err {}",
+                smallest.recipe,
+                smallest.size,
+                smallest.loss.squares.sqrt()
+            );
+        }
         self.best(smallest.size + 1)
     }
 }
@@ -166,7 +183,9 @@ fn loss(material: &Material, model: &Ensemble, budget: &Budget, rows: &[u32]) ->
     let of_row = |(answer, &row): (infer::Prediction, &u32)| {
         let truth = data.target.class(row);
         let loss = match answer {
-            infer::Prediction::Class(class) => f64::from(weights[truth]) * f64::from(class != truth),
+            infer::Prediction::Class(class) => {
+                f64::from(weights[truth]) * f64::from(class != truth)
+            }
             infer::Prediction::Value(value) => (f64::from(value) - data.target.value(row)).powi(2),
         };
         Loss { sum: loss, squares: loss * loss }

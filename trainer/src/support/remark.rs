@@ -46,8 +46,6 @@ pub enum Remark {
     FarOutsideTraining { inputs: Vec<Outlier> },
     /// The budget has no room for the inputs' training ranges.
     RangesNotStored,
-    /// A number was given as a spelling of missing, which the model does not store.
-    MissingNumberNotStored { number: String },
     /// A word such as `NA` occurs among classes or categories, and counts as missing.
     WordIsMissing { column: String, word: String, cells: usize },
     /// Some spellings differ only in letter case or spacing. They are one label if `merged`.
@@ -233,10 +231,6 @@ impl Remark {
             Self::RangesNotStored => message!(
                 "the " [Budget] " has no room for the inputs' training ranges, so data on another scale will get no remark"
             ),
-            Self::MissingNumberNotStored { number } => message!(
-                "the model does not know that {number} means missing: pass " [Missing]
-                " whenever it is given data, and NaN in firmware"
-            ),
             Self::WordIsMissing { column, word, cells } => message!(
                 "in " (quoted(column)) ", " (quoted(word)) " (" (counted(*cells, "cell"))
                 ") is taken as missing; if it is a real value, pass " [Missing = ""]
@@ -277,11 +271,16 @@ impl Remark {
                 "so its features come at two scales; if they only mark a fault, list them in " [Missing]
             ),
             Self::CopiedFiles { pairs } => {
-                let pair = |pair: &[PathBuf; 2]| format!("{} repeats {}", paths(&pair[..1], 1), paths(&pair[1..], 1));
-                message!("{}; a copy stays on one side of every validation split with its original", listed(pairs.iter().map(pair), 3))
+                let pair = |pair: &[PathBuf; 2]| {
+                    format!("{} repeats {}", paths(&pair[..1], 1), paths(&pair[1..], 1))
+                };
+                message!(
+                    "{}; a copy stays on one side of every validation split with its original",
+                    listed(pairs.iter().map(pair), 3)
+                )
             }
             Self::SplitByNeighbours => message!(
-                "each row is much like its neighbours, as in a recording, " (by_time()) (overrides)
+                "each row is much like its neighbours, as in a recording, "(by_time())(overrides)
             ),
             Self::SplitByCopies { rows } => message!(
                 "the table has " (counted(*rows, "repeated row")) ", so equal rows stay on one side of every "

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::formats::{Signal, Source, Text};
 use super::layout::ColumnLayout;
 use super::record::Record;
-use super::storer::{Storer, missing_numbers, read_batch};
+use super::storer::{Storer, read_batch};
 use super::{Column, Declared, Expected, File, ReadOptions, Table};
 use crate::support::error::{Error, Result, error};
 use crate::support::limits;
@@ -105,7 +105,7 @@ impl Table {
         let cell_of = self.match_columns(names.as_deref(), &layout, options, expected)?;
         self.last_file().rate = Some(rate);
         self.last_file().details = vec![format];
-        let missing = missing_numbers(options);
+        let missing = options.missing_numbers();
         let mut sample = Record::default();
         loop {
             sample.numbers.clear();

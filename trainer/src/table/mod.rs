@@ -68,7 +68,8 @@ pub struct ReadOptions {
     pub header: Option<bool>,
     /// Lines to drop from the top of each file.
     pub skip: Option<usize>,
-    /// The spellings of a missing value, besides an empty cell.
+    /// The spellings of a missing value, besides an empty cell. A model that is trained on the table
+    /// remembers them, and takes the numbers among them as missing on the device too.
     pub missing: Option<Vec<String>>,
     /// An encoding's WHATWG label, such as `gbk`. The default is UTF-8, or what a byte-order mark says.
     pub encoding: Option<String>,
@@ -83,6 +84,13 @@ pub struct ReadOptions {
     pub label_pattern: Option<String>,
     /// Refuses a log's banners, messages and torn lines, in place of leaving them out.
     pub strict: bool,
+}
+
+impl ReadOptions {
+    /// The numbers among the spellings of a missing value.
+    pub(crate) fn missing_numbers(&self) -> Vec<f64> {
+        missing::numbers_among(self.missing.as_deref().unwrap_or_default())
+    }
 }
 
 /// What the caller knows of a table before it is read.

@@ -7,7 +7,7 @@ use super::layout::{ColumnLayout, Layout, Line, RowFilter};
 use super::lines::undecodable;
 use super::record::{Record, Records};
 use super::strays::{self, Fault, Stray};
-use super::{Cell, Column, Decimal, Expected, Labels, ReadOptions, Table, number};
+use super::{Cell, Column, Expected, Labels, ReadOptions, Table};
 use crate::support::error::Result;
 use crate::support::message::message;
 use crate::support::names::Lookup;
@@ -56,7 +56,7 @@ impl Storer {
             table.match_columns(layout.names.as_deref(), &layout.columns, options, expected)?;
         table.missing = table.missing.or(own_missing);
         table.last_file().details = details;
-        let missing = missing_numbers(options);
+        let missing = options.missing_numbers();
         let target = expected.target_among(&table.names);
         let ends_with_label = layout.is_log && cell_of[target] + 1 == layout.width();
         let label = (ends_with_label && expected.wants != Labels::Unused).then_some(target);
@@ -205,13 +205,4 @@ impl Storer {
             ));
         }
     }
-}
-
-pub(super) fn missing_numbers(options: &ReadOptions) -> Vec<f64> {
-    options
-        .missing
-        .iter()
-        .flatten()
-        .filter_map(|word| number::parse(word, Decimal::Point))
-        .collect()
 }

@@ -3,11 +3,9 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use infer::InputType;
 
 use crate::compile::Program;
 use crate::model::Schema;
-use crate::model::key::key_of;
 use crate::model::tree::{Split, Test};
 use crate::support::text::{printable, rounded};
 
@@ -103,13 +101,12 @@ impl Condition {
 
     fn spell(&self, schema: &Schema, input: usize, missing: Option<bool>) -> String {
         let name = printable(&schema.input_name(input));
-        let floats = schema.key_type() == InputType::F32;
-        let infinite = |key: &i32| floats && *key == key_of(f32::INFINITY);
-        if missing == Some(true) || self.range.0.as_ref().is_some_and(infinite) {
+        let is_largest = |key: &i32| schema.tests_presence(*key);
+        if missing == Some(true) || self.range.0.as_ref().is_some_and(is_largest) {
             return format!("{name} is missing");
         }
         let spell = |key| schema.spell_threshold(input, key);
-        let range = match (self.range.0, self.range.1.filter(|key| !infinite(key))) {
+        let range = match (self.range.0, self.range.1.filter(|key| !is_largest(key))) {
             (Some(low), Some(high)) => Some(format!("{} < {name} <= {}", spell(low), spell(high))),
             (Some(low), None) => Some(format!("{name} > {}", spell(low))),
             (None, Some(high)) => Some(format!("{name} <= {}", spell(high))),
@@ -127,8 +124,9 @@ impl Condition {
                     ),
                 }
             });
-        let takes_missing =
-            missing.is_none() && !self.excludes_missing && (floats || categories.is_some());
+        let takes_missing = missing.is_none()
+            && !self.excludes_missing
+            && (schema.may_be_missing() || categories.is_some());
         let text = range
             .into_iter()
             .chain(categories)
@@ -167,7 +165,7 @@ impl PathConditions {
             Some(&input) if is_missing(input).is_some() => {
                 format!("{} is missing", printable(&schema.input_name(input)))
             }
-            Some(_) if *takes_missing && schema.key_type() == InputType::F32 => {
+            Some(_) if *takes_missing && schema.may_be_missing() => {
                 format!("{text} (or missing)")
             }
             _ => text.clone(),

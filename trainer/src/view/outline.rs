@@ -1,10 +1,7 @@
 //! A stored tree as people read it: in preorder, with many-way splits whole and branches named.
 
-use infer::InputType;
-
 use super::conditions::{PathConditions, spell_sum};
 use crate::compile::Program;
-use crate::model::key::key_of;
 use crate::model::tree::{Node, Scores, Test, Tree};
 use crate::support::error::{Result, error};
 use crate::support::limits::Limit;
@@ -45,7 +42,6 @@ fn branches(
     known: &PathConditions,
 ) -> Vec<(Item, PathConditions)> {
     let schema = &program.schema;
-    let floats = program.schema.key_type() == InputType::F32;
     let mut branches = Vec::new();
     let mut rest = known.clone();
     let mut link = Some(top);
@@ -57,12 +53,12 @@ fn branches(
             let sign = if right { ">" } else { "<=" };
             let mut entry = Item {
                 node: children[usize::from(right)],
-                takes_missing: floats && right == split.missing_right,
+                takes_missing: schema.may_be_missing() && right == split.missing_right,
                 ..Item::default()
             };
             entry.answer = match &split.test {
                 Test::Number { threshold, .. }
-                    if floats && *threshold == key_of(f32::INFINITY) && split.missing_right =>
+                    if schema.tests_presence(*threshold) && split.missing_right =>
                 {
                     entry.takes_missing = false;
                     vec![if right { "is missing" } else { "is present" }.to_owned()]

@@ -123,11 +123,14 @@ impl Row {
 
     /// `None` if the algorithm was skipped.
     fn cells(&self, task: Task) -> Option<Vec<String>> {
-        let score =
-            |score: Option<f64>| score.map_or("-".to_owned(), |it| scores::score(task, it));
+        let score = |score: Option<f64>| score.map_or("-".to_owned(), |it| scores::score(task, it));
         let shape = self.shape?;
         let counts = [shape.trees, shape.leaves, self.device_bytes?, shape.max_steps as usize];
-        let mut cells = vec![self.algorithm.to_owned(), score(self.score), scores::interval(task, self.interval)];
+        let mut cells = vec![
+            self.algorithm.to_owned(),
+            score(self.score),
+            scores::interval(task, self.interval),
+        ];
         cells.extend(counts.map(grouped));
         Some(cells)
     }
@@ -147,7 +150,8 @@ fn algorithms(data: &Dataset, options: &BuildOptions, bar: Bar) -> trainer::Resu
         }
     }
     let task = data.schema().task();
-    let header = ["algorithm", task.score_name(), "95% interval", "trees", "leaves", "bytes", "steps"];
+    let header =
+        ["algorithm", task.score_name(), "95% interval", "trees", "leaves", "bytes", "steps"];
     let method = comparisons.iter().filter_map(estimate).next_back();
     Ok(Findings {
         table: console::table(&header, 1, rows.iter().filter_map(|row| row.cells(task))),

@@ -38,6 +38,13 @@ pub fn cost(model: &Compiled, form: Form, inline: bool) -> Vec<Fact> {
         lines
             .push(("", format!("on a Cortex-M0, add about {bytes} bytes of flash for the {code}")));
     }
+    let missing: Vec<String> = model.schema().missing_numbers().collect();
+    if !missing.is_empty() {
+        lines.push((
+            "missing",
+            format!("the model takes {} as missing, on the device too", listed(missing, 8)),
+        ));
+    }
     if let (Some(window), Some(ram)) = (&model.schema().window, model.stream_bytes()) {
         let rate = window.rate.map_or(String::new(), |rate| format!(" at {}", hertz(rate.into())));
         let samples = format!("{} samples{rate}, every {}", window.length, window.hop);
@@ -99,6 +106,7 @@ pub fn model_json(model: &Compiled, form: Form) -> Value {
         "features": schema.columns.iter().map(|column| &column.name).collect::<Vec<_>>(),
         "categories": categories,
         "ranges": ranges,
+        "missing": schema.missing_numbers().collect::<Vec<_>>(),
         "classes": schema.classes(),
         "input": schema.input.name(),
         "window": window,

@@ -5,8 +5,8 @@ use trainer::text::{counted, grouped};
 use trainer::{ClassScore, Detail, Purpose};
 
 use crate::console;
-use crate::scores;
 use crate::predict::Inputs;
+use crate::scores;
 
 /// Score a model on rows whose answers are known
 #[derive(clap::Args)]
@@ -36,7 +36,11 @@ impl Eval {
         let rows = vec![("data", counted(evaluation.rows, noun))];
         let mut text = console::facts(&[rows, scores::facts(&evaluation, noun)].concat());
         if let Detail::Classes { classes, .. } = &evaluation.detail {
-            text += &format!("\n{}\n{}", scores::class_table(classes, noun), mistakes(&evaluation.detail, classes));
+            text += &format!(
+                "\n{}\n{}",
+                scores::class_table(classes, noun),
+                mistakes(&evaluation.detail, classes)
+            );
         }
         console::print(&text)
     }

@@ -83,7 +83,7 @@ pub struct Reading {
     /// Drop this many lines from the top
     #[arg(long, value_name = "LINES")]
     skip: Option<usize>,
-    /// The spellings of a missing value, in place of ?, NA, null and the like
+    /// The spellings of a missing value, in place of ?, NA, null and the like; a model remembers them
     #[arg(long, value_name = "WORDS", value_delimiter = ',', allow_hyphen_values = true)]
     missing: Option<Vec<String>>,
     /// The text's encoding, such as gbk or windows-1252 [default: UTF-8]
@@ -365,6 +365,11 @@ pub struct Writing {
 
 impl Writing {
     pub fn options(&self) -> ExportOptions {
-        ExportOptions { inline: self.inline, strip: self.strip, name: self.name.clone(), force: self.force }
+        ExportOptions {
+            inline: self.inline,
+            strip: self.strip,
+            name: self.name.clone(),
+            force: self.force,
+        }
     }
 }

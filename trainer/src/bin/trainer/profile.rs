@@ -6,8 +6,8 @@ use trainer::{ColumnProfile, Dataset};
 
 use crate::console::{self, Fact};
 use crate::describe;
-use crate::scores::percent;
 use crate::flags::Training;
+use crate::scores::percent;
 
 /// Describe a table's columns, and what each says about the target
 #[derive(clap::Args)]

@@ -26,7 +26,8 @@ pub fn score(task: Task, score: f64) -> String {
 }
 
 pub fn interval(task: Task, interval: Option<[f64; 2]>) -> String {
-    let words = |[least, most]: [f64; 2]| format!("{} to {}", score(task, least), score(task, most));
+    let words =
+        |[least, most]: [f64; 2]| format!("{} to {}", score(task, least), score(task, most));
     interval.map_or("-".to_owned(), words)
 }
 
@@ -37,15 +38,17 @@ pub fn verdict(evaluation: &Evaluation) -> String {
         None => String::new(),
     };
     match &evaluation.detail {
-        Detail::Classes { classes, baseline, .. } => match tested(classes).collect::<Vec<_>>()[..] {
-            [only] => format!("no accuracy, since every row that was tested is {}", only.name),
-            _ => format!(
-                "{} accuracy{}, against {} by always guessing the commonest class",
-                percent(evaluation.score),
-                within(Task::Classify),
-                percent(*baseline)
-            ),
-        },
+        Detail::Classes { classes, baseline, .. } => {
+            match tested(classes).collect::<Vec<_>>()[..] {
+                [only] => format!("no accuracy, since every row that was tested is {}", only.name),
+                _ => format!(
+                    "{} accuracy{}, against {} by always guessing the commonest class",
+                    percent(evaluation.score),
+                    within(Task::Classify),
+                    percent(*baseline)
+                ),
+            }
+        }
         Detail::Values { rmse, mae, max_error, baseline_rmse } => format!(
             "R squared {}{}; MAE {}; worst error {}; RMSE {}, against {} by always guessing the mean",
             score(Task::Regress, evaluation.score),
@@ -62,23 +65,26 @@ fn tested(classes: &[ClassScore]) -> impl Iterator<Item = &ClassScore> {
     classes.iter().filter(|class| class.rows > 0)
 }
 
-/// The verdict. Where accuracy misleads, the class that is found least often comes before it.
+/// The verdict. Where accuracy misleads, the classes that it hides come before it.
 /// `noun` is what a row is called.
 pub fn facts(evaluation: &Evaluation, noun: &str) -> Vec<Fact> {
     let mut lines = Vec::new();
     if let Detail::Classes { classes, balanced_accuracy, .. } = &evaluation.detail
-        && evaluation.accuracy_misleads()
+        && classes.iter().any(|class| evaluation.is_hidden(class))
     {
-        let untested: Vec<_> = classes.iter().filter(|it| it.rows == 0).map(|it| &it.name).collect();
+        let untested: Vec<_> =
+            classes.iter().filter(|it| it.rows == 0).map(|it| &it.name).collect();
         if !untested.is_empty() {
             lines.push(format!("not tested, for lack of {noun}s: {}", listed(untested, 8)));
         }
-        let weakest = weakest_first(classes).into_iter().find(|class| class.rows > 0);
-        let rarest = tested(classes).min_by_key(|class| class.rows);
-        let rarest = rarest.filter(|rarest| weakest.is_some_and(|weakest| 2 * rarest.rows < weakest.rows));
-        lines.extend(rarest.into_iter().chain(weakest).map(|class| class_in_words(class, noun)));
+        let misleading = weakest_first(classes).into_iter();
+        let misleading = misleading.filter(|class| class.rows > 0 && evaluation.is_hidden(class));
+        lines.extend(misleading.take(3).map(|class| class_in_words(class, noun)));
         if tested(classes).count() > 1 {
-            lines.push(format!("{} balanced accuracy, which is the mean recall", percent(*balanced_accuracy)));
+            lines.push(format!(
+                "{} balanced accuracy, which is the mean recall",
+                percent(*balanced_accuracy)
+            ));
         }
     }
     lines.push(verdict(evaluation));
@@ -87,7 +93,9 @@ pub fn facts(evaluation: &Evaluation, noun: &str) -> Vec<Fact> {
 }
 
 fn class_in_words(class: &ClassScore, noun: &str) -> String {
-    let precision = class.precision.map_or("never predicted".to_owned(), |it| format!("{} precision", percent(it)));
+    let precision = class
+        .precision
+        .map_or("never predicted".to_owned(), |it| format!("{} precision", percent(it)));
     format!(
         "class {} ({}): {} recall ({}), {precision}",
         class.name,

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::{Binding, expected};
+use super::{Binding, expected, read_options};
 use crate::dataset::{DataOptions, Dataset, Purpose};
 use crate::model::Schema;
 use crate::support::error::Result;
@@ -41,7 +41,7 @@ impl<'a> Feed<'a> {
         };
         let input = match live::open(
             input,
-            &options.read,
+            &read_options(schema, options),
             expected(schema, options, Purpose::Predict),
             suits,
         )? {

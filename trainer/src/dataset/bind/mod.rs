@@ -10,7 +10,7 @@ use self::places::Places;
 use super::cutter::{Cut, Cutter};
 use super::guess::ColumnStats;
 use super::labels::{LabelRules, Missing, Spellings};
-use super::numbers::Numbers;
+use super::numbers::{NumberKind, Numbers};
 use super::timing::{self, Timing};
 use super::{DataOptions, Dataset, Dependence, TargetValues, check_strays, owned};
 use crate::model::{Column, Schema, TargetKind, TimeColumn};
@@ -21,7 +21,7 @@ use crate::support::names::canonical;
 use crate::support::remark::Remark;
 use crate::support::text::{listed_quoted, quoted};
 use crate::table::date::is_date;
-use crate::table::{Declared, Expected, Labels, Table};
+use crate::table::{Declared, Expected, Labels, ReadOptions, Table};
 
 /// What rows are read for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,8 +52,8 @@ impl Dataset {
         options: &DataOptions,
         purpose: Purpose,
     ) -> Result<Self> {
-        let table =
-            Table::read_files(&owned(paths), &options.read, &expected(schema, options, purpose))?;
+        let read = read_options(schema, options);
+        let table = Table::read_files(&owned(paths), &read, &expected(schema, options, purpose))?;
         Self::from_table_for(schema, table, options, purpose)
     }
 
@@ -92,6 +92,12 @@ impl Dataset {
             Dependence::None
         }
     }
+}
+
+/// The user's options, with the model's own spellings of a missing value too.
+fn read_options(schema: &Schema, options: &DataOptions) -> ReadOptions {
+    let lists = [&schema.missing.spellings, &options.read.missing].into_iter().flatten().cloned();
+    ReadOptions { missing: lists.reduce(|a, b| [a, b].concat()), ..options.read.clone() }
 }
 
 /// What a model says of a table before it is read.
@@ -136,9 +142,17 @@ impl<'a> Binding<'a> {
         options.check_split_at_labels(schema.window.is_some())?;
         let mut remarks = Vec::new();
         let places = places::find(schema, table, options, &mut remarks)?;
-        let missing = Missing::of(table, options);
+        let missing = Missing::of(table, &read_options(schema, options));
         let split_at_labels = options.split_at_labels;
-        Ok(Self { schema, places, missing, purpose, split_at_labels, remarks, cutter: Cutter::default() })
+        Ok(Self {
+            schema,
+            places,
+            missing,
+            purpose,
+            split_at_labels,
+            remarks,
+            cutter: Cutter::default(),
+        })
     }
 
     fn bind(&mut self, mut table: Table) -> Result<(Dataset, Cut)> {
@@ -161,6 +175,10 @@ impl<'a> Binding<'a> {
 
         let Binder { schema, remarks, .. } = binder;
         let mut data = Dataset { remarks, lost_rows, ..Dataset::new(schema, columns, target) };
+        // Without names, a number may be a category's code, which is no marker. `infer` knows which is.
+        if self.schema.named || self.schema.window.is_some() {
+            data.replace_markers();
+        }
         data.remarks.extend(data.remark_on_ranges());
         let Some(seams) = seams else { return Ok((data, Cut::default())) };
         data.remark_on_unlabelled();
@@ -209,17 +227,21 @@ impl Binder {
 
     fn numbers(&mut self, input: &Column, index: usize) -> Result<Vec<i32>> {
         let numbers = Numbers::of(&self.table, index);
+        let kind = NumberKind {
+            input: self.schema.input,
+            has_marker: !self.schema.missing.markers.is_empty(),
+        };
         let words = || numbers.column.words.iter().filter(|word| !self.missing.among_numbers(word));
         let holds_dates = numbers.column.declared == Declared::Times
             || words().take(8).any(|word| is_date(word))
                 && ColumnStats::of(numbers.column).numbers == 0;
         if holds_dates {
             self.remarks.push(Remark::DatesAsSeconds { column: input.name.clone() });
-            return numbers.keys_of_seconds(self.schema.input, &self.missing);
+            return numbers.keys_of_seconds(kind, &self.missing);
         }
         let advice = (!self.schema.named)
             .then(|| Message::from(". A model without names takes categories as their codes"));
-        numbers.keys(numbers.values(&self.missing, advice.into())?, self.schema.input)
+        numbers.keys(numbers.values(&self.missing, advice.into())?, kind)
     }
 
     fn categories(&mut self, input: &Column, index: usize) -> Vec<i32> {

@@ -79,9 +79,11 @@ impl Suspect<'_> {
         let rows = self.table.rows;
         let rises = steps::steps(self.column(), 0..rows).filter(|&step| step == 1.0).count();
         let adjacent = || (1..rows).map(|row| [row - 1, row]);
-        let takes_turns = (values..rows).all(|row| self.column().get(row) == self.column().get(row - values));
+        let takes_turns =
+            (values..rows).all(|row| self.column().get(row) == self.column().get(row - values));
         rises * 4 >= rows * 3
-            && !(takes_turns && self.are_much_closer((values..rows).map(|row| [row - values, row]), adjacent()))
+            && !(takes_turns
+                && self.are_much_closer((values..rows).map(|row| [row - values, row]), adjacent()))
     }
 
     /// Codes with no name to go by. Each has rows of one class alone, in no order that a threshold
@@ -103,8 +105,11 @@ impl Suspect<'_> {
             }
         }
         let mut codes: Vec<usize> = last_rows.into_values().collect();
-        codes.sort_by(|&a, &b| self.column().number(a).total_cmp(&self.column().number(b)).then(a.cmp(&b)));
-        let changes = codes.windows(2).filter(|pair| self.target.get(pair[0]) != self.target.get(pair[1]));
+        codes.sort_by(|&a, &b| {
+            self.column().number(a).total_cmp(&self.column().number(b)).then(a.cmp(&b))
+        });
+        let changes =
+            codes.windows(2).filter(|pair| self.target.get(pair[0]) != self.target.get(pair[1]));
         let is_unordered = stats.numbers == 0 || changes.count() * 4 >= codes.len();
         if !is_unordered || codes.len() * 4 > rows {
             return None;
@@ -112,7 +117,9 @@ impl Suspect<'_> {
         let mut last_of_class = HashMap::<Identity, usize>::default();
         let same_class: Vec<[usize; 2]> = codes
             .iter()
-            .filter_map(|&row| Some([last_of_class.insert(self.target.get(row).identity(), row)?, row]))
+            .filter_map(|&row| {
+                Some([last_of_class.insert(self.target.get(row).identity(), row)?, row])
+            })
             .collect();
         let is_finer = codes.len() >= 2 * last_of_class.len();
         (is_finer && self.are_much_closer(same_code.into_iter(), same_class.into_iter()))
@@ -126,7 +133,8 @@ impl Suspect<'_> {
         these: impl Iterator<Item = [usize; 2]>,
         others: impl Iterator<Item = [usize; 2]>,
     ) -> bool {
-        let pairs: [Vec<[usize; 2]>; 2] = [these.take(PAIRS).collect(), others.take(PAIRS).collect()];
+        let pairs: [Vec<[usize; 2]>; 2] =
+            [these.take(PAIRS).collect(), others.take(PAIRS).collect()];
         let mean_distance = |column: &Column, pairs: &[[usize; 2]]| {
             let distances = pairs.iter().map(|&[a, b]| (column.number(a) - column.number(b)).abs());
             let known = distances.filter(|distance| distance.is_finite());
@@ -136,9 +144,13 @@ impl Suspect<'_> {
             !std::ptr::eq(*column, self.column()) && !std::ptr::eq(*column, self.target)
         };
         let columns = self.table.columns.iter().filter(is_other);
-        let distances = columns.map(|column| pairs.each_ref().map(|pairs| mean_distance(column, pairs)));
-        let ratios: Vec<f64> =
-            distances.map(|[these, others]| these / others).filter(|ratio| !ratio.is_nan()).collect();
-        !ratios.is_empty() && 2 * ratios.iter().filter(|&&ratio| ratio < 0.5).count() >= ratios.len()
+        let distances =
+            columns.map(|column| pairs.each_ref().map(|pairs| mean_distance(column, pairs)));
+        let ratios: Vec<f64> = distances
+            .map(|[these, others]| these / others)
+            .filter(|ratio| !ratio.is_nan())
+            .collect();
+        !ratios.is_empty()
+            && 2 * ratios.iter().filter(|&&ratio| ratio < 0.5).count() >= ratios.len()
     }
 }

@@ -100,7 +100,7 @@ impl<'a> Evidence<'a> {
     fn gather(table: &'a Table, options: &'a DataOptions) -> Result<Self> {
         let given = Given::find(table, options)?;
         let stats: Vec<ColumnStats> = table.columns.par_iter().map(ColumnStats::of).collect();
-        let missing = Missing::of(table, options).with(missing_among_numbers(table, &stats));
+        let missing = Missing::of(table, &options.read).with(missing_among_numbers(table, &stats));
         let contents_of = |index: usize| {
             let column = &table.columns[index];
             let categorical =

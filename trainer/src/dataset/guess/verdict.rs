@@ -43,15 +43,20 @@ impl Suspect<'_> {
         let found = match contents {
             Contents::Empty => Some(Verdict::Not(Reason::Empty)),
             Contents::Dates => Some(Verdict::Not(Reason::Time)),
-            Contents::Categories => { self.as_named_group().or_else(|| self.as_unique_text(missing)).or_else(|| self.as_recording()) }
+            Contents::Categories => self
+                .as_named_group()
+                .or_else(|| self.as_unique_text(missing))
+                .or_else(|| self.as_recording()),
             _ if self.column().declared == Declared::Signal => None,
             // Every cell has a unit, so it is a measurement or, as `120 ms` is, a time.
             _ if self.stats.numbers == 0 => {
                 steps::is_in_order(self.column()).then_some(Verdict::Not(Reason::Time))
             }
-            Contents::Numbers | Contents::NumbersWithTypos => {
-                self.as_numbered_group().or_else(|| self.as_time()).or_else(|| self.as_identifier()).or_else(|| self.as_recording())
-            }
+            Contents::Numbers | Contents::NumbersWithTypos => self
+                .as_numbered_group()
+                .or_else(|| self.as_time())
+                .or_else(|| self.as_identifier())
+                .or_else(|| self.as_recording()),
         };
         found.unwrap_or(Verdict::Measurement)
     }

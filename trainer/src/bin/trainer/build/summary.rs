@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use trainer::text::{counted, grouped, listed};
 use trainer::{
-    Build, BuildOptions, Dataset, DepthScore, Detail, Importance, LeakyInput, Remark, Setting, Shape, TargetKind, Task,
-    Validation,
+    Build, BuildOptions, Dataset, DepthScore, Detail, Importance, LeakyInput, Remark, Setting,
+    Shape, TargetKind, Task, Validation,
 };
 
 use crate::console::Fact;
@@ -129,9 +129,10 @@ impl Summary {
                     ": every row has the same class, so there is nothing to get right or wrong"
                 }
                 Validation::Folds(0) => "",
-                Validation::Auto | Validation::Folds(_) | Validation::TestSize(_) | Validation::Test(..) => {
-                    ": there are too few rows or groups to hold any out"
-                }
+                Validation::Auto
+                | Validation::Folds(_)
+                | Validation::TestSize(_)
+                | Validation::Test(..) => ": there are too few rows or groups to hold any out",
             };
             return [vec![("score", format!("not estimated{why}"))], self.leaks()].concat();
         };
@@ -147,13 +148,20 @@ impl Summary {
 
     fn leaks(&self) -> Vec<Fact> {
         let leaks = &self.build.leaks;
-        let sign = |input: &LeakyInput| ("a leak?", format!("{}: {}", input.name, String::from(input.leak)));
+        let sign = |input: &LeakyInput| {
+            ("a leak?", format!("{}: {}", input.name, String::from(input.leak)))
+        };
         let mut lines: Vec<Fact> = leaks.iter().take(8).map(sign).collect();
         if !leaks.is_empty() {
             let names: Vec<&str> = leaks.iter().map(|input| input.name.as_str()).collect();
             let ignore = self.data.schema().window.is_none().then(|| names.join(","));
             let ignore = flag(Setting::Ignore, ignore.as_deref());
-            lines.push(("", format!("the score relies on these, so if the device will not have them, pass {ignore}")));
+            lines.push((
+                "",
+                format!(
+                    "the score relies on these, so if the device will not have them, pass {ignore}"
+                ),
+            ));
         }
         lines
     }
