@@ -82,9 +82,10 @@ fn predict_gives_probabilities_and_the_deciding_rule() {
 fn eval_gives_each_class_and_the_confusions() {
     let report = iris().json("eval m.bin data.csv");
     assert_eq!((&report["rows"], &report["score"]), (&json!(150), &json!(146.0 / 150.0)));
+    let class = &report["classes"][1];
     assert_eq!(
-        report["classes"][1],
-        json!({"name": "Iris-versicolor", "rows": 50, "precision": 47.0 / 48.0, "recall": 0.94, "f1": 94.0 / 98.0})
+        json!(["name", "rows", "precision", "recall", "f1"].map(|field| &class[field])),
+        json!(["Iris-versicolor", 50, 47.0 / 48.0, 0.94, 94.0 / 98.0])
     );
     assert_eq!(report["confusion"][2], json!({"actual": 1, "predicted": 2, "rows": 3}));
 

@@ -32,7 +32,8 @@ fn every_command_takes_a_folder() {
     assert_eq!(scratch.json("eval m.bin data/shake")["score"], 1.0);
     assert_eq!(scratch.ok("predict m.bin data").lines().count(), 1 + 20);
     assert_eq!(scratch.json("compare data --window 32 --folds 2")["rows"], 20);
-    assert_eq!(scratch.json("build data --window 32 --test data/idle")["score"], 1.0);
+    scratch.write("new/idle/0007.csv", capture(false, 100, 7));
+    assert_eq!(scratch.json("build data --window 32 --test new/idle")["score"], 1.0);
     scratch.ok("build data/idle/0003.csv data/idle/0004.csv data/shake --window 32 -o same.bin");
     assert!(scratch.bytes("m.bin") == scratch.bytes("same.bin"));
 }

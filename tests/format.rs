@@ -107,7 +107,7 @@ fn a_bad_model_file_gets_one_clear_error() {
     for (bytes, cause) in [
         (good[..30].to_vec(), "truncated"),
         (changed(5, 0), "checksum"),
-        (changed(3, 2), "format version 2"),
+        (changed(3, 3), "format version 3"),
         (Vec::new(), "not a treelet model"),
     ] {
         scratch.write("m.bin", bytes);

@@ -128,7 +128,7 @@ fn units_brackets_and_levels_are_numbers() {
     let scratch = Scratch::with(table("temp,mass,change,level,door,y\n°C,kg,%,m/s2,,", 40, line));
     let ranges = json!({"temp": [20.0, 24.0], "mass": [0.0, 2.0], "change": [-0.009, 0.5], "level": [1.5, 2.5], "door": [0.0, 1.0]});
     assert_eq!(scratch.build("--window 4")["ranges"], ranges);
-    assert_eq!(scratch.json("eval m.bin data.csv")["rows"], 18);
+    assert_eq!(scratch.json("eval m.bin data.csv")["rows"], 19);
 }
 
 #[test]

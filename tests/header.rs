@@ -121,3 +121,23 @@ fn the_examples_build_and_two_models_live_in_one_program() {
     ));
     assert_has(&printed, &["Iris-versicolor, with probability"]);
 }
+
+#[test]
+#[ignore = "needs gcc"]
+fn two_models_with_one_name_do_not_compile_together() {
+    let scratch = Scratch::iris();
+    scratch.shell("trainer build data.csv -o a.h; trainer build data.csv --algorithm boost -o b.h");
+    let sources = std::fs::read_dir(repository().join("tests/models/source")).unwrap();
+    let mut sources = sources.map(|entry| entry.unwrap().path());
+    let released = sources.find(|path| path.extension().is_some_and(|end| end == "h")).unwrap();
+    scratch.write("released.h", std::fs::read(released).unwrap());
+    let errors = |first: &str, second: &str| {
+        scratch.write("main.c", format!("#include \"{first}.h\"\n#include \"{second}.h\"\n"));
+        String::from_utf8(scratch.command("gcc", "-fsyntax-only main.c").output().unwrap().stderr)
+            .unwrap()
+    };
+    assert_eq!(errors("a", "a"), "");
+    assert_has(&errors("a", "b"), &["error", "a name of its own"]);
+    assert_has(&errors("released", "a"), &["error", "a name of its own"]);
+    assert_has(&errors("a", "released"), &["error"]);
+}

@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use crate::reading::assert_variants_agree;
-use crate::support::{Scratch, assert_has, given_folder};
+use crate::support::{Scratch, assert_has, figure, given_folder};
 
 /// A scratch folder in which `d` is the data's folder.
 fn data() -> Scratch {
@@ -181,6 +181,20 @@ fn test_files_score_as_they_should() {
         &scratch.ok("profile d/ai4i2020.csv --target Machine_failure"),
         &["a leak?   HDF", "UDI: row number"],
     );
+}
+
+#[test]
+#[ignore = "needs the public data sets"]
+fn scores_describe_what_the_device_will_do() {
+    let scratch = data();
+    scratch.ok("build d/occupancy_datatraining.txt --window 30 --hop 1 -o m.bin");
+    assert_eq!(scratch.json("eval m.bin d/occupancy_datatest.txt")["rows"], 2636);
+
+    let build = "build d/ai4i2020.csv --target Machine_failure -o m.bin";
+    assert_has(&scratch.ok(build), &["--ignore 'TWF,HDF,PWF,OSF'"]);
+    let search = "--ignore TWF,HDF,PWF,OSF,RNF --budget 3KiB --class-weight balanced";
+    let printed = figure(&scratch.json(&format!("{build} {search}")), "score");
+    assert!((printed - figure(&scratch.json("eval m.bin d/ai4i2020.csv"), "score")).abs() < 0.03);
 }
 
 #[test]

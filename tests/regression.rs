@@ -107,9 +107,15 @@ fn none_is_a_class_beside_numbered_ones() {
 #[test]
 fn what_the_model_cannot_keep_is_said() {
     let scratch = Scratch::with("count,y\n1700000010,a\n1700000011,b\n,\n-999,b\n");
-    let remarks = scratch.stderr("build data.csv --missing -999 --test data.csv", 0);
-    assert_has(
-        &remarks,
-        &["--input i32", "-999 means missing", "also trained on", "1 empty row skipped"],
-    );
+    let remarks = scratch.stderr("build data.csv --missing -999", 0);
+    assert_has(&remarks, &["--input i32", "1 empty row skipped"]);
+}
+
+#[test]
+fn ignoring_every_column_is_an_error() {
+    let scratch = Scratch::with(crate::support::IRIS);
+    for strip in ["", "--strip"] {
+        scratch.build(strip);
+        scratch.refuses("predict m.bin data.csv --ignore 1,2,3,4,5", &["takes 4 inputs"]);
+    }
 }

@@ -48,7 +48,7 @@ fn a_steady_rise_that_the_model_would_use_is_asked_about() {
         for window in ["", "--window 8"] {
             scratch.refuses(&format!("build data.csv {window}"), &["--time T", "--features T,vib"]);
             assert_eq!(scratch.build(&format!("{window} --time T"))["features"], json!(["vib"]));
-            assert!(scratch.score(&format!("{window} --features T,vib")) > 0.9);
+            assert!(scratch.score(&format!("{window} --features T,vib --split random")) > 0.9);
         }
     }
 }

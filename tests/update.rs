@@ -148,3 +148,17 @@ fn a_model_that_decays_in_flash_gives_way_to_the_one_before() {
     device.flash.bytes[512 + 60] ^= 1;
     assert_eq!(device.running(), Some(old.len()));
 }
+
+#[test]
+fn firmware_can_demand_probabilities_before_the_switch() {
+    let (device, [with, ..]) = setting();
+    let scratch = Scratch::with(mixed(200, 2, false, 1));
+    scratch.build("--folds 0 --no-proba");
+    let mut slots = Slots::new(device.flash, device.fingerprint).require_probabilities();
+    let mut update = |file: &[u8]| {
+        slots.begin().and_then(|()| slots.write(file)).and_then(|()| slots.finish(|_, _| true))
+    };
+    assert_eq!(update(&with), Ok(()));
+    assert_eq!(update(&scratch.bytes("m.bin")), Err(UpdateError::Model(Error::NoProbabilities)));
+    assert_eq!(slots.active().map(|model| model.size()), Some(with.len()));
+}

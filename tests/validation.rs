@@ -69,7 +69,7 @@ fn a_subject_stays_on_one_side() {
     // Pruning is chosen on whole groups too, so it sees that the splits are of no use.
     assert!(
         figure(&unnamed.build("--group animal"), "leaves")
-            < figure(&unnamed.build("--ignore animal"), "leaves")
+            < figure(&unnamed.build("--ignore animal --split random"), "leaves")
     );
 }
 

@@ -65,8 +65,10 @@ fn a_window_never_crosses_a_file_a_group_or_a_blank_line() {
     );
     scratch.write("b.csv", "take,x,y\n2,0,0\n2,0,0\n2,0,0\n");
     assert_eq!(spans(&scratch, "a.csv b.csv"), ["1,3", "6,8", "7,9", "10,12"]);
-    // The change of label in the first three rows cuts a window for scoring only.
-    assert_eq!(scratch.json("eval m.bin a.csv b.csv")["rows"], 3);
+    // The first three rows hold a change of label.
+    assert_eq!(scratch.json("eval m.bin a.csv b.csv")["rows"], 4);
+    assert_eq!(scratch.json("eval m.bin a.csv b.csv --split-at-labels")["rows"], 3);
+    assert_eq!(spans(&scratch, "a.csv --split-at-labels"), ["6,8", "7,9"]);
     scratch.refuses("build data.csv --window 5 --group take", &["fills a window of 5"]);
 }
 
@@ -123,4 +125,68 @@ fn the_fingerprint_covers_what_firmware_relies_on_and_no_more() {
     }
     scratch.write("data.csv", recordings(9, 60, true).replace("fast", "quick"));
     assert_ne!(usual, fingerprint("--window 16"));
+}
+
+/// A quiet log with an event of `length` samples in every `period`. Events take turns at these levels.
+fn events(length: usize, period: usize, levels: [f64; 2]) -> Vec<String> {
+    let mut random = Random::new(1);
+    let line = |row: usize| match (row % period >= period - length, row / period % 2) {
+        (false, _) => format!("{:.4},quiet", 0.02 + 0.005 * random.signed()),
+        (true, kind) => {
+            format!("{:.4},{}", levels[kind] + 0.005 * random.signed(), ["low", "high"][kind])
+        }
+    };
+    (0..4040).map(line).collect()
+}
+
+#[test]
+fn eval_scores_just_what_predict_answers_votes_and_all() {
+    let mut lines = events(20, 101, [1.0, 2.0]);
+    for line in lines.iter_mut().step_by(7) {
+        line.truncate(line.find(',').unwrap() + 1);
+    }
+    let scratch = Scratch::with(table("x,y", lines.len(), |row| lines[row].clone()));
+    for flags in ["--hop 1", "--hop 4 --vote 5"] {
+        let estimate = scratch.score(&format!("--window 32 {flags}"));
+        let answers = scratch.ok("predict m.bin data.csv");
+        let is_right = |line: &str| {
+            let last_row: usize = line.rsplit(',').next()?.parse().ok()?;
+            let truth = lines[last_row - 1].split(',').nth(1).filter(|label| !label.is_empty())?;
+            Some(line.starts_with(truth))
+        };
+        let outcomes: Vec<bool> = answers.lines().filter_map(is_right).collect();
+        let right = outcomes.iter().filter(|&&right| right).count();
+        let report = scratch.json("eval m.bin data.csv");
+        assert_eq!(report["rows"], outcomes.len());
+        assert_eq!(report["score"], right as f64 / outcomes.len() as f64);
+        assert!(estimate < scratch.fit() + 0.03, "{flags}");
+    }
+}
+
+#[test]
+fn an_event_that_falls_between_two_hops_is_learned_from_but_not_scored() {
+    // Every window ends 50 samples before an event does.
+    let lines = events(3, 101, [1.0, 2.0]);
+    let scratch = Scratch::with(table("x,y", lines.len(), |row| lines[row].clone()));
+    let build = "build data.csv --window 51 --hop 101 -o m.bin";
+    assert_has(&scratch.remarks(build), &["40 short events", "--hop"]);
+    assert_has(&scratch.ok(build), &["not tested, for lack of windows: high, low"]);
+    let last_window = table("x,y", 51, |row| lines[lines.len() - 51 + row].clone());
+    assert_eq!(scratch.predict(&last_window), ["high,1,51"]);
+    scratch.refuses(&format!("{build} --split-at-labels --split random"), &["the class `high`"]);
+}
+
+#[test]
+fn no_rare_level_saturates_and_a_glitch_flattens_nothing() {
+    let recalls = |lines: &[String]| {
+        let scratch = Scratch::with(table("x,y", lines.len(), |row| lines[row].clone()));
+        let report = scratch.build("--window 2 --hop 1 --split-at-labels");
+        let classes = report["class_scores"].as_array().unwrap().iter();
+        classes.map(|class| class["recall"].as_f64().unwrap()).fold(1.0, f64::min)
+    };
+    assert!(recalls(&events(3, 404, [3.0, 12.0])) > 0.9);
+    assert!(recalls(&events(3, 404, [3e4, 12e4])) > 0.9);
+    let mut lines = events(20, 101, [0.05, 0.1]);
+    lines[30] = "4e9,quiet".to_owned();
+    assert!(recalls(&lines) > 0.9);
 }

@@ -267,6 +267,24 @@ fn learned() -> Vec<Case> {
         ("budget_tree", floats(6), "--algorithm cart --budget 300 --strip --features count,colour"),
         ("oblique", floats(4), "--algorithm oblique --max-leaves 12"),
         ("oblique_i16", integers(0), "--algorithm oblique --max-leaves 8 --input i16"),
+        // Each marker is among the special values, and 0 is also the code of a category.
+        ("markers", floats(4), "--prune none --max-leaves 24 --missing 0,-1,inf"),
+        ("markers_oblique", floats(3), "--algorithm oblique --max-leaves 8 --missing 0,2.5"),
+        (
+            "markers_i16",
+            integers(3),
+            "--algorithm forest --trees 4 --max-leaves 8 --input i16 --missing 0,40",
+        ),
+        (
+            "markers_u8",
+            integers(0),
+            "--algorithm oblique --max-leaves 8 --input u8 --missing 0,255",
+        ),
+        (
+            "markers_stream",
+            recordings(9, 80, true),
+            "--window 16 --hop 2 --input i16 --missing 40,32767 --target z --features x,y,recording --task regress --prune none --max-leaves 16",
+        ),
         (
             "stream",
             recordings(9, 80, false),

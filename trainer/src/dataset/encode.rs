@@ -44,7 +44,7 @@ pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Res
         table,
         plan: &plan,
         options,
-        kind: NumberKind { input: options.input, has_marker: !missing.markers.is_empty() },
+        kind: NumberKind::new(options.input, &missing),
         remarks,
     };
     let (target, target_values) = encoder.target()?;

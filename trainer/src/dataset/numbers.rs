@@ -4,6 +4,7 @@ use infer::InputType;
 
 use super::guess::time_unit;
 use super::labels::Missing;
+use crate::model::MissingValues;
 use crate::model::key::{MISSING, key_of};
 use crate::support::error::{Error, Result, error};
 use crate::support::message::{Message, message};
@@ -82,8 +83,14 @@ impl Times {
 #[derive(Clone, Copy)]
 pub(super) struct NumberKind {
     pub input: InputType,
-    /// Whether some number stands for a missing value. An integer cannot be missing otherwise.
-    pub has_marker: bool,
+    /// The least key that stands for a missing value. An integer cannot be missing without one.
+    pub marker: Option<i32>,
+}
+
+impl NumberKind {
+    pub fn new(input: InputType, missing: &MissingValues) -> Self {
+        Self { input, marker: missing.markers.first().copied() }
+    }
 }
 
 /// A column that is to be read as numbers.
@@ -164,12 +171,17 @@ impl<'a> Numbers<'a> {
 
     /// The keys of `values`, for a device that is given numbers of this kind.
     pub fn keys(&self, values: impl Iterator<Item = f64>, kind: NumberKind) -> Result<Vec<i32>> {
-        let NumberKind { input, has_marker } = kind;
+        let NumberKind { input, marker } = kind;
         let mut keys = Vec::with_capacity(self.column.len());
         for (row, value) in values.enumerate() {
             let key = match input {
                 InputType::F32 => float_key(value),
-                _ if has_marker && value.is_nan() => Ok(MISSING),
+                _ if marker.is_some_and(|marker| {
+                    value.is_nan() || marker == MISSING && value == f64::from(MISSING)
+                }) =>
+                {
+                    Ok(MISSING)
+                }
                 InputType::U8 => integer_key(value, input, 0, 255),
                 InputType::I16 => integer_key(value, input, i16::MIN.into(), i16::MAX.into()),
                 InputType::I32 => integer_key(value, input, i32::MIN, i32::MAX),

@@ -140,12 +140,25 @@ impl Evaluation {
             && !matches!(&self.detail, Detail::Classes { classes, .. } if classes.len() == 1)
     }
 
-    /// Whether accuracy says little about one of its classes, since that is rare, was not tested,
-    /// or is found far less often than accuracy suggests.
-    pub fn is_hidden(&self, class: &ClassScore) -> bool {
-        let Detail::Classes { classes, .. } = &self.detail else { return false };
-        let is_rare = 4 * class.rows * classes.len() < self.rows;
-        is_rare || class.recall.is_none_or(|recall| recall < self.score - 0.25)
+    /// The classes, with the lowest recall first, and on a tie the rarer. Regression has none.
+    pub fn weakest_classes(&self) -> Vec<&ClassScore> {
+        let Detail::Classes { classes, .. } = &self.detail else { return Vec::new() };
+        let recall = |class: &ClassScore| class.recall.unwrap_or(-1.0);
+        let mut classes: Vec<_> = classes.iter().collect();
+        classes.sort_by(|a, b| recall(a).total_cmp(&recall(b)).then(a.rows.cmp(&b.rows)));
+        classes
+    }
+
+    /// Those of them that accuracy says little about, since they are rare, were not tested, or are
+    /// found far less often than accuracy suggests.
+    pub fn hidden_classes(&self) -> Vec<&ClassScore> {
+        let mut classes = self.weakest_classes();
+        let even_share = self.rows / classes.len().max(1);
+        classes.retain(|class| {
+            4 * class.rows < even_share
+                || class.recall.is_none_or(|recall| recall < self.score - 0.25)
+        });
+        classes
     }
 }
 

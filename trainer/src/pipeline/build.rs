@@ -7,9 +7,9 @@ use super::learner::{Learner, Trained};
 use super::options::LearnOptions;
 use super::validation::{Estimate, Scheme, Validation, cross_validate};
 use crate::compile::{Compiled, Form};
-use crate::dataset::Dataset;
-use crate::evaluate::LeakyInput;
-use crate::learn::{Algorithm, DepthScore, SizeScore};
+use crate::dataset::{Dataset, Fold};
+use crate::evaluate::{Detail, LeakyInput};
+use crate::learn::{Algorithm, ClassWeight, DepthScore, SizeScore};
 use crate::search::Constraints;
 use crate::support::error::Result;
 use crate::support::progress::Progress;
@@ -109,7 +109,7 @@ pub(super) fn build_prepared(
     progress: &dyn Progress,
 ) -> Result<Build> {
     let learner = Learner::new(&options.learn, options.constraints(), data);
-    let probabilities = options.probabilities != Some(false);
+    let job = Job { data, options, progress };
     let scheme = options.validation.scheme(data, options.learn.seed, learner.searches())?;
     let all_rows = data.all_rows();
     // Where it can, a search chooses without the rows that will score its choice.
@@ -123,25 +123,23 @@ pub(super) fn build_prepared(
     let search_seconds = start.elapsed().as_secs_f64();
     let (trained, estimate, mut remarks) = match scheme {
         Scheme::CrossValidation { folds, method } => {
-            let trained = chosen.train(data, &all_rows, probabilities, progress)?;
-            let validate = |learner: Learner, method| {
-                let model_of = |rows: &[u32], progress: &dyn Progress| {
-                    Ok(learner.train(data, rows, probabilities, progress)?.model)
-                };
-                cross_validate(data, &folds, method, progress, model_of)
-            };
-            let estimate = validate(chosen, method.clone())?;
-            if learner.searches() && folds.len() > 1 && std::env::var("NEST").is_ok() {
-                eprintln!("NEST {}", validate(learner, method)?.unwrap().evaluation.score);
+            let trained = job.train(chosen, &all_rows, progress)?;
+            let mut estimate = job.cross_validate(chosen, &folds, &method)?;
+            if learner.searches() && folds.len() > 1 {
+                // Every fold had a part in the choice, which may have been lucky on them. A search
+                // that is repeated inside each fold has no such luck, so the score is held to its.
+                let method = format!("{method} of the whole search");
+                let repeated = job.cross_validate(learner, &folds, &method)?;
+                let both = estimate.into_iter().chain(repeated);
+                estimate = both.min_by(|a, b| job.merit(a).total_cmp(&job.merit(b)));
             }
             (trained, estimate, Vec::new())
         }
         Scheme::Test(test) => {
-            let trained = chosen.train(data, &test.train, probabilities, progress)?;
+            let trained = job.train(chosen, &test.train, progress)?;
             let evaluation = test.evaluate(&trained.model, data)?;
             let remarks = test.other_data.map_or(Vec::new(), |other| other.remarks().to_vec());
-            let estimate = Estimate { evaluation, spread: None, method: test.method };
-            (trained, Some(estimate), remarks)
+            (trained, Some(Estimate { evaluation, spread: None, method: test.method }), remarks)
         }
     };
     let estimate = estimate.filter(|estimate| estimate.evaluation.has_score());
@@ -155,4 +153,39 @@ pub(super) fn build_prepared(
     let fit_seconds = search_seconds + fit_seconds;
     let leaks = model.on(data)?.leaks();
     Ok(Build { model, algorithm, estimate, leaks, fit_seconds, depths, sizes, saturated, remarks })
+}
+
+struct Job<'a> {
+    data: &'a Dataset,
+    options: &'a BuildOptions,
+    progress: &'a dyn Progress,
+}
+
+impl Job<'_> {
+    fn train(&self, learner: Learner, rows: &[u32], progress: &dyn Progress) -> Result<Trained> {
+        learner.train(self.data, rows, self.options.probabilities != Some(false), progress)
+    }
+
+    fn cross_validate(
+        &self,
+        learner: Learner,
+        folds: &[Fold],
+        method: &str,
+    ) -> Result<Option<Estimate>> {
+        let model_of =
+            |rows: &[u32], progress: &dyn Progress| Ok(self.train(learner, rows, progress)?.model);
+        cross_validate(self.data, folds, method.to_owned(), self.progress, model_of)
+    }
+
+    /// The figure that learning tries to raise.
+    fn merit(&self, estimate: &Estimate) -> f64 {
+        match (&estimate.evaluation.detail, self.options.learn.class_weight) {
+            (Detail::Classes { balanced_accuracy, .. }, ClassWeight::Balanced) => {
+                *balanced_accuracy
+            }
+            (Detail::Classes { .. }, ClassWeight::Equal) | (Detail::Values { .. }, _) => {
+                estimate.evaluation.score
+            }
+        }
+    }
 }

@@ -102,6 +102,20 @@ impl TestSet {
     }
 }
 
+/// One hold-out, if it tests every class, and groups enough to show how they differ. Folds would
+/// repeat a search five times, so it settles for a larger hold-out, and for fewer groups.
+fn telling_hold_out(data: &Dataset, seed: u64, searches: bool) -> Option<Scheme> {
+    let (shares, fewest_groups) =
+        if searches { (&[HOLD_OUT, 1.0 / 3.0][..], 2) } else { (&[HOLD_OUT][..], 5) };
+    shares.iter().find_map(|&share| {
+        let TestSet { train, test, method, .. } = TestSet::held_out(data, share, seed).ok()??;
+        let groups: foldhash::HashSet<u32> = data.clusters(&test).into_iter().collect();
+        let folds = vec![Fold { train, test }];
+        (groups.len() >= fewest_groups && data.tests_every_class(&folds, &data.all_rows()))
+            .then_some(Scheme::CrossValidation { folds, method })
+    })
+}
+
 impl Validation {
     pub(super) fn scheme(&self, data: &Dataset, seed: u64, searches: bool) -> Result<Scheme> {
         let folded = |count| {
@@ -118,16 +132,7 @@ impl Validation {
             }
             Self::Folds(count) => folded(*count),
             Self::Auto if is_large(data, searches) => {
-                let Some(TestSet { train, test, method, .. }) =
-                    TestSet::held_out(data, HOLD_OUT, seed)?
-                else {
-                    return Ok(no_estimate);
-                };
-                let folds = vec![Fold { train, test }];
-                match data.tests_every_class(&folds, &data.all_rows()) {
-                    true => Scheme::CrossValidation { folds, method },
-                    false => folded(FOLDS),
-                }
+                telling_hold_out(data, seed, searches).unwrap_or_else(|| folded(FOLDS))
             }
             Self::Auto => folded(FOLDS),
             Self::TestSize(share) => {

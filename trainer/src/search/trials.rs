@@ -135,17 +135,6 @@ impl Trials {
         let least = self.best(sizes)?.loss.sum;
         let smallest =
             self.candidates(sizes).find(|candidate| candidate.loss.sum <= least * 1.003)?;
-        if std::env::var("DBG").is_ok() {
-            for (r, l) in &self.losses {
-                eprintln!("{r:?} {:?}", l.iter().map(|l| l.sum as i64).collect::<Vec<_>>());
-            }
-            eprintln!(
-                "{:?} {} err {}",
-                smallest.recipe,
-                smallest.size,
-                smallest.loss.squares.sqrt()
-            );
-        }
         self.best(smallest.size + 1)
     }
 }

@@ -81,6 +81,16 @@ pub fn rounded(value: f64) -> String {
     exact(format!("{value:.3e}").parse().unwrap_or(f32::NAN))
 }
 
+/// A share from 0 to 1, as a percentage.
+pub fn percent(share: f64) -> String {
+    // Only a perfect score reads as 100%.
+    if share > 0.999 && share < 1.0 {
+        format!("{:.2}%", (100.0 * share).min(99.99))
+    } else {
+        format!("{:.1}%", 100.0 * share)
+    }
+}
+
 /// A sample rate.
 pub fn hertz(rate: f64) -> String {
     format!("{} Hz", rounded(rate))

@@ -12,7 +12,7 @@ use crate::pipeline::{Build, FrontierPoint};
 use crate::support::error::{Result, error};
 use crate::support::message::{Setting, Spelling};
 use crate::support::remark::Remark;
-use crate::support::text::{grouped, printable, rounded};
+use crate::support::text::{grouped, percent, printable, rounded};
 
 /// A larger tree is folded, to stay legible at the width of a page.
 const MOST_LEAVES: usize = 14;
@@ -45,6 +45,8 @@ pub fn report(
         classifies, depth, evaluation, frontier,
         shape => Shape::of(model),
         algorithm => build.algorithm,
+        leaks => build.leaks,
+        hidden_classes => evaluation.map_or(Vec::new(), |it| it.hidden_classes().into_iter().take(3).collect()),
         method => build.estimate.as_ref().map(|estimate| &estimate.method),
         combination => model.combination(),
         tree => Value::from_safe_string(picture::draw(&tree)),
@@ -116,9 +118,7 @@ fn render(page: Value) -> Result<String> {
     templates.add_filter("grouped", grouped);
     templates.add_filter("text", |text: &str| printable(text));
     templates.add_filter("figure", |value: Option<f64>| value.map_or("-".to_owned(), rounded));
-    templates.add_filter("percent", |share: Option<f64>| {
-        share.map_or("-".to_owned(), |share| format!("{:.1}%", 100.0 * share))
-    });
+    templates.add_filter("percent", |share: Option<f64>| share.map_or("-".to_owned(), percent));
     // The name's extension turns escaping on.
     templates
         .render_named_str("report.html", include_str!("report.html.jinja"), page)

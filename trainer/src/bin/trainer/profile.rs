@@ -1,13 +1,12 @@
 //! `trainer profile`
 
 use serde_json::json;
-use trainer::text::{counted, exact, grouped, listed};
+use trainer::text::{counted, exact, grouped, listed, percent};
 use trainer::{ColumnProfile, Dataset};
 
 use crate::console::{self, Fact};
 use crate::describe;
 use crate::flags::Training;
-use crate::scores::percent;
 
 /// Describe a table's columns, and what each says about the target
 #[derive(clap::Args)]

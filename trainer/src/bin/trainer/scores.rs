@@ -1,21 +1,12 @@
 //! Puts a model's score into words.
 
-use trainer::text::{counted, grouped, listed, rounded};
+use trainer::text::{counted, grouped, listed, percent, rounded};
 use trainer::{ClassScore, Detail, Evaluation, Task};
 
 use crate::console::{self, Fact};
 
 /// The most classes that a summary lists. Beyond it, those with the lowest recall are shown.
 const MOST_CLASSES: usize = 12;
-
-pub fn percent(share: f64) -> String {
-    // Only a perfect score reads as 100%.
-    if share > 0.999 && share < 1.0 {
-        format!("{:.2}%", (100.0 * share).min(99.99))
-    } else {
-        format!("{:.1}%", 100.0 * share)
-    }
-}
 
 /// Accuracy as a percentage, or R squared as it is.
 pub fn score(task: Task, score: f64) -> String {
@@ -40,7 +31,14 @@ pub fn verdict(evaluation: &Evaluation) -> String {
     match &evaluation.detail {
         Detail::Classes { classes, baseline, .. } => {
             match tested(classes).collect::<Vec<_>>()[..] {
-                [only] => format!("no accuracy, since every row that was tested is {}", only.name),
+                [only] if classes.len() == 1 => {
+                    format!("none, since {} is the only class", only.name)
+                }
+                [only] => format!(
+                    "{} recall of {}; with no other class to test, there is no accuracy",
+                    ratio(only.recall),
+                    only.name
+                ),
                 _ => format!(
                     "{} accuracy{}, against {} by always guessing the commonest class",
                     percent(evaluation.score),
@@ -68,24 +66,21 @@ fn tested(classes: &[ClassScore]) -> impl Iterator<Item = &ClassScore> {
 /// The verdict. Where accuracy misleads, the classes that it hides come before it.
 /// `noun` is what a row is called.
 pub fn facts(evaluation: &Evaluation, noun: &str) -> Vec<Fact> {
+    let hidden = evaluation.hidden_classes();
+    let (untested, tested): (Vec<&ClassScore>, Vec<_>) =
+        hidden.iter().partition(|class| class.rows == 0);
     let mut lines = Vec::new();
-    if let Detail::Classes { classes, balanced_accuracy, .. } = &evaluation.detail
-        && classes.iter().any(|class| evaluation.is_hidden(class))
+    if !untested.is_empty() {
+        let names = listed(untested.iter().map(|class| &class.name), 8);
+        lines.push(format!("not tested, for lack of {noun}s: {names}"));
+    }
+    lines.extend(tested.iter().take(3).map(|class| class_in_words(class, noun)));
+    if let (Detail::Classes { balanced_accuracy, .. }, [_, ..]) = (&evaluation.detail, &tested[..])
     {
-        let untested: Vec<_> =
-            classes.iter().filter(|it| it.rows == 0).map(|it| &it.name).collect();
-        if !untested.is_empty() {
-            lines.push(format!("not tested, for lack of {noun}s: {}", listed(untested, 8)));
-        }
-        let misleading = weakest_first(classes).into_iter();
-        let misleading = misleading.filter(|class| class.rows > 0 && evaluation.is_hidden(class));
-        lines.extend(misleading.take(3).map(|class| class_in_words(class, noun)));
-        if tested(classes).count() > 1 {
-            lines.push(format!(
-                "{} balanced accuracy, which is the mean recall",
-                percent(*balanced_accuracy)
-            ));
-        }
+        lines.push(format!(
+            "{} balanced accuracy, which is the mean recall",
+            percent(*balanced_accuracy)
+        ));
     }
     lines.push(verdict(evaluation));
     let label = |line| if line == 0 { "score" } else { "" };
@@ -103,14 +98,6 @@ fn class_in_words(class: &ClassScore, noun: &str) -> String {
         ratio(class.recall),
         interval(Task::Classify, class.recall_interval),
     )
-}
-
-/// By recall, and on a tie the rarer first.
-fn weakest_first(classes: &[ClassScore]) -> Vec<&ClassScore> {
-    let recall = |class: &ClassScore| class.recall.unwrap_or(-1.0);
-    let mut classes: Vec<_> = classes.iter().collect();
-    classes.sort_by(|a, b| recall(a).total_cmp(&recall(b)).then(a.rows.cmp(&b.rows)));
-    classes
 }
 
 fn ratio(ratio: Option<f64>) -> String {
@@ -134,7 +121,7 @@ pub fn class_facts(evaluation: &Evaluation, noun: &str) -> Vec<Fact> {
         ..=MOST_CLASSES => class_table(classes, noun),
         count => format!(
             "{}and {} with a higher recall; --json has them all",
-            class_table(weakest_first(classes).into_iter().take(5), noun),
+            class_table(evaluation.weakest_classes().into_iter().take(5), noun),
             counted(count - 5, "class")
         ),
     };

@@ -227,10 +227,7 @@ impl Binder {
 
     fn numbers(&mut self, input: &Column, index: usize) -> Result<Vec<i32>> {
         let numbers = Numbers::of(&self.table, index);
-        let kind = NumberKind {
-            input: self.schema.input,
-            has_marker: !self.schema.missing.markers.is_empty(),
-        };
+        let kind = NumberKind::new(self.schema.input, &self.schema.missing);
         let words = || numbers.column.words.iter().filter(|word| !self.missing.among_numbers(word));
         let holds_dates = numbers.column.declared == Declared::Times
             || words().take(8).any(|word| is_date(word))

@@ -82,7 +82,8 @@ impl Layout {
             record.kind == Kind::Cells
                 && record.fits(self.width())
                 && (cells().any(|cell| is_reading(cell) || starts_as_number(cell))
-                    || filled(record) > 1 && cells().all(|cell| is_missing(cell, &self.missing)))
+                    || filled(record) >= self.width().min(2)
+                        && cells().all(|cell| is_missing(cell, &self.missing)))
         })
     }
 }

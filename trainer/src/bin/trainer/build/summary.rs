@@ -1,7 +1,7 @@
 //! What `trainer build` prints: lines for people, or JSON.
 
 use serde_json::{Value, json};
-use trainer::text::{counted, grouped, listed};
+use trainer::text::{counted, grouped, listed, percent};
 use trainer::{
     Build, BuildOptions, Dataset, DepthScore, Detail, Importance, LeakyInput, Remark, Setting,
     Shape, TargetKind, Task, Validation,
@@ -9,7 +9,7 @@ use trainer::{
 
 use crate::console::Fact;
 use crate::describe;
-use crate::scores::{self, percent};
+use crate::scores;
 use crate::spelling::{flag, with_flags};
 
 pub struct Summary {
