@@ -3,7 +3,7 @@
 use core::hint::cold_path;
 
 use super::Input;
-use crate::wire::{Child, Node, Root, Split, Trees, is_marker, read};
+use crate::wire::{Child, Node, Root, Split, Terms, Trees, is_marker, read};
 
 impl Trees<'_> {
     /// Calls `go` with whether `row` takes the right branch of `node`. With a callback instead of
@@ -32,20 +32,27 @@ impl Trees<'_> {
                 });
                 return go(member != missing_right);
             }
-            Split::Sum { mut terms, threshold } => {
-                let sum = terms.try_fold(0i32, |sum, (input, weight)| {
-                    let value = row.get(input)?;
-                    if !self.markers.is_empty() && is_marker(self.markers, value.key()?) {
-                        return None;
-                    }
-                    Some(sum.wrapping_add(value.fixed(self.scale(input))? * i32::from(weight)))
-                });
-                if let Some(sum) = sum {
+            Split::Sum { terms, threshold } => {
+                if let Some(sum) = self.weighted_sum(terms, row) {
                     return go(sum > threshold);
                 }
             }
         }
         go(missing_right)
+    }
+
+    /// `None` if one of its inputs is missing.
+    #[inline(always)]
+    fn weighted_sum<I: Input>(&self, terms: Terms<'_>, row: &[I]) -> Option<i32> {
+        let mut sum = 0i32;
+        for (input, weight) in terms {
+            let value = row.get(input)?;
+            if !self.markers.is_empty() && is_marker(self.markers, value.key()?) {
+                return None;
+            }
+            sum = sum.wrapping_add(value.fixed(self.scale(input))? * i32::from(weight));
+        }
+        Some(sum)
     }
 
     /// The number of the leaf that `row` reaches in one tree.

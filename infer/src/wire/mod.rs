@@ -66,12 +66,13 @@ impl<'a> File<'a> {
         self.window.map_or(self.trees.markers, |window| window.markers)
     }
 
-    /// Sets them.
-    pub fn set_markers(&mut self, markers: &'a [u8]) {
-        match &mut self.window {
-            Some(window) => window.markers = markers,
-            None => self.trees.markers = markers,
-        }
+    /// The same file with other markers.
+    #[inline(always)]
+    #[must_use]
+    pub fn with_markers(self, markers: &'a [u8]) -> Self {
+        let of_trees = if self.window.is_some() { &[] } else { markers };
+        let window = self.window.map(|window| Window { markers, ..window });
+        Self { trees: Trees { markers: of_trees, ..self.trees }, window, ..self }
     }
 }
 

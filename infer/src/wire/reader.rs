@@ -147,19 +147,26 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Reads the sections into `file`, and gives the number of one that this release does not know.
-    fn sections(&mut self, file: &mut File<'a>) -> Option<u8> {
-        let mut unknown = None;
+    fn sections(&mut self) -> Sections<'a> {
+        let mut sections = Sections::default();
         let mut count = self.varint();
         while count > 0 && self.error.is_none() {
             match (self.varint(), self.bytes()) {
-                (0, markers) => file.set_markers(markers),
-                (number, _) => unknown = Some(number.min(255) as u8),
+                (0, markers) => sections.markers = markers,
+                (number, _) => sections.unknown = Some(number.min(255) as u8),
             }
             count -= 1;
         }
-        unknown
+        sections
     }
+}
+
+/// The contents of a file's sections; empty for those that it lacks.
+#[derive(Default)]
+struct Sections<'a> {
+    markers: &'a [u8],
+    /// The number of one that this release does not know.
+    unknown: Option<u8>,
 }
 
 impl<'a> File<'a> {
@@ -172,8 +179,8 @@ impl<'a> File<'a> {
         if !(1..=VERSION).contains(&version) {
             return Err(Error::Version(version));
         }
-        let mut file = reader.file();
-        let unknown = if version > 1 { reader.sections(&mut file) } else { None };
+        let file = reader.file();
+        let sections = if version > 1 { reader.sections() } else { Sections::default() };
         let rest = reader.finish()?;
         let length = bytes.len() - rest.len();
         let body = bytes.get(..length).ok_or(Error::Truncated)?;
@@ -181,15 +188,16 @@ impl<'a> File<'a> {
         if checksum(body) != u32::from_le_bytes(*stored_checksum) {
             return Err(Error::Checksum);
         }
-        if let Some(section) = unknown {
+        if let Some(section) = sections.unknown {
             return Err(Error::Section(section));
         }
 
+        let mut file = file.with_markers(sections.markers);
         let mut reader = Reader::new(file.trees.nodes);
         let count = reader.varint() as usize;
         file.trees.nodes = reader.finish()?;
         let valid = file.trees.is_valid()
-            && file.markers().len().is_multiple_of(4)
+            && sections.markers.len().is_multiple_of(4)
             && count.wrapping_mul(file.trees.node_size()) == file.trees.nodes.len();
         if valid { Ok((file, length + 4)) } else { Err(Error::Malformed) }
     }

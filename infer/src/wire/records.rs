@@ -36,7 +36,11 @@ pub(crate) const fn read(bytes: &[u8], at: usize, width: u8) -> u32 {
 /// Whether a key is one of the `markers` of a missing value.
 #[inline(always)]
 pub(crate) fn is_marker(markers: &[u8], key: i32) -> bool {
-    markers.as_chunks().0.iter().any(|&marker| i32::from_le_bytes(marker) == key)
+    #[inline(never)]
+    fn is_listed(markers: &[u8], key: i32) -> bool {
+        markers.as_chunks().0.iter().any(|&marker| i32::from_le_bytes(marker) == key)
+    }
+    !markers.is_empty() && is_listed(markers, key)
 }
 
 /// Where a tree starts.

@@ -71,7 +71,7 @@ fn lay_out(mut program: Program, compact: bool) -> Result<Vec<u8>> {
     let names = names::write(schema);
     let nodes = node_array(&splits, &leaves);
     let markers = schema.missing.marker_bytes();
-    let mut file = File {
+    let file = File {
         fingerprint: schema.fingerprint(),
         trees: Trees {
             header: header(&program, &splits, &leaves),
@@ -95,8 +95,7 @@ fn lay_out(mut program: Program, compact: bool) -> Result<Vec<u8>> {
         }),
         names: &names,
     };
-    file.set_markers(&markers);
-    Ok(file::write(&file))
+    Ok(file::write(&file.with_markers(&markers)))
 }
 
 fn node_array(splits: &SplitTables, leaves: &LeafTables) -> Vec<u8> {
