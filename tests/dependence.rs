@@ -125,8 +125,11 @@ fn a_row_id_that_restarts_is_no_group_but_devices_that_take_turns_are() {
     assert_eq!(in_turn.build("")["validation"], "5-fold cross-validation by group");
 }
 
+/// A column's cell for each class.
+type Code = fn(&str) -> &'static str;
+
 /// A folder with a file for each recording, named after its class. `extra` adds a first column.
-fn folder(extra: Option<(&str, fn(&str) -> &'static str)>) -> Scratch {
+fn folder(extra: Option<(&str, Code)>) -> Scratch {
     let scratch = Scratch::new();
     for rows in recordings(40, 3).chunk_by(|a, b| a.0 == b.0) {
         let class = if rows[0].1.ends_with('a') { "idle" } else { "walk" };
@@ -159,7 +162,7 @@ fn each_file_is_a_recording_and_so_is_its_copy() {
 
 #[test]
 fn a_column_that_only_repeats_the_files_class_is_no_input() {
-    let codes: [fn(&str) -> &'static str; 2] = [
+    let codes: [Code; 2] = [
         |class| if class == "idle" { "3" } else { "7.5" },
         |class| if class == "idle" { "rest" } else { "move" },
     ];

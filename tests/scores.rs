@@ -46,8 +46,10 @@ fn a_leak_that_the_model_uses_is_named_beside_the_score() {
         &scratch.ok("build data.csv --report r.html"),
         &["a leak?   cause", "--ignore 'cause'"],
     );
-    assert_has(&scratch.text("r.html"), &["may be leaks", "recall of fails"]);
+    assert_has(&scratch.text("r.html"), &["may be leaks", "recall of class fails"]);
     assert_eq!(scratch.build("--ignore cause")["leaks"], json!([]));
+    let compare = "compare data.csv --max-leaves 4 --folds 2";
+    assert_has(&scratch.ok(compare), &["a leak?   cause", "balanced accuracy"]);
 }
 
 #[test]
@@ -64,6 +66,15 @@ fn a_class_that_was_not_tested_is_not_hidden_and_one_class_claims_nothing() {
     for command in ["build one.csv", "eval m.bin one.csv"] {
         assert!(scratch.json(command)["score"].is_null());
     }
+}
+
+#[test]
+fn a_class_of_one_subject_is_said_to_be_unlearned_when_tested() {
+    let scratch = Scratch::with(table("subject,x,y", 220, |row| {
+        let class = if row < 200 { row % 2 } else { 2 };
+        format!("{},{class}.5,{}", row / 20, ["a", "b", "c"][class])
+    }));
+    assert_has(&scratch.remarks("build data.csv"), &["the class `c` has only one"]);
 }
 
 #[test]

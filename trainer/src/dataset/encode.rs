@@ -96,6 +96,7 @@ pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Res
     let (dependence, remark) = origins.dependence(&data, &rows, captures);
     data.dependence = dependence;
     data.remarks.extend(remark);
+    data.remarks.extend(data.remark_on_classes_of_one_group());
     Ok(data)
 }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::{Dataset, TargetValues};
 use crate::support::random::Random;
+use crate::support::remark::Remark;
 
 /// How rows are related.
 #[derive(Clone, Debug)]
@@ -27,6 +28,19 @@ pub(super) fn is_most_of(rows: usize, class_rows: usize) -> bool {
     rows * 5 > class_rows * 3
 }
 
+/// The classes whose rows all lie in one group, in ascending order.
+fn classes_of_one_group(groups: &[u32], target: &TargetValues) -> Vec<usize> {
+    let mut only_group = foldhash::HashMap::<usize, Option<u32>>::default();
+    for (row, &group) in (0..).zip(groups) {
+        let only = only_group.entry(target.class(row)).or_insert(Some(group));
+        *only = only.filter(|&other| other == group);
+    }
+    let mut classes: Vec<usize> =
+        only_group.into_iter().filter_map(|(class, only)| only.and(Some(class))).collect();
+    classes.sort_unstable();
+    classes
+}
+
 impl Dependence {
     /// Time that runs as the rows do.
     pub(super) fn by_row(rows: usize) -> Self {
@@ -35,16 +49,10 @@ impl Dependence {
 
     /// Whether most rows' classes can still be learned with their group held out.
     pub(super) fn can_group(groups: &[u32], target: &TargetValues) -> bool {
-        // For each class, the one group that it occurs in, if there is only one.
-        let mut only_group = foldhash::HashMap::<usize, Option<u32>>::default();
-        for (row, &group) in (0..).zip(groups) {
-            let only = only_group.entry(target.class(row)).or_insert(Some(group));
-            *only = only.filter(|&other| other == group);
-        }
-        let unlearnable = (0..groups.len() as u32)
-            .filter(|&row| only_group[&target.class(row)].is_some())
-            .count();
-        unlearnable * 10 < groups.len()
+        let lone = classes_of_one_group(groups, target);
+        let rows = 0..groups.len() as u32;
+        rows.filter(|&row| lone.binary_search(&target.class(row)).is_ok()).count() * 10
+            < groups.len()
     }
 
     /// How validation splits are made, for a summary.
@@ -85,6 +93,14 @@ impl Dataset {
             |at| usize::from(at >= 1.0 - share),
         );
         self.fold(dependence, rows, &parts, 1).or_else(|| self.folds(rows, 2, seed).pop())
+    }
+
+    pub(super) fn remark_on_classes_of_one_group(&self) -> Option<Remark> {
+        let Dependence::Groups(groups) = &self.dependence else { return None };
+        let name = |class: usize| self.schema.classes().get(class).cloned();
+        let classes: Vec<_> =
+            classes_of_one_group(groups, &self.target).into_iter().filter_map(name).collect();
+        (!classes.is_empty()).then_some(Remark::ClassesOfOneGroup { classes })
     }
 
     /// Whether these folds test every class of `rows`, but for those too rare to count on.

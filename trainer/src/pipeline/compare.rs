@@ -4,6 +4,7 @@ use super::build::{BuildOptions, build_prepared};
 use super::validation::{self, Estimate, Validation};
 use crate::compile::Compiled;
 use crate::dataset::Dataset;
+use crate::evaluate::LeakyInput;
 use crate::learn::Algorithm;
 use crate::support::error::Result;
 use crate::support::progress::Progress;
@@ -16,6 +17,8 @@ pub struct Comparison {
     /// The model that `build` would give, and its score. An error says why the algorithm does not
     /// apply to this data or these options.
     pub outcome: Result<(Compiled, Option<Estimate>)>,
+    /// That model's inputs that seem to give the answer away.
+    pub leaks: Vec<LeakyInput>,
 }
 
 /// Builds with every algorithm on the same folds.
@@ -31,14 +34,14 @@ pub fn compare(
     }
     let compare_one = |algorithm| {
         options.learn.algorithm = Some(algorithm);
-        let outcome = match options.prepare(data) {
+        let (outcome, leaks) = match options.prepare(data) {
             Ok(data) => {
                 let build = build_prepared(&data, &options, progress)?;
-                Ok((build.model, build.estimate))
+                (Ok((build.model, build.estimate)), build.leaks)
             }
-            Err(reason) => Err(reason),
+            Err(reason) => (Err(reason), Vec::new()),
         };
-        Ok(Comparison { algorithm, outcome })
+        Ok(Comparison { algorithm, outcome, leaks })
     };
     Algorithm::ALL.into_iter().map(compare_one).collect()
 }

@@ -74,6 +74,8 @@ pub enum Remark {
     SplitByCopies { rows: usize },
     /// Validation holds out stretches of each recording, since a class has only one.
     TooFewRecordings,
+    /// These classes cannot be learned while their one group is held out.
+    ClassesOfOneGroup { classes: Vec<String> },
     /// Validation keeps each value of this column on one side.
     SplitByGroup { column: String },
     /// Validation keeps each file or capture on one side.
@@ -289,6 +291,11 @@ impl Remark {
             Self::TooFewRecordings => message!(
                 "some classes have only one recording, so validation tests on stretches of it. A new "
                 "recording may score lower: record each class at least twice"
+            ),
+            Self::ClassesOfOneGroup { classes } => message!(
+                "the class {} has only one subject or recording. The saved model learns it, but no model \
+                that is tested on it has seen it, so it scores no recall: record it again",
+                listed_quoted(classes, 5)
             ),
             Self::SplitByGroup { column } => message!(
                 (quoted(column)) " names a subject or recording, so each stays on one side of "

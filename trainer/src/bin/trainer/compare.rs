@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use trainer::text::grouped;
 use trainer::{
-    BuildOptions, Comparison, Dataset, Estimate, Form, FrontierPoint, Picture, Shape, Task, files,
+    BuildOptions, Comparison, Dataset, Detail, Estimate, Form, FrontierPoint, Picture, Shape, Task,
+    files,
 };
 
 use crate::console::{self, Bar};
@@ -100,6 +101,7 @@ struct Row {
     score: Option<f64>,
     interval: Option<[f64; 2]>,
     spread: Option<f64>,
+    balanced_accuracy: Option<f64>,
     #[serde(flatten)]
     shape: Option<Shape>,
     device_bytes: Option<usize>,
@@ -115,6 +117,10 @@ impl Row {
             score: estimate.map(|estimate| estimate.evaluation.score),
             interval: estimate.and_then(|estimate| estimate.evaluation.interval),
             spread: estimate.and_then(|estimate| estimate.spread),
+            balanced_accuracy: estimate.and_then(|estimate| match estimate.evaluation.detail {
+                Detail::Classes { balanced_accuracy, .. } => Some(balanced_accuracy),
+                Detail::Values { .. } => None,
+            }),
             shape: model.map(Shape::of),
             device_bytes: model.map(|model| model.size(Form::Stripped)),
             skipped: comparison.outcome.as_ref().err().map(|why| with_flags(&why.message())),
@@ -122,7 +128,7 @@ impl Row {
     }
 
     /// `None` if the algorithm was skipped.
-    fn cells(&self, task: Task) -> Option<Vec<String>> {
+    fn cells(&self, task: Task, balanced: bool) -> Option<Vec<String>> {
         let score = |score: Option<f64>| score.map_or("-".to_owned(), |it| scores::score(task, it));
         let shape = self.shape?;
         let counts = [shape.trees, shape.leaves, self.device_bytes?, shape.max_steps as usize];
@@ -131,6 +137,7 @@ impl Row {
             score(self.score),
             scores::interval(task, self.interval),
         ];
+        cells.extend(balanced.then(|| score(self.balanced_accuracy)));
         cells.extend(counts.map(grouped));
         Some(cells)
     }
@@ -150,12 +157,21 @@ fn algorithms(data: &Dataset, options: &BuildOptions, bar: Bar) -> trainer::Resu
         }
     }
     let task = data.schema().task();
-    let header =
-        ["algorithm", task.score_name(), "95% interval", "trees", "leaves", "bytes", "steps"];
-    let method = comparisons.iter().filter_map(estimate).next_back();
+    let estimates = || comparisons.iter().filter_map(estimate);
+    let balanced = estimates().any(|estimate| !estimate.evaluation.hidden_classes().is_empty());
+    let mut header = vec!["algorithm", task.score_name(), "95% interval"];
+    header.extend(balanced.then_some("balanced accuracy"));
+    header.extend(["trees", "leaves", "bytes", "steps"]);
+    let table = console::table(&header, 1, rows.iter().filter_map(|row| row.cells(task, balanced)));
+    let leaks = comparisons
+        .iter()
+        .map(|it| &it.leaks[..])
+        .max_by_key(|leaks| leaks.len())
+        .unwrap_or_default();
+    let method = estimates().next();
     Ok(Findings {
-        table: console::table(&header, 1, rows.iter().filter_map(|row| row.cells(task))),
-        json: json!({ "algorithms": rows }),
+        table: table + &console::facts(&scores::leak_facts(leaks, data.schema())),
+        json: json!({ "algorithms": rows, "leaks": leaks }),
         method: method.map_or(String::new(), |estimate| estimate.method.clone()),
     })
 }

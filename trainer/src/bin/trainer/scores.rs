@@ -1,9 +1,10 @@
 //! Puts a model's score into words.
 
 use trainer::text::{counted, grouped, listed, percent, rounded};
-use trainer::{ClassScore, Detail, Evaluation, Task};
+use trainer::{ClassScore, Detail, Evaluation, LeakyInput, Schema, Setting, Task};
 
 use crate::console::{self, Fact};
+use crate::spelling::flag;
 
 /// The most classes that a summary lists. Beyond it, those with the lowest recall are shown.
 const MOST_CLASSES: usize = 12;
@@ -127,4 +128,23 @@ pub fn class_facts(evaluation: &Evaluation, noun: &str) -> Vec<Fact> {
     };
     let label = |line| if line == 0 { "by class" } else { "" };
     table.lines().enumerate().map(|(line, text)| (label(line), text.to_owned())).collect()
+}
+
+/// The inputs that look like leaks, and how to leave them out.
+pub fn leak_facts(leaks: &[LeakyInput], schema: &Schema) -> Vec<Fact> {
+    let sign =
+        |input: &LeakyInput| ("a leak?", format!("{}: {}", input.name, String::from(input.leak)));
+    let mut lines: Vec<Fact> = leaks.iter().take(8).map(sign).collect();
+    if !leaks.is_empty() {
+        let names: Vec<&str> = leaks.iter().map(|input| input.name.as_str()).collect();
+        let ignore =
+            flag(Setting::Ignore, schema.window.is_none().then(|| names.join(",")).as_deref());
+        lines.push((
+            "",
+            format!(
+                "the score relies on these, so if the device will not have them, pass {ignore}"
+            ),
+        ));
+    }
+    lines
 }

@@ -3,14 +3,14 @@
 use serde_json::{Value, json};
 use trainer::text::{counted, grouped, listed, percent};
 use trainer::{
-    Build, BuildOptions, Dataset, DepthScore, Detail, Importance, LeakyInput, Remark, Setting,
-    Shape, TargetKind, Task, Validation,
+    Build, BuildOptions, Dataset, DepthScore, Detail, Importance, Remark, Shape, TargetKind, Task,
+    Validation,
 };
 
 use crate::console::Fact;
 use crate::describe;
 use crate::scores;
-use crate::spelling::{flag, with_flags};
+use crate::spelling::with_flags;
 
 pub struct Summary {
     pub build: Build,
@@ -147,23 +147,7 @@ impl Summary {
     }
 
     fn leaks(&self) -> Vec<Fact> {
-        let leaks = &self.build.leaks;
-        let sign = |input: &LeakyInput| {
-            ("a leak?", format!("{}: {}", input.name, String::from(input.leak)))
-        };
-        let mut lines: Vec<Fact> = leaks.iter().take(8).map(sign).collect();
-        if !leaks.is_empty() {
-            let names: Vec<&str> = leaks.iter().map(|input| input.name.as_str()).collect();
-            let ignore = self.data.schema().window.is_none().then(|| names.join(","));
-            let ignore = flag(Setting::Ignore, ignore.as_deref());
-            lines.push((
-                "",
-                format!(
-                    "the score relies on these, so if the device will not have them, pass {ignore}"
-                ),
-            ));
-        }
-        lines
+        scores::leak_facts(&self.build.leaks, self.data.schema())
     }
 
     fn budget(&self) -> Vec<Fact> {
