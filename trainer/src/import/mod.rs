@@ -1,21 +1,26 @@
 //! Reads other libraries' tree models. Each reader makes an [`Ensemble`] through `assemble`.
 
 mod assemble;
+mod categories;
+mod fields;
 mod lightgbm;
 mod onnx;
+mod rounding;
 mod sklearn;
 mod xgboost;
 
 use infer::InputType;
 
+use self::categories::OpenCategories;
 use crate::model::ensemble::{Ensemble, LeafKind};
 use crate::model::tree::{Scores, Tree};
 use crate::model::{Schema, TargetKind, Task};
 use crate::support::error::{Error, ErrorKind, Result, error};
+use crate::support::remark::Remark;
 use crate::support::text::counted;
 use crate::support::{limits, names};
 
-/// Names that the source file lacks.
+/// What the source file does not say. An input is given by its name, or by its number from 1.
 #[derive(Clone, Debug, Default)]
 pub struct ImportOptions {
     /// The inputs' names.
@@ -24,6 +29,12 @@ pub struct ImportOptions {
     pub classes: Option<Vec<String>>,
     /// The name of the target's column.
     pub target: Option<String>,
+    /// Inputs, each with the names of its categories in the order of their codes.
+    pub categories: Vec<(String, Vec<String>)>,
+    /// Categorical inputs that the table holds as their codes.
+    pub codes: Vec<String>,
+    /// In a LightGBM model, all the inputs that had pandas' category type.
+    pub category_columns: Option<Vec<String>>,
 }
 
 /// A library whose models can be imported.
@@ -78,18 +89,48 @@ impl Library {
     }
 }
 
+/// A model that has been read from another library's file.
+pub(crate) struct ForeignModel {
+    pub ensemble: Ensemble,
+    /// False for a classifier whose scores give the library's classes, but not its probabilities.
+    pub probabilities: bool,
+    pub remarks: Vec<Remark>,
+    categories: OpenCategories,
+    /// Inputs whose values have more digits than an `f32` holds.
+    too_fine: Vec<usize>,
+}
+
+impl ForeignModel {
+    fn new(ensemble: Ensemble) -> Self {
+        Self {
+            ensemble,
+            probabilities: true,
+            remarks: Vec::new(),
+            categories: OpenCategories::default(),
+            too_fine: Vec::new(),
+        }
+    }
+}
+
 /// The model in a file's contents, and the library that saved it.
-pub(crate) fn read(bytes: &[u8], options: &ImportOptions) -> Result<(Ensemble, Library)> {
+pub(crate) fn read(bytes: &[u8], options: &ImportOptions) -> Result<(ForeignModel, Library)> {
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
     let library = Library::of(text)?;
-    let mut ensemble = match library {
+    let mut model = match library {
         Library::XgBoost => xgboost::read(text),
         Library::LightGbm => lightgbm::read(text),
         Library::Onnx => onnx::read(bytes),
         Library::ScikitLearn => sklearn::read(text),
     }?;
-    options.apply(&mut ensemble.schema)?;
-    Ok((ensemble, library))
+    options.apply(&mut model.ensemble.schema)?;
+    let categories = std::mem::take(&mut model.categories);
+    model.remarks.extend(categories.settle(&mut model.ensemble, options)?);
+    let columns =
+        model.too_fine.iter().filter_map(|&input| model.ensemble.schema.columns.get(input));
+    model
+        .remarks
+        .extend(columns.map(|column| Remark::FinerThanF32 { column: column.name.clone() }));
+    Ok((model, library))
 }
 
 impl ImportOptions {

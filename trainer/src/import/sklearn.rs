@@ -3,11 +3,16 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::assemble::{ForeignNode, ForeignTest, assemble, floor_key};
-use super::{damaged, label_of};
+use super::assemble::{ForeignNode, ForeignTest, assemble};
+use super::fields::OtherFields;
+use super::rounding::{Placement, Rounding};
+use super::{ForeignModel, damaged, label_of};
 use crate::model::TargetKind;
-use crate::model::ensemble::{Ensemble, LeafKind, Unit};
+use crate::model::ensemble::{LeafKind, Unit};
 use crate::support::error::{Result, error};
+
+/// JSON has no infinity, so the script writes this for a threshold of minus infinity.
+const LOWEST: f64 = -1e300;
 
 #[derive(Deserialize)]
 struct File {
@@ -17,6 +22,8 @@ struct File {
     output: Kind,
     bias: Vec<f64>,
     trees: Vec<Vec<Node>>,
+    #[serde(flatten)]
+    others: OtherFields,
 }
 
 #[derive(Deserialize)]
@@ -24,6 +31,8 @@ struct Input {
     name: Option<String>,
     #[serde(default)]
     categories: Vec<Value>,
+    #[serde(flatten)]
+    others: OtherFields,
 }
 
 #[derive(Deserialize)]
@@ -47,10 +56,12 @@ struct Node {
     missing_left: bool,
     left: i64,
     right: i64,
+    #[serde(flatten)]
+    others: OtherFields,
 }
 
 impl Node {
-    fn foreign(&self) -> Result<ForeignNode> {
+    fn foreign(&self, rounding: &Rounding) -> Result<ForeignNode> {
         if let Some(values) = &self.value {
             crate::support::limits::CLASSES.check(values.len())?;
             return Ok(ForeignNode::Leaf(
@@ -73,7 +84,7 @@ impl Node {
             None => ForeignNode::Branch(
                 ForeignTest::at_most(
                     input,
-                    floor_key(self.threshold.unwrap_or(f64::INFINITY))?,
+                    rounding.key(input, self.threshold.unwrap_or(f64::INFINITY))?,
                     self.missing_left,
                 ),
                 [self.left, self.right],
@@ -82,15 +93,53 @@ impl Node {
     }
 }
 
-pub(super) fn read(text: &[u8]) -> Result<Ensemble> {
-    let file: File = serde_json::from_slice(text).map_err(damaged)?;
-    if file.version != 1 {
-        return Err(error!(
-            Unsupported,
-            "this file has version {}, and trainer reads version 1; use the treelet_sklearn.py of this release",
-            file.version
-        ));
+impl File {
+    /// Only boosted models have a starting score.
+    fn is_boosted(&self) -> bool {
+        !self.bias.is_empty()
     }
+
+    fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.trees.iter().flatten()
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.version != 1 {
+            return Err(error!(
+                Unsupported,
+                "this file has version {}, and trainer reads version 1; use the treelet_sklearn.py of this release",
+                self.version
+            ));
+        }
+        self.others.allow(&["format"])?;
+        self.inputs.iter().try_for_each(|input| input.others.allow(&[]))?;
+        self.nodes().try_for_each(|node| node.others.allow(&[]))?;
+        // Trees and forests take no infinite input, and use this threshold to mark a category split.
+        let lacks_categories = |node: &Node| node.threshold.is_some_and(|it| it <= LOWEST);
+        if !self.is_boosted() && self.nodes().any(lacks_categories) {
+            return Err(error!(
+                Unsupported,
+                "the model splits on categories, and the script that saved it left them out; save it again with the treelet_sklearn.py of this release"
+            ));
+        }
+        Ok(())
+    }
+
+    /// Histogram boosting compares in `f64`. The other boosted models convert their inputs to `f32`,
+    /// as trees and forests do, and `Rounding` sees that in their thresholds.
+    fn rounding(&self) -> Rounding {
+        if !self.is_boosted() {
+            return Rounding::default();
+        }
+        let splits = self.nodes().filter_map(|node| node.input.zip(node.threshold));
+        Rounding::of_f64(splits, Placement::MidpointsOrValues)
+    }
+}
+
+pub(super) fn read(text: &[u8]) -> Result<ForeignModel> {
+    let file: File = serde_json::from_slice(text).map_err(damaged)?;
+    file.check()?;
+    let rounding = file.rounding();
     let kind = match &file.classes[..] {
         [] => TargetKind::Value,
         classes => TargetKind::Classes(classes.iter().map(label_of).collect()),
@@ -113,7 +162,7 @@ pub(super) fn read(text: &[u8]) -> Result<Ensemble> {
             nodes
                 .get(id as usize)
                 .ok_or_else(|| damaged(format_args!("node {id} does not exist")))?
-                .foreign()
+                .foreign(&rounding)
         })
     };
     let trees = file.trees.iter().map(tree).collect::<Result<_>>()?;
@@ -125,5 +174,6 @@ pub(super) fn read(text: &[u8]) -> Result<Ensemble> {
         Kind::Value => LeafKind::Scalar { unit: Unit::Value, bias },
         Kind::LogValue => LeafKind::Scalar { unit: Unit::LogValue, bias },
     };
-    super::ensemble(schema, leaf_kind, trees)
+    let ensemble = super::ensemble(schema, leaf_kind, trees)?;
+    Ok(ForeignModel { too_fine: rounding.too_fine(), ..ForeignModel::new(ensemble) })
 }

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use crate::compile::{Compiled, Precision};
-use crate::import::{ImportOptions, Library};
+use crate::import::{ForeignModel, ImportOptions, Library};
 use crate::model::ensemble::Ensemble;
 use crate::support::error::Result;
 use crate::support::files;
+use crate::support::remark::Remark;
 
 /// Another library's model.
 #[derive(Clone, Debug)]
@@ -15,7 +16,11 @@ pub struct Imported {
     pub model: Compiled,
     /// The library that saved it.
     pub library: Library,
+    /// What was decided while reading, and that the user should know.
+    pub remarks: Vec<Remark>,
     pub(super) ensemble: Ensemble,
+    /// Whether the ensemble's scores give the library's probabilities.
+    pub(super) probabilities: bool,
 }
 
 /// Reads XGBoost JSON, LightGBM text, an ONNX-ML tree ensemble, or our JSON for scikit-learn.
@@ -27,7 +32,9 @@ pub fn import(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Importe
 impl Imported {
     /// Like [`import`], for a file's contents.
     pub fn from_bytes(bytes: &[u8], options: &ImportOptions) -> Result<Self> {
-        let (ensemble, library) = crate::import::read(bytes, options)?;
-        Ok(Self { model: Compiled::of(&ensemble, Precision::Faithful, true)?, library, ensemble })
+        let (foreign, library) = crate::import::read(bytes, options)?;
+        let ForeignModel { ensemble, probabilities, remarks, .. } = foreign;
+        let model = Compiled::of(&ensemble, Precision::Faithful, probabilities)?;
+        Ok(Self { model, library, remarks, ensemble, probabilities })
     }
 }

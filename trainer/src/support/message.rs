@@ -80,7 +80,10 @@ settings! {
     Test "test",
     TestSize "test_size",
     // Importing and writing
+    Categories "categories",
+    CategoryColumns "category_columns",
     Classes "classes",
+    Codes "codes",
     Depth "depth",
     Force "force",
     Inline "inline",

@@ -86,6 +86,16 @@ pub enum Remark {
     TooFewGroups { column: String },
     /// Columns were matched to the model's inputs by position, and this one was left over.
     TargetByPosition { column: String },
+    /// An imported file has trees after its best round, which are left out.
+    TreesAfterBestRound { used: usize, saved: usize },
+    /// An imported classifier takes its class from a raw margin, and so has no probabilities.
+    RawMarginCut,
+    /// An imported file did not keep the names of an input's categories.
+    CategoriesAsCodes { column: String },
+    /// An imported file's list of categories is given to `column`, though it suits `other` too.
+    CategoriesPlaced { categories: Vec<String>, column: String, other: String },
+    /// An imported model tells values of this input apart that are the same as an `f32`.
+    FinerThanF32 { column: String },
     /// A model without names has its class numbers matched to the table's classes in order.
     ClassesByOrder { numbers: Vec<String>, classes: Vec<String> },
     /// An input has categories that the model has never seen.
@@ -314,6 +324,25 @@ impl Remark {
             Self::TargetByPosition { column } => message!(
                 "the model's inputs are matched by position, and " (quoted(column))
                 " is taken as the target; " [Target] " names another"
+            ),
+            Self::TreesAfterBestRound { used, saved } => message!(
+                "the model keeps {used} of the file's {}, up to its `best_iteration`; to keep all, call `set_attr(best_iteration=None)` on the booster before saving",
+                counted(*saved, "tree")
+            ),
+            Self::RawMarginCut => message!(
+                "with binary:logitraw, XGBClassifier gives the second class where the raw margin is above 0.5; the model does the same, and has no probabilities"
+            ),
+            Self::CategoriesAsCodes { column } => message!(
+                "the file did not keep the names of the categories in " (quoted(column))
+                ", so the model takes their codes; " [Categories] " names them"
+            ),
+            Self::CategoriesPlaced { categories, column, other } => message!(
+                "the categories " (listed_quoted(categories, 4)) " are taken as those of " (quoted(column))
+                ", though they suit " (quoted(other)) " too; " [CategoryColumns] " overrides"
+            ),
+            Self::FinerThanF32 { column } => message!(
+                "{} has more digits than an f32 holds, so rows near a threshold can get another answer than the library's; subtract an offset from it and train again",
+                quoted(column)
             ),
             Self::ClassesByOrder { numbers, classes } => message!(
                 "the model has no names, so its classes {} are taken as {}",

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use serde::Serialize;
 use serde_json::json;
-use trainer::text::counted;
+use trainer::text::{counted, grouped};
 use trainer::{
-    Compiled, Dataset, Evaluation, Form, ImportOptions, Imported, Language, Purpose, Shape,
-    TargetKind, files,
+    Compiled, Dataset, Detail, Evaluation, Form, ImportOptions, Imported, Language, Purpose, Shape,
+    Shrunk, TargetKind, files,
 };
 
 use crate::console::{self, Fact};
@@ -29,6 +30,15 @@ pub struct Import {
     /// Names for its classes, in the order of their numbers
     #[arg(long, value_name = "A,B,C", value_delimiter = ',')]
     classes: Option<Vec<String>>,
+    /// An input's categories, in the order of their codes; may be repeated
+    #[arg(long, value_name = "INPUT=A,B,C", value_parser = categories)]
+    categories: Vec<(String, Vec<String>)>,
+    /// Categorical inputs that the table holds as their codes: 0, 1, 2
+    #[arg(long, value_name = "INPUTS", value_delimiter = ',')]
+    codes: Vec<String>,
+    /// For LightGBM, all the inputs that had pandas' category type
+    #[arg(long, value_name = "INPUTS", value_delimiter = ',')]
+    category_columns: Option<Vec<String>>,
     /// Shrink the model to this size, such as 512 or 2KiB
     #[arg(long, value_name = "SIZE", value_parser = flags::size, requires = "data", conflicts_with = "inline")]
     budget: Option<usize>,
@@ -47,12 +57,72 @@ pub struct Import {
     reading: Reading,
 }
 
+/// The names are a line of CSV, so that one in double quotes may hold a comma.
+fn categories(text: &str) -> Result<(String, Vec<String>), &'static str> {
+    const ADVICE: &str = "give an input and its categories, such as mode=eco,sport";
+    let (input, names) = text.split_once('=').ok_or(ADVICE)?;
+    let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(names.as_bytes());
+    let names = reader.records().next().and_then(Result::ok).ok_or(ADVICE)?;
+    Ok((input.to_owned(), names.iter().map(|name| name.trim().to_owned()).collect()))
+}
+
 /// The model to save, and its scores on `--data`.
 struct Outcome {
     model: Compiled,
     /// The score before shrinking.
     before: Option<Evaluation>,
     after: Option<Evaluation>,
+    /// Empty unless a classifier was shrunk.
+    classes: Vec<ClassChange>,
+}
+
+/// What shrinking did to one class. A share is `None` where it would divide by zero.
+#[derive(Serialize)]
+struct ClassChange {
+    name: String,
+    rows: usize,
+    recall_before: Option<f64>,
+    recall: Option<f64>,
+    precision_before: Option<f64>,
+    precision: Option<f64>,
+    /// The share of the whole model's answers of this class that stay the same.
+    kept: Option<f64>,
+}
+
+fn class_changes(shrunk: &Shrunk) -> Vec<ClassChange> {
+    let (Detail::Classes { classes: before, .. }, Detail::Classes { classes: after, .. }) =
+        (&shrunk.before.detail, &shrunk.after.detail)
+    else {
+        return Vec::new();
+    };
+    let pairs = before.iter().zip(after).enumerate();
+    let changes = pairs.map(|(class, (before, after))| ClassChange {
+        name: after.name.clone(),
+        rows: after.rows,
+        recall_before: before.recall,
+        recall: after.recall,
+        precision_before: before.precision,
+        precision: after.precision,
+        kept: shrunk.kept.get(class).copied().flatten(),
+    });
+    changes.collect()
+}
+
+fn class_table(classes: &[ClassChange]) -> String {
+    let header =
+        ["class", "rows", "recall before", "after", "precision before", "after", "answers kept"];
+    let row = |class: &ClassChange| {
+        let shares = [
+            class.recall_before,
+            class.recall,
+            class.precision_before,
+            class.precision,
+            class.kept,
+        ];
+        let shares = shares.map(|share| share.map_or("-".to_owned(), describe::percent));
+        [class.name.clone(), grouped(class.rows)].into_iter().chain(shares).collect()
+    };
+    console::table(&header, 1, classes.iter().map(row))
 }
 
 impl Import {
@@ -66,16 +136,22 @@ impl Import {
             );
         }
         let imported = trainer::import(&self.file, &self.options())?;
+        console::remarks(&imported.remarks);
         let outcome = self.shrink_and_score(&imported, form)?;
         outcome.model.save(&self.output, &self.writing.options())?;
 
         if !self.json {
-            return console::print(&console::facts(&self.summary(&imported, &outcome, form)));
+            let mut text = console::facts(&self.summary(&imported, &outcome, form));
+            if !outcome.classes.is_empty() {
+                text += &format!("\n{}", class_table(&outcome.classes));
+            }
+            return console::print(&text);
         }
         let scores = json!({
             "format": imported.library.name(),
             "score_before": outcome.before.map(|before| before.score),
             "score": outcome.after.map(|after| after.score),
+            "by_class": outcome.classes,
         });
         console::print_json(&[describe::model_json(&outcome.model, form), scores])
     }
@@ -84,23 +160,35 @@ impl Import {
         // A column's number is no name for the model's target.
         let target =
             self.reading.roles.target.clone().filter(|name| name.parse::<usize>().is_err());
-        ImportOptions { names: self.inputs.clone(), classes: self.classes.clone(), target }
+        ImportOptions {
+            names: self.inputs.clone(),
+            classes: self.classes.clone(),
+            target,
+            categories: self.categories.clone(),
+            codes: self.codes.clone(),
+            category_columns: self.category_columns.clone(),
+        }
     }
 
     fn shrink_and_score(&self, imported: &Imported, form: Form) -> trainer::Result<Outcome> {
         let model = imported.model.clone();
         if self.data.is_empty() {
-            return Ok(Outcome { model, before: None, after: None });
+            return Ok(Outcome { model, before: None, after: None, classes: Vec::new() });
         }
         let options = self.reading.options();
         let data = Dataset::read_for(model.schema(), &self.data, &options, Purpose::Score)?;
         console::remarks(data.remarks());
         let Some(budget) = self.budget else {
             let after = Some(model.on(&data)?.evaluate()?);
-            return Ok(Outcome { model, before: None, after });
+            return Ok(Outcome { model, before: None, after, classes: Vec::new() });
         };
         let shrunk = imported.shrink(&data, budget, form)?;
-        Ok(Outcome { model: shrunk.model, before: Some(shrunk.before), after: Some(shrunk.after) })
+        Ok(Outcome {
+            classes: class_changes(&shrunk),
+            model: shrunk.model,
+            before: Some(shrunk.before),
+            after: Some(shrunk.after),
+        })
     }
 
     fn summary(&self, imported: &Imported, outcome: &Outcome, form: Form) -> Vec<Fact> {

@@ -9,7 +9,7 @@ use crate::support::error::{Result, error};
 use crate::support::names::{self, Lookup};
 use crate::support::remark::Remark;
 use crate::support::text::{counted, listed_quoted};
-use crate::table::{Declared, Table, default_target};
+use crate::table::{Declared, TARGET_NAMES, Table, default_target};
 
 /// Where a model's columns are in a table.
 pub(super) struct Places {
@@ -99,17 +99,31 @@ impl Matcher<'_> {
 
     fn by_name(&self) -> Result<Places> {
         let names = || self.schema.columns.iter().map(|column| &column.name);
-        let inputs: Option<Vec<usize>> = names().map(|name| self.lookup.find(name)).collect();
+        // LightGBM writes each space in a name as an underscore.
+        let joined: Vec<String> = self.table.names.iter().map(|it| it.replace(' ', "_")).collect();
+        let joined = Lookup::new(&joined);
+        let find = |name: &String| self.lookup.find(name).or_else(|| joined.find(name));
+        let inputs: Option<Vec<usize>> = names().map(find).collect();
         let inputs = inputs.ok_or_else(|| {
-            let absent = listed_quoted(names().filter(|name| self.lookup.find(name).is_none()), 8);
+            let absent = listed_quoted(names().filter(|name| find(name).is_none()), 8);
             let present = listed_quoted(&self.table.names, 20);
             error!(UnknownColumn,
                 (self.table.source()) " has no column {absent}, which the model needs; "
                 "its columns are {present}. " [Features] " lists the model's inputs in its order"
             )
         })?;
-        let by_name = || self.lookup.find(&self.schema.target.name);
-        Ok(self.places(inputs, self.given_target.or_else(by_name), None, None))
+        let target = self.given_target.or_else(|| self.target_by_name(&inputs));
+        Ok(self.places(inputs, target, None, None))
+    }
+
+    /// The column that has the target's name. An imported model may not know that name, and then
+    /// takes the one column that is named as a target.
+    fn target_by_name(&self, inputs: &[usize]) -> Option<usize> {
+        let spare = |name: &str| self.lookup.find(name).filter(|index| !inputs.contains(index));
+        let name = self.schema.target.name.as_str();
+        let is_made_up = self.schema.table_columns == 0 && TARGET_NAMES.contains(&name);
+        let usual: Vec<usize> = TARGET_NAMES.into_iter().filter_map(spare).collect();
+        spare(name).or_else(|| (is_made_up && usual.len() == 1).then(|| usual[0]))
     }
 
     /// The places, if the `kept` columns are as many as the training table's, with or without its

@@ -1,5 +1,6 @@
 //! ONNX-ML's `TreeEnsembleClassifier`, `TreeEnsembleRegressor` and `TreeEnsemble`.
 
+mod graph;
 mod proto;
 mod scores;
 
@@ -7,12 +8,13 @@ use std::collections::BTreeMap;
 
 use prost::Message;
 
-use self::proto::{Graph, Model, Operator};
+use self::proto::{DOUBLE, Graph, Model, Operator};
 use self::scores::RawScores;
 use super::assemble::{ForeignNode, ForeignTest, assemble, at, below_key, floor_key};
-use super::damaged;
+use super::fields::unknown;
+use super::rounding::{Placement, Rounding};
+use super::{ForeignModel, damaged};
 use crate::model::TargetKind;
-use crate::model::ensemble::Ensemble;
 use crate::model::tree::{Scores, Tree};
 use crate::support::error::{Result, error};
 use crate::support::limits;
@@ -33,45 +35,35 @@ const MODES: [&str; 7] = [
 const TRANSFORMS: [&str; 5] = ["NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"];
 const AGGREGATES: [&str; 4] = ["AVERAGE", "SUM", "MIN", "MAX"];
 
-/// The one tree operator, once it is clear that nothing around it changes its inputs or scores.
-fn trees_operator(graph: &Graph) -> Result<&Operator> {
-    let is_one = |name: &String| {
-        graph.initializers.iter().any(|tensor| tensor.name == *name && tensor.numbers() == [1.0])
-    };
-    let harmless = |node: &Operator| {
-        ["Cast", "ZipMap", "Identity"].contains(&node.kind.as_str())
-            || node.kind == "Mul" && node.inputs.iter().any(is_one)
-    };
-    let (trees, others): (Vec<&Operator>, Vec<_>) = graph
-        .nodes
-        .iter()
-        .filter(|node| !harmless(node))
-        .partition(|node| node.kind.starts_with("TreeEnsemble"));
-    let direct =
-        |node: &Operator| graph.inputs.iter().any(|input| node.inputs.first() == Some(&input.name));
-    match (&trees[..], others.first()) {
-        (_, Some(other)) => Err(error!(
-            Unsupported,
-            "the graph has a {} node, which is not a tree; export the trees alone, and do that step in firmware",
-            quoted(&other.kind)
-        )),
-        ([only], _) if direct(only) => Ok(only),
-        _ => Err(error!(
-            Unsupported,
-            "the graph must hold one tree ensemble that reads the input directly; export the trees alone"
-        )),
+/// An operator with `double` input compares in `f64`.
+fn rounding(graph: &Graph, operator: &Operator) -> Rounding {
+    if graph.input_of(operator).and_then(|input| input.data_type()) != Some(DOUBLE) {
+        return Rounding::default();
     }
+    let inputs = operator.integers("nodes_featureids").iter().map(|&input| input as usize);
+    let thresholds = [operator.numbers("nodes_values"), operator.numbers("nodes_splits")].concat();
+    // The older operators list their leaves among the nodes, with the threshold 0.
+    let splits = inputs.zip(thresholds).filter(|split| split.1 != 0.0);
+    Rounding::of_f64(splits, Placement::MidpointsOrValues)
 }
 
-fn foreign_test(mode: &str, input: i64, values: &[f64], missing: bool) -> Result<ForeignTest> {
+fn foreign_test(
+    mode: &str,
+    input: i64,
+    values: &[f64],
+    missing: bool,
+    rounding: &Rounding,
+) -> Result<ForeignTest> {
     let input = usize::try_from(input).map_err(damaged)?;
     let value = values.first().copied().unwrap_or(f64::NAN);
     let codes = values.iter().all(|&value| f64::from(value as u16) == value);
     Ok(match mode {
-        "BRANCH_LEQ" => ForeignTest::at_most(input, floor_key(value)?, missing),
+        "BRANCH_LEQ" => ForeignTest::at_most(input, rounding.key(input, value)?, missing),
         "BRANCH_LT" => ForeignTest::at_most(input, below_key(value)?, missing),
         "BRANCH_GTE" => ForeignTest::pieces(input, &[below_key(value)?], &[false, true], missing),
-        "BRANCH_GT" => ForeignTest::pieces(input, &[floor_key(value)?], &[false, true], missing),
+        "BRANCH_GT" => {
+            ForeignTest::pieces(input, &[rounding.key(input, value)?], &[false, true], missing)
+        }
         "BRANCH_EQ" | "BRANCH_MEMBER" if codes => {
             ForeignTest::among(input, values.iter().map(|&code| code as i64), missing)?
         }
@@ -94,7 +86,7 @@ fn foreign_test(mode: &str, input: i64, values: &[f64], missing: bool) -> Result
                 "a set holds values other than whole numbers from 0 to 65,535; number the categories from 0"
             ));
         }
-        _ => return Err(damaged(format_args!("a node has the mode {}", quoted(mode)))),
+        _ => return Err(unknown("node mode", mode)),
     })
 }
 
@@ -103,7 +95,7 @@ fn output_of(id: i64) -> Result<u16> {
 }
 
 /// The older operators list nodes by tree and id, and votes apart from them.
-fn listed_trees(operator: &Operator, votes: &str) -> Result<Trees> {
+fn listed_trees(operator: &Operator, votes: &str, rounding: &Rounding) -> Result<Trees> {
     let list = |name: &str| operator.integers(name);
     let values = operator.numbers("nodes_values");
     let weights = operator.numbers(&format!("{votes}_weights"));
@@ -149,6 +141,7 @@ fn listed_trees(operator: &Operator, votes: &str) -> Result<Trees> {
                     at(inputs, place)?,
                     &[at(&values, place)?],
                     at(missing, place).unwrap_or(0) == 1,
+                    rounding,
                 )?,
                 [at(yes, place)?, at(no, place)?],
             ),
@@ -158,7 +151,7 @@ fn listed_trees(operator: &Operator, votes: &str) -> Result<Trees> {
 }
 
 /// `TreeEnsemble` keeps leaves apart from nodes. Here a leaf's id is the complement of its index.
-fn indexed_trees(operator: &Operator) -> Result<Trees> {
+fn indexed_trees(operator: &Operator, rounding: &Rounding) -> Result<Trees> {
     let list = |name: &str| operator.integers(name);
     let [modes, values, weights, members] =
         ["nodes_modes", "nodes_splits", "leaf_weights", "membership_values"]
@@ -179,7 +172,8 @@ fn indexed_trees(operator: &Operator) -> Result<Trees> {
             at(list(ids), id)
                 .and_then(|child| Ok(if at(list(leafs), id)? == 1 { !child } else { child }))
         };
-        let mode = at(&MODES, at(&modes, id)? as i64)?;
+        let mode = at(&modes, id)? as i64;
+        let mode = at(&MODES, mode).map_err(|_| unknown("node mode", mode))?;
         let value = [at(&values, id)?];
         let missing = at(list("nodes_missing_value_tracks_true"), id).unwrap_or(0) == 1;
         let test = foreign_test(
@@ -187,6 +181,7 @@ fn indexed_trees(operator: &Operator) -> Result<Trees> {
             at(list("nodes_featureids"), id)?,
             if mode == "BRANCH_MEMBER" { at(&sets, id)? } else { &value },
             missing,
+            rounding,
         )?;
         Ok(ForeignNode::Branch(
             test,
@@ -207,8 +202,11 @@ fn indexed_trees(operator: &Operator) -> Result<Trees> {
 }
 
 /// An attribute that is a name in the older operators, and a number in `TreeEnsemble`.
-fn choice<'a>(operator: &'a Operator, name: &str, names: &[&'a str], default: &'a str) -> &'a str {
-    operator.string(name).or_else(|| at(names, operator.integer(name)?).ok()).unwrap_or(default)
+fn choice<'a>(operator: &'a Operator, name: &str, names: &[&'a str]) -> Result<Option<&'a str>> {
+    match operator.integer(name) {
+        Some(number) => at(names, number).map(Some).map_err(|_| unknown(name, number)),
+        None => Ok(operator.string(name)),
+    }
 }
 
 /// The operator's trees, with their weights as the file has them, and what they predict.
@@ -216,6 +214,7 @@ fn trees_and_target(
     operator: &Operator,
     transform: &str,
     targets: usize,
+    rounding: &Rounding,
 ) -> Result<(Trees, TargetKind)> {
     let numbered = operator.integers("classlabels_int64s").iter().map(i64::to_string);
     let labels: Vec<String> =
@@ -225,29 +224,33 @@ fn trees_and_target(
             return Err(damaged("it has no classes"));
         }
         ("TreeEnsembleClassifier", _) => {
-            (listed_trees(operator, "class")?, TargetKind::Classes(labels))
+            (listed_trees(operator, "class", rounding)?, TargetKind::Classes(labels))
         }
-        ("TreeEnsembleRegressor", _) => (listed_trees(operator, "target")?, TargetKind::Value),
-        (_, "NONE") => (indexed_trees(operator)?, TargetKind::Value),
-        _ => (indexed_trees(operator)?, super::numbered_classes(targets.max(2))?),
+        ("TreeEnsembleRegressor", _) => {
+            (listed_trees(operator, "target", rounding)?, TargetKind::Value)
+        }
+        (_, "NONE") => (indexed_trees(operator, rounding)?, TargetKind::Value),
+        _ => (indexed_trees(operator, rounding)?, super::numbered_classes(targets.max(2))?),
     })
 }
 
 /// The inputs that the graph declares, or else as many as the trees test.
 fn input_count(graph: &Graph, operator: &Operator, trees: &Trees) -> usize {
-    let declared = graph.inputs.iter().find(|input| operator.inputs.first() == Some(&input.name));
+    let declared = graph.input_of(operator);
     let tested = trees.iter().flat_map(Tree::splits).flat_map(|split| split.test.inputs());
     declared.and_then(|input| input.columns()).unwrap_or(tested.max().map_or(1, |last| last + 1))
 }
 
-pub(super) fn read(bytes: &[u8]) -> Result<Ensemble> {
-    let graph =
-        Model::decode(bytes).map_err(damaged)?.graph.ok_or_else(|| damaged("it has no graph"))?;
-    let operator = trees_operator(&graph)?;
-    let transform = choice(operator, "post_transform", &TRANSFORMS, "NONE");
-    let aggregate = choice(operator, "aggregate_function", &AGGREGATES, "SUM");
+pub(super) fn read(bytes: &[u8]) -> Result<ForeignModel> {
+    let model = Model::decode(bytes).map_err(damaged)?;
+    model.check_opset()?;
+    let graph = model.graph.ok_or_else(|| damaged("it has no graph"))?;
+    let operator = graph.trees_operator()?;
+    let rounding = rounding(&graph, operator);
+    let transform = choice(operator, "post_transform", &TRANSFORMS)?.unwrap_or("NONE");
+    let aggregate = choice(operator, "aggregate_function", &AGGREGATES)?.unwrap_or("SUM");
     let targets = operator.integer("n_targets").map_or(1, |targets| targets as usize);
-    let (trees, kind) = trees_and_target(operator, transform, targets)?;
+    let (trees, kind) = trees_and_target(operator, transform, targets, &rounding)?;
     if kind == TargetKind::Value && targets > 1 || !["SUM", "AVERAGE"].contains(&aggregate) {
         return Err(error!(
             Unsupported,
@@ -265,5 +268,6 @@ pub(super) fn read(bytes: &[u8]) -> Result<Ensemble> {
             quoted(transform)
         )
     })?;
-    super::ensemble(schema, leaf_kind, trees)
+    let ensemble = super::ensemble(schema, leaf_kind, trees)?;
+    Ok(ForeignModel { too_fine: rounding.too_fine(), ..ForeignModel::new(ensemble) })
 }

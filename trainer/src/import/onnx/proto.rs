@@ -2,10 +2,27 @@
 
 use prost::Message;
 
+// The numbers of ONNX's data types.
+pub(super) const FLOAT: i32 = 1;
+const UINT8: i32 = 2;
+pub(super) const INT32: i32 = 6;
+pub(super) const INT64: i32 = 7;
+pub(super) const DOUBLE: i32 = 11;
+
 #[derive(Message)]
 pub(super) struct Model {
     #[prost(message, optional, tag = "7")]
     pub graph: Option<Graph>,
+    #[prost(message, repeated, tag = "8")]
+    pub opsets: Vec<Opset>,
+}
+
+#[derive(Message)]
+pub(super) struct Opset {
+    #[prost(string, tag = "1")]
+    pub domain: String,
+    #[prost(int64, tag = "2")]
+    pub version: i64,
 }
 
 #[derive(Message)]
@@ -22,10 +39,14 @@ pub(super) struct Graph {
 pub(super) struct Operator {
     #[prost(string, repeated, tag = "1")]
     pub inputs: Vec<String>,
+    #[prost(string, repeated, tag = "2")]
+    pub outputs: Vec<String>,
     #[prost(string, tag = "4")]
     pub kind: String,
     #[prost(message, repeated, tag = "5")]
     pub attributes: Vec<Attribute>,
+    #[prost(string, tag = "7")]
+    pub domain: String,
 }
 
 #[derive(Message)]
@@ -60,6 +81,9 @@ pub(super) struct Tensor {
     raw: Vec<u8>,
     #[prost(double, repeated, tag = "10")]
     doubles: Vec<f64>,
+    /// 0 if the numbers are in this file.
+    #[prost(int32, tag = "14")]
+    location: i32,
 }
 
 #[derive(Message)]
@@ -78,6 +102,8 @@ struct Type {
 
 #[derive(Message)]
 struct TensorType {
+    #[prost(int32, tag = "1")]
+    data_type: i32,
     #[prost(message, optional, tag = "2")]
     shape: Option<Shape>,
 }
@@ -94,7 +120,18 @@ struct Dimension {
     size: i64,
 }
 
+impl Graph {
+    /// The graph's input that an operator reads, if it reads one directly.
+    pub fn input_of(&self, operator: &Operator) -> Option<&Value> {
+        self.inputs.iter().find(|input| operator.inputs.first() == Some(&input.name))
+    }
+}
+
 impl Value {
+    pub fn data_type(&self) -> Option<i32> {
+        Some(self.kind.as_ref()?.tensor.as_ref()?.data_type)
+    }
+
     /// The last dimension, where it is fixed.
     pub fn columns(&self) -> Option<usize> {
         let size = self.kind.as_ref()?.tensor.as_ref()?.shape.as_ref()?.dimensions.last()?.size;
@@ -105,15 +142,17 @@ impl Value {
 impl Tensor {
     pub fn numbers(&self) -> Vec<f64> {
         let raw: Vec<f64> = match self.data_type {
-            1 => self
+            FLOAT => self
                 .raw
                 .as_chunks()
                 .0
                 .iter()
                 .map(|&bytes| f32::from_le_bytes(bytes).into())
                 .collect(),
-            2 => self.raw.iter().map(|&byte| byte.into()).collect(),
-            11 => self.raw.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect(),
+            UINT8 => self.raw.iter().map(|&byte| byte.into()).collect(),
+            DOUBLE => {
+                self.raw.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect()
+            }
             _ => Vec::new(),
         };
         let typed = self
@@ -125,11 +164,29 @@ impl Tensor {
     }
 }
 
+impl Attribute {
+    /// The name, which is the same for a list and for a tensor.
+    fn plain_name(&self) -> &str {
+        self.name.strip_suffix("_as_tensor").unwrap_or(&self.name)
+    }
+}
+
 impl Operator {
     fn attribute(&self, name: &str) -> Option<&Attribute> {
-        self.attributes.iter().find(|attribute| {
-            attribute.name == name || attribute.name.strip_suffix("_as_tensor") == Some(name)
-        })
+        self.attributes.iter().find(|attribute| attribute.plain_name() == name)
+    }
+
+    pub fn attribute_names(&self) -> impl Iterator<Item = &str> {
+        self.attributes.iter().map(Attribute::plain_name)
+    }
+
+    /// The name of an attribute whose numbers [`Tensor::numbers`] would not give.
+    pub fn unreadable_tensor(&self) -> Option<&str> {
+        let is_unreadable = |tensor: &Tensor| {
+            tensor.location != 0 || ![FLOAT, UINT8, DOUBLE].contains(&tensor.data_type)
+        };
+        let mut attributes = self.attributes.iter();
+        Some(&attributes.find(|it| it.tensor.as_ref().is_some_and(is_unreadable))?.name)
     }
 
     pub fn integer(&self, name: &str) -> Option<i64> {

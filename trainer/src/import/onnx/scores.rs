@@ -67,6 +67,21 @@ impl RawScores {
         (LeafKind::Scalar { unit: Unit::Logit, bias }, trees)
     }
 
+    /// CatBoost scores both of two classes, each with the other's log-odds negated.
+    fn opposite_logits(&self) -> Option<(LeafKind, Trees)> {
+        let second = |leaf: &Scores<f64>| leaf.iter().find(|it| it.0 == 1).map_or(0.0, |it| it.1);
+        let bias = match self.base[..] {
+            [] => Vec::new(),
+            [first, second] if first == -second => vec![second],
+            _ => return None,
+        };
+        let are_opposite = self.leaves().all(|leaf| leaf.len() <= 2 && self.total(leaf) == 0.0);
+        are_opposite.then(|| {
+            let trees = self.mapped(|leaf| vec![(0, self.weight * second(leaf))]);
+            (LeafKind::Scalar { unit: Unit::Logit, bias }, trees)
+        })
+    }
+
     /// Leaves that score any classes. The starting scores become one more tree, of one leaf.
     fn class_logits(&self) -> (LeafKind, Trees) {
         let mut trees = self.mapped(|leaf| self.scaled(leaf, 1.0));
@@ -91,6 +106,7 @@ impl RawScores {
         match (transform, classes) {
             ("NONE", _) => self.shares(one_score),
             ("LOGISTIC", 2) if one_score => Some(self.scalars(Unit::Logit, last_base)),
+            ("LOGISTIC", 2) => self.opposite_logits(),
             ("SOFTMAX", 2) if !one_score => Some(self.margins()),
             ("SOFTMAX", 3..) if takes_turns(&self.trees, classes) => {
                 Some(self.scalars(Unit::Logit, &self.base))

@@ -1,30 +1,72 @@
 //! LightGBM's text, from `save_model`.
 
+mod pandas;
+
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use super::assemble::{ForeignNode, ForeignTest, assemble, at, floor_key};
-use super::{damaged, label_of, numbered_classes};
-use crate::model::ensemble::{Ensemble, LeafKind, Unit};
+pub(super) use self::pandas::PandasLists;
+use super::assemble::{ForeignNode, ForeignTest, assemble, at};
+use super::fields::{check_known, unknown};
+use super::rounding::{Placement, Rounding};
+use super::{ForeignModel, damaged, numbered_classes};
+use crate::model::TargetKind;
+use crate::model::ensemble::{LeafKind, Unit};
 use crate::model::key::key_of;
 use crate::model::tree::{Scores, Tree};
-use crate::model::{Schema, TargetKind};
 use crate::support::error::{Result, error};
 use crate::support::text::quoted;
 
 /// LightGBM takes any value this small for zero.
 const ZERO: f32 = 1e-35;
 
+const HEADER_FIELDS: &[&str] = &[
+    "average_output",
+    "feature_infos",
+    "feature_names",
+    "label_index",
+    "max_feature_idx",
+    "monotone_constraints",
+    "num_class",
+    "num_tree_per_iteration",
+    "objective",
+    "tree_sizes",
+    "version",
+];
+
+const TREE_FIELDS: &[&str] = &[
+    "cat_boundaries",
+    "cat_threshold",
+    "decision_type",
+    "internal_count",
+    "internal_value",
+    "internal_weight",
+    "is_linear",
+    "leaf_count",
+    "leaf_value",
+    "leaf_weight",
+    "left_child",
+    "num_cat",
+    "num_leaves",
+    "right_child",
+    "shrinkage",
+    "split_feature",
+    "split_gain",
+    "threshold",
+];
+
 /// The `key=value` lines of the header, or of one tree.
 struct Block<'a>(BTreeMap<&'a str, &'a str>);
 
 impl<'a> Block<'a> {
+    /// The first line is only the block's title.
     fn of(text: &'a str) -> Self {
-        Self(
-            text.lines()
-                .map(|line| line.trim().split_once('=').unwrap_or((line.trim(), "")))
-                .collect(),
-        )
+        let lines = text.lines().skip(1).map(str::trim).filter(|line| !line.is_empty());
+        Self(lines.map(|line| line.split_once('=').unwrap_or((line, ""))).collect())
+    }
+
+    fn check_fields(&self, known: &[&str]) -> Result<()> {
+        check_known("field", self.0.keys().copied(), known)
     }
 
     fn words(&self, key: &str) -> std::str::SplitAsciiWhitespace<'a> {
@@ -46,13 +88,21 @@ impl<'a> Block<'a> {
             .ok_or_else(|| damaged(format_args!("it has no {key}")))
     }
 
-    fn tree(&self, weight: f64) -> Result<Tree<Scores<f64>>> {
-        if self.0.get("is_linear") == Some(&"1") {
+    /// The input and the threshold of each of a tree's splits on a number.
+    fn thresholds(&self) -> Result<Vec<(usize, f64)>> {
+        let splits = self.list("split_feature")?.into_iter().zip(self.list("threshold")?);
+        let splits = splits.zip(self.list::<u8>("decision_type")?);
+        Ok(splits.filter(|(_, kind)| kind & 1 == 0).map(|(split, _)| split).collect())
+    }
+
+    fn tree(&self, weight: f64, rounding: &Rounding) -> Result<Tree<Scores<f64>>> {
+        if self.0.get("is_linear").is_some_and(|&linear| linear != "0") {
             return Err(error!(
                 Unsupported,
                 "linear leaves cannot be imported; train with linear_tree=False"
             ));
         }
+        self.check_fields(TREE_FIELDS)?;
         let inputs = self.list::<usize>("split_feature")?;
         let kinds = self.list::<u8>("decision_type")?;
         let thresholds = self.list::<f64>("threshold")?;
@@ -67,11 +117,14 @@ impl<'a> Block<'a> {
             }
             let input = at(&inputs, id)?;
             let kind = at(&kinds, id)?;
+            if kind >> 2 > 2 {
+                return Err(unknown("decision_type", kind));
+            }
             let threshold = at(&thresholds, id)?;
             let test = if kind & 1 == 1 {
                 let set = threshold as i64;
                 let words = words
-                    .get(at(&bounds, set)?..at(&bounds, set + 1)?)
+                    .get(at(&bounds, set)?..at(&bounds, set.saturating_add(1))?)
                     .ok_or_else(|| damaged("a category set is cut short"))?;
                 ForeignTest::among(
                     input,
@@ -81,7 +134,7 @@ impl<'a> Block<'a> {
                     false,
                 )?
             } else {
-                numeric(input, floor_key(threshold)?, kind)
+                numeric(input, rounding.key(input, threshold)?, kind)
             };
             Ok(ForeignNode::Branch(test, [at(&lefts, id)?, at(&rights, id)?]))
         })
@@ -106,40 +159,14 @@ fn numeric(input: usize, key: i32, kind: u8) -> ForeignTest {
     )
 }
 
-/// The categories of a pandas frame's columns, which LightGBM lists without saying whose they are.
-fn name_categories(schema: &mut Schema, header: &Block, footer: &str) -> Result<()> {
-    let line = |start: &str| footer.lines().find_map(|line| line.trim().strip_prefix(start));
-    let Some(lists) = line("pandas_categorical:")
-        .and_then(|json| serde_json::from_str::<Vec<Vec<serde_json::Value>>>(json).ok())
-    else {
-        return Ok(());
-    };
-    let declared: Vec<usize> = line("[categorical_feature:")
-        .unwrap_or("")
-        .split([',', ']'])
-        .filter_map(|word| word.trim().parse().ok())
-        .collect();
-    let seen = header
-        .words("feature_infos")
-        .enumerate()
-        .filter(|(_, info)| !info.starts_with('[') && *info != "none")
-        .map(|(input, _)| input)
-        .collect();
-    let Some(mut inputs) = [declared, seen].into_iter().find(|inputs| inputs.len() == lists.len())
-    else {
-        return Ok(());
-    };
-    inputs.sort_unstable();
-    inputs.into_iter().zip(lists).try_for_each(|(input, list)| {
-        super::name_categories(schema, input, list.iter().map(label_of).collect())
-    })
-}
-
 /// What an objective's summed scores stand for.
 fn target_of(objective: &[&str], header: &Block) -> Result<(Unit, TargetKind)> {
+    let all_start = |words: &[&str], start: &str| words.iter().all(|word| word.starts_with(start));
     Ok(match objective {
-        ["binary", ..] => (Unit::Logit, numbered_classes(2)?),
-        ["multiclass", ..] => (Unit::Logit, numbered_classes(header.count("num_class")?)?),
+        ["binary", rest @ ..] if all_start(rest, "sigmoid:") => (Unit::Logit, numbered_classes(2)?),
+        ["multiclass", rest @ ..] if all_start(rest, "num_class:") => {
+            (Unit::Logit, numbered_classes(header.count("num_class")?)?)
+        }
         ["regression" | "regression_l1" | "huber" | "fair" | "quantile" | "mape"] => {
             (Unit::Value, TargetKind::Value)
         }
@@ -154,7 +181,7 @@ fn target_of(objective: &[&str], header: &Block) -> Result<(Unit, TargetKind)> {
     })
 }
 
-pub(super) fn read(text: &[u8]) -> Result<Ensemble> {
+pub(super) fn read(text: &[u8]) -> Result<ForeignModel> {
     let text = String::from_utf8_lossy(text);
     let (body, footer) = text
         .split_once("\nend of trees")
@@ -163,18 +190,18 @@ pub(super) fn read(text: &[u8]) -> Result<Ensemble> {
     let (Some(header), blocks) = (blocks.next(), blocks.collect::<Vec<_>>()) else {
         return Err(damaged("it is empty"));
     };
+    header.check_fields(HEADER_FIELDS)?;
+    check_known("version", header.words("version"), &["v2", "v3", "v4"])?;
     let objective: Vec<&str> = header.words("objective").collect();
-    let slope = objective
-        .iter()
-        .find_map(|word| word.strip_prefix("sigmoid:")?.parse().ok())
-        .unwrap_or(1.0);
+    let slope = objective.iter().find_map(|word| word.strip_prefix("sigmoid:"));
+    let slope = slope.map_or(Ok(1.0), str::parse::<f64>).map_err(damaged)?;
     let (unit, kind) = target_of(&objective, &header)?;
     let mut schema = super::schema(header.count("max_feature_idx")? + 1, kind)?;
     let names: Vec<String> = header.words("feature_names").map(str::to_owned).collect();
     if names.iter().enumerate().any(|(input, name)| *name != format!("Column_{input}")) {
         super::name_inputs(&mut schema, &names)?;
     }
-    name_categories(&mut schema, &header, footer)?;
+    let pandas = PandasLists::read(&header, footer, schema.inputs())?;
 
     let turns = header.count("num_tree_per_iteration")?;
     if turns != if objective[0] == "multiclass" { schema.classes().len().max(1) } else { 1 } {
@@ -182,13 +209,15 @@ pub(super) fn read(text: &[u8]) -> Result<Ensemble> {
     }
     let weight = slope
         / if header.0.contains_key("average_output") { (blocks.len() / turns) as f64 } else { 1.0 };
+    let thresholds = blocks.iter().map(Block::thresholds).collect::<Result<Vec<_>>>()?;
+    let rounding = Rounding::of_f64(thresholds.concat(), Placement::Midpoints);
     // Two classes by softmax have one margin between them.
     let trees = blocks.iter().enumerate().map(|(index, block)| {
-        block.tree(if turns == 2 && index % 2 == 0 { -weight } else { weight })
+        block.tree(if turns == 2 && index % 2 == 0 { -weight } else { weight }, &rounding)
     });
-    super::ensemble(
-        schema,
-        LeafKind::Scalar { unit, bias: Vec::new() },
-        trees.collect::<Result<_>>()?,
-    )
+    let leaf_kind = LeafKind::Scalar { unit, bias: Vec::new() };
+    let ensemble = super::ensemble(schema, leaf_kind, trees.collect::<Result<_>>()?)?;
+    let mut model = ForeignModel { too_fine: rounding.too_fine(), ..ForeignModel::new(ensemble) };
+    model.categories.pandas = pandas;
+    Ok(model)
 }

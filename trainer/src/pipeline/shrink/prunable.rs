@@ -1,42 +1,29 @@
-//! Cuts an imported model down to a budget: fewer trees, fewer splits, shorter numbers.
+//! Makes smaller models out of a whole one, by dropping trees and pruning the rest.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
-use super::Imported;
-use crate::compile::{Compiled, Form};
-use crate::dataset::Dataset;
-use crate::evaluate::Evaluation;
+use super::guide::Guide;
+use super::refit::{refit_leaves, scores};
 use crate::learn::grow::{Grown, NodeInfo, Summary};
 use crate::learn::prune;
 use crate::model::Task;
 use crate::model::ensemble::{Ensemble, LeafKind};
 use crate::model::key::MISSING;
 use crate::model::tree::{Node, Scores, Test, Tree};
-use crate::search::{Budget, Constraints};
-use crate::support::error::{Result, error};
-use crate::support::limits;
-
-/// An imported model within a budget. Both scores are from rows that had no part in shrinking it.
-#[derive(Clone, Debug)]
-pub struct Shrunk {
-    /// The smaller model.
-    pub model: Compiled,
-    /// How the whole model does.
-    pub before: Evaluation,
-    /// How the smaller one does.
-    pub after: Evaluation,
-}
+use crate::search::Budget;
 
 /// The tree with, for every node, the mean and the variance of the leaves that rows reach below it.
-fn summarised(tree: &Tree<Scores<f64>>, data: &Dataset, rows: &[u32]) -> Grown {
+fn summarised(tree: &Tree<Scores<f64>>, guide: &Guide) -> Grown {
     let tree =
         tree.cut(
             |node| if let Node::Leaf(leaf) = &tree.nodes[node] { Some(leaf.clone()) } else { None },
         );
     let mut summaries = vec![Summary { weight: 0.1, ..Summary::default() }; tree.nodes.len()];
-    data.route(&tree, rows, |node, rows| summaries[node].weight += rows.len() as f64);
+    guide
+        .data
+        .route(&tree, guide.rows, |node, rows| summaries[node].weight += guide.total_weight(rows));
     for (index, node) in tree.nodes.iter().enumerate().rev() {
         let children = match node {
             Node::Branch(_, children) => children.map(|child| &summaries[child]),
@@ -97,17 +84,16 @@ enum Compensation {
 }
 
 /// A model, with what it takes to prune any of its trees.
-struct Prunable<'a> {
+pub(super) struct Prunable<'a> {
     whole: &'a Ensemble,
-    data: &'a Dataset,
-    /// The rows that guide the pruning.
-    rows: &'a [u32],
+    guide: &'a Guide<'a>,
     /// Each tree, and each of its nodes' alpha for cost-complexity pruning.
     trees: Vec<(Grown, Vec<f64>)>,
 }
 
 impl<'a> Prunable<'a> {
-    fn new(whole: &'a Ensemble, data: &'a Dataset, rows: &'a [u32]) -> Self {
+    pub fn new(whole: &'a Ensemble, guide: &'a Guide<'a>) -> Self {
+        let Guide { data, rows, .. } = guide;
         let distinct = |keys: &Vec<i32>| {
             let present = rows.iter().map(|&row| keys[row as usize]).filter(|&key| key != MISSING);
             Vec::from_iter(present.collect::<BTreeSet<_>>())
@@ -115,13 +101,13 @@ impl<'a> Prunable<'a> {
         let values: Vec<Vec<i32>> =
             data.with_short_floats(rows).columns.iter().map(distinct).collect();
         let prepare = |tree| {
-            let mut grown = summarised(tree, data, rows);
+            let mut grown = summarised(tree, guide);
             widen_gaps(&mut grown.tree, &values);
             // What is pruned is the squared error against the whole tree's scores, whatever the task.
             let alphas = prune::alphas(&grown, Task::Regress);
             (grown, alphas)
         };
-        Self { whole, data, rows, trees: whole.trees.par_iter().map(prepare).collect() }
+        Self { whole, guide, trees: whole.trees.par_iter().map(prepare).collect() }
     }
 
     /// The first `count` trees, with the most splits that fit.
@@ -164,14 +150,13 @@ impl<'a> Prunable<'a> {
     }
 
     /// Models that fit, from all the trees down to one round of them.
-    fn candidates(&self, budget: Budget) -> Vec<Ensemble> {
+    pub fn candidates(&self, budget: Budget) -> Vec<Ensemble> {
         let (compensations, wanted): (&[Compensation], _) = match self.whole.leaf_kind {
             LeafKind::Shares => (&[Compensation::Bias], None),
             LeafKind::ClassLogits => (&[Compensation::Bias, Compensation::Scale], None),
-            LeafKind::Scalar { .. } => (
-                &[Compensation::Bias, Compensation::Scale],
-                Some(scores(self.whole, self.data, self.rows)),
-            ),
+            LeafKind::Scalar { .. } => {
+                (&[Compensation::Bias, Compensation::Scale], Some(scores(self.whole, self.guide)))
+            }
         };
         let per_round = self.whole.trees_per_round();
         let rounds = std::iter::successors(Some(self.trees.len() / per_round), |&rounds| {
@@ -184,7 +169,7 @@ impl<'a> Prunable<'a> {
             // Refitted leaves may differ where they were equal, so they are given a little room.
             let smaller = Budget { bytes: budget.bytes - budget.bytes / 16, ..budget };
             let refitted = wanted.as_ref().and_then(|wanted| {
-                Some(refit_leaves(self.within(&smaller, count, how)?, wanted, self.data, self.rows))
+                Some(refit_leaves(self.within(&smaller, count, how)?, wanted, self.guide))
             });
             let refitted = refitted.filter(|model| budget.fits(model));
             self.within(&budget, count, how).into_iter().chain(refitted)
@@ -193,98 +178,11 @@ impl<'a> Prunable<'a> {
     }
 
     /// One round of trees, each pruned to a leaf.
-    fn smallest(&self) -> Ensemble {
+    pub fn smallest(&self) -> Ensemble {
         let round = &self.trees[..self.whole.trees_per_round()];
         Ensemble {
             trees: round.iter().map(|(tree, _)| tree.pruned(|_| true)).collect(),
             ..self.whole.clone()
         }
-    }
-}
-
-/// Each leaf's node, with its rows.
-fn leaf_rows(tree: &Tree<Scores<f64>>, data: &Dataset, rows: &[u32]) -> Vec<(usize, Vec<u32>)> {
-    let mut leaves = Vec::new();
-    data.route(tree, rows, |node, rows| {
-        leaves.extend(tree.children(node).is_none().then(|| (node, rows.to_vec())))
-    });
-    leaves
-}
-
-/// For each row of the dataset and each turn, the summed score of a model with one score a leaf.
-fn scores(model: &Ensemble, data: &Dataset, rows: &[u32]) -> Vec<f64> {
-    let round = model.trees_per_round();
-    let mut scores = Vec::from_iter(
-        (0..round).map(|turn| model.leaf_kind.bias().get(turn).copied().unwrap_or(0.0)),
-    )
-    .repeat(data.rows());
-    for (index, tree) in model.trees.iter().enumerate() {
-        for (node, rows) in leaf_rows(tree, data, rows) {
-            if let Node::Leaf(leaf) = &tree.nodes[node] {
-                rows.iter()
-                    .for_each(|&row| scores[row as usize * round + index % round] += leaf[0].1);
-            }
-        }
-    }
-    scores
-}
-
-/// Moves the leaves, tree after tree, so that their sums come nearer to `wanted`.
-fn refit_leaves(mut model: Ensemble, wanted: &[f64], data: &Dataset, rows: &[u32]) -> Ensemble {
-    /// A leaf with this many rows takes half of its step.
-    const RIDGE: f64 = 20.0;
-    let round = model.trees_per_round();
-    let mut have = scores(&model, data, rows);
-    for index in (0..model.trees.len()).cycle().take(4 * model.trees.len()) {
-        for (node, rows) in leaf_rows(&model.trees[index], data, rows) {
-            let places = || rows.iter().map(|&row| row as usize * round + index % round);
-            let step = places().map(|place| wanted[place] - have[place]).sum::<f64>()
-                / (rows.len() as f64 + RIDGE);
-            places().for_each(|place| have[place] += step);
-            if let Node::Leaf(leaf) = &mut model.trees[index].nodes[node] {
-                leaf[0].1 += step;
-            }
-        }
-    }
-    model
-}
-
-impl Imported {
-    /// The best part of the model that fits `budget` bytes in the given form. `data` is read with
-    /// the model's schema for scoring: half of it guides the cuts, and half gives the scores.
-    pub fn shrink(&self, data: &Dataset, budget: usize, form: Form) -> Result<Shrunk> {
-        let whole = &self.ensemble;
-        self.model.on(data)?.evaluate()?;
-        let fold = data
-            .hold_out(&data.all_rows(), 0.5, 0)
-            .ok_or_else(|| error!(Data, "shrinking needs two rows or more"))?;
-        let before = self.model.on(data)?.evaluate_rows(&fold.test);
-        if self.model.size(form) <= budget {
-            return Ok(Shrunk { model: self.model.clone(), after: before.clone(), before });
-        }
-        let leaves = whole.trees.iter().map(|tree| tree.leaf_counts()[0]);
-        limits::NODES.check(leaves.fold(0, usize::saturating_add))?;
-
-        let constraints =
-            Constraints { bytes: Some(budget), steps: None, form, probabilities: None };
-        let prunable = Prunable::new(whole, data, &fold.train);
-        let scored = |candidate: Ensemble| {
-            let model = constraints.compile(&candidate).ok()?;
-            let score = model.on(data).ok()?.evaluate_rows(&fold.train).score;
-            Some((score, model))
-        };
-        let candidates: Vec<(f64, Compiled)> =
-            prunable.candidates(constraints.budget()).into_par_iter().filter_map(scored).collect();
-        // On a tie, more trees are safer: the rows may be ones that the first tree was trained on.
-        let Some((_, model)) = candidates.into_iter().rev().max_by(|a, b| a.0.total_cmp(&b.0))
-        else {
-            let least = constraints.budget().cost(&prunable.smallest()).bytes;
-            return Err(error!(
-                BudgetTooSmall { least },
-                "no part of the model fits in {budget} bytes: the least budget that would do is {least} bytes"
-            ));
-        };
-        let after = model.on(data)?.evaluate_rows(&fold.test);
-        Ok(Shrunk { model, before, after })
     }
 }

@@ -1,103 +1,36 @@
 //! XGBoost's JSON, from `save_model`.
 
-use serde::Deserialize;
+mod file;
 
+use self::file::{Encoding, File, Learner, Model, Tree};
 use super::assemble::{ForeignNode, ForeignTest, assemble, at, below_key};
-use super::{damaged, numbered_classes};
-use crate::model::TargetKind;
-use crate::model::ensemble::{Ensemble, LeafKind, Unit};
+use super::categories::OpenCategories;
+use super::fields::unknown;
+use super::{ForeignModel, damaged, numbered_classes};
+use crate::model::ensemble::{LeafKind, Unit};
 use crate::model::tree::{self, Scores};
+use crate::model::{Schema, TargetKind};
 use crate::support::error::{Result, error};
+use crate::support::names;
+use crate::support::remark::Remark;
 use crate::support::text::quoted;
 
-#[derive(Deserialize)]
-struct File {
-    learner: Learner,
-}
+/// Earlier releases count characters where they store bytes, so only ASCII names survive saving.
+const SAVES_UTF8: [u32; 2] = [3, 4];
 
-#[derive(Deserialize)]
-struct Learner {
-    #[serde(default)]
-    attributes: std::collections::BTreeMap<String, String>,
-    #[serde(default)]
-    feature_names: Vec<String>,
-    gradient_booster: Booster,
-    learner_model_param: Parameters,
-    objective: Objective,
-}
-
-#[derive(Deserialize)]
-struct Parameters {
-    base_score: String,
-    num_class: String,
-    num_feature: String,
-    num_target: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Objective {
-    name: String,
-}
-
-#[derive(Deserialize)]
-struct Booster {
-    name: String,
-    model: Option<Model>,
-    /// DART wraps the usual booster, and weighs its trees.
-    gbtree: Option<Box<Booster>>,
-    #[serde(default)]
-    weight_drop: Vec<f64>,
-}
-
-#[derive(Deserialize, Default)]
-#[serde(default)]
-struct Model {
-    trees: Vec<Tree>,
-    tree_info: Vec<usize>,
-    iteration_indptr: Vec<usize>,
-    cats: Categories,
-}
-
-#[derive(Deserialize, Default)]
-#[serde(default)]
-struct Categories {
-    enc: Vec<Encoding>,
-}
-
-/// Text categories are bytes with offsets; numbers have no offsets.
-#[derive(Deserialize)]
-struct Encoding {
-    offsets: Option<Vec<usize>>,
-    values: Vec<f64>,
-}
-
-#[derive(Deserialize, Default)]
-#[serde(default)]
-struct Tree {
-    left_children: Vec<i64>,
-    right_children: Vec<i64>,
-    split_indices: Vec<usize>,
-    split_conditions: Vec<Option<f32>>,
-    split_type: Vec<u8>,
-    /// Booleans in old files, numbers in new ones.
-    default_left: Vec<serde_json::Value>,
-    categories: Vec<i64>,
-    categories_nodes: Vec<i64>,
-    categories_segments: Vec<usize>,
-    categories_sizes: Vec<usize>,
-    tree_param: std::collections::BTreeMap<String, String>,
-}
+/// `XGBClassifier` gives the second class above this output, even where the output is a raw margin.
+const CLASS_CUT: f64 = 0.5;
 
 impl Encoding {
-    fn labels(&self) -> Option<Vec<String>> {
+    /// `None` if the names were not saved whole.
+    fn labels(&self, version: &[u32]) -> Option<Vec<String>> {
         let Some(offsets) = &self.offsets else {
-            return Some(
-                self.values.iter().map(|&value| crate::support::names::of_number(value)).collect(),
-            );
+            return Some(self.values.iter().map(|&value| names::of_number(value)).collect());
         };
-        // XGBoost counts characters where it stores bytes, so only ASCII names survive saving.
-        let ascii = |&byte: &f64| (0.0..128.0).contains(&byte).then_some(char::from(byte as u8));
-        let text: String = self.values.iter().map(ascii).collect::<Option<_>>()?;
+        // Some releases write bytes with a sign.
+        let bytes = self.values.iter().map(|&byte| byte as i16 as u8).collect();
+        let text = String::from_utf8(bytes).ok();
+        let text = text.filter(|text| text.is_ascii() || version >= &SAVES_UTF8[..])?;
         offsets.windows(2).map(|ends| text.get(ends[0]..ends[1]).map(str::to_owned)).collect()
     }
 }
@@ -113,11 +46,13 @@ impl Tree {
         let input = at(&self.split_indices, id)?;
         let missing_left =
             self.default_left.get(id as usize).is_some_and(|flag| *flag == 1 || *flag == true);
-        if at(&self.split_type, id).unwrap_or(0) == 0 {
-            return Ok(ForeignNode::Branch(
-                ForeignTest::at_most(input, below_key(condition)?, missing_left),
-                [left, right],
-            ));
+        match at(&self.split_type, id).unwrap_or(0) {
+            0 => {
+                let test = ForeignTest::at_most(input, below_key(condition)?, missing_left);
+                return Ok(ForeignNode::Branch(test, [left, right]));
+            }
+            1 => {}
+            other => return Err(unknown("split_type", other)),
         }
         let entry = self.categories_nodes.binary_search(&id).map_or(-1, |entry| entry as i64);
         let codes = self
@@ -142,6 +77,8 @@ struct Output {
     link: fn(f64) -> f64,
     /// XGBoost's trees in a round. By softmax, even two classes have one each.
     trees_per_round: usize,
+    /// The sum above which the second of two classes wins.
+    cut: f64,
 }
 
 impl Learner {
@@ -169,20 +106,30 @@ impl Learner {
         Ok(model)
     }
 
+    /// Whether `XGBClassifier.save_model` wrote the file, and not a bare booster or a regressor.
+    fn is_classifier(&self) -> bool {
+        let wrapper = self.attributes.get("scikit_learn");
+        wrapper
+            .is_some_and(|json| json.replace(' ', "").contains(r#""_estimator_type":"classifier""#))
+    }
+
     fn output(&self) -> Result<Output> {
-        let output = |unit, kind, link| Output { unit, kind, link, trees_per_round: 1 };
+        let output = |unit, kind, link| Output { unit, kind, link, trees_per_round: 1, cut: 0.0 };
         let identity: fn(f64) -> f64 = |score| score;
         Ok(match self.objective.name.as_str() {
             "binary:logistic" => output(Unit::Logit, numbered_classes(2)?, |chance| {
                 libm::log(chance / (1.0 - chance))
             }),
-            "binary:logitraw" => output(Unit::Logit, numbered_classes(2)?, identity),
+            "binary:logitraw" if self.is_classifier() => {
+                Output { cut: CLASS_CUT, ..output(Unit::Logit, numbered_classes(2)?, identity) }
+            }
             "multi:softprob" | "multi:softmax" => {
                 let classes = count(&self.learner_model_param.num_class)?;
                 let output = output(Unit::Logit, numbered_classes(classes)?, identity);
                 Output { trees_per_round: classes.max(1), ..output }
             }
-            "reg:squarederror"
+            "binary:logitraw"
+            | "reg:squarederror"
             | "reg:linear"
             | "reg:absoluteerror"
             | "reg:pseudohubererror"
@@ -203,8 +150,9 @@ impl Learner {
 
     fn bias(&self, output: &Output) -> Result<Vec<f64>> {
         let scores = self.learner_model_param.base_score.trim_matches(['[', ']']).split(',');
-        let start =
-            |score: &str| Ok((output.link)(score.trim().parse::<f32>().map_err(damaged)?.into()));
+        let start = |score: &str| {
+            Ok((output.link)(score.trim().parse::<f32>().map_err(damaged)?.into()) - output.cut)
+        };
         let mut bias: Vec<f64> = scores.map(start).collect::<Result<_>>()?;
         if bias.len() == 1 {
             bias = bias.repeat(output.trees_per_round);
@@ -215,18 +163,30 @@ impl Learner {
 
     /// How many trees XGBoost itself predicts with: after early stopping, those up to the best round.
     fn trees_in_use(&self, model: &Model, per_round: usize) -> Result<usize> {
-        let Some(best) = self.attributes.get("best_iteration") else { return Ok(usize::MAX) };
+        let Some(best) = self.attributes.get("best_iteration") else {
+            return Ok(model.trees.len());
+        };
         let rounds = count(best)?.saturating_add(1);
-        Ok(model.iteration_indptr.get(rounds).copied().unwrap_or(rounds.saturating_mul(per_round)))
+        // A round of a forest has several trees for each class. Before release 1.6, only
+        // `best_ntree_limit` tells how many.
+        let parallel = model.gbtree_model_param.get("num_parallel_tree");
+        let per_class = match (parallel, self.attributes.get("best_ntree_limit")) {
+            (Some(parallel), _) => rounds.saturating_mul(count(parallel)?),
+            (None, Some(limit)) => count(limit)?,
+            (None, None) => rounds,
+        };
+        let end = model.iteration_indptr.get(rounds).copied();
+        Ok(end.unwrap_or(per_class.saturating_mul(per_round)).min(model.trees.len()))
     }
 
     /// The trees, with the classes in turn. A boosted forest lists each class's trees together.
     fn trees(&self, model: &Model, per_round: usize) -> Result<Vec<tree::Tree<Scores<f64>>>> {
         let mut by_class = vec![Vec::new(); per_round];
+        let weights = model.weight_drop.as_ref().or(self.gradient_booster.weight_drop.as_ref());
         let listed = model.trees.iter().zip(&model.tree_info).enumerate();
         for (index, (tree, &class)) in listed.take(self.trees_in_use(model, per_round)?) {
             let sign = if per_round == 2 && class == 0 { -1.0 } else { 1.0 };
-            let weight = sign * self.gradient_booster.weight_drop.get(index).unwrap_or(&1.0);
+            let weight = sign * weights.and_then(|weights| weights.get(index)).unwrap_or(&1.0);
             by_class
                 .get_mut(class)
                 .ok_or_else(|| damaged("a tree serves a class that it does not have"))?
@@ -244,20 +204,49 @@ impl Learner {
     }
 }
 
-pub(super) fn read(text: &[u8]) -> Result<Ensemble> {
+/// Names the categories that the file lists, and gives the inputs for which it does not.
+fn name_categories(schema: &mut Schema, file: &File, model: &Model) -> Result<OpenCategories> {
+    let mut open = OpenCategories::default();
+    for (input, encoding) in model.cats.enc.iter().enumerate() {
+        match encoding.labels(&file.version) {
+            Some(labels) => super::name_categories(schema, input, labels)?,
+            None => open.cut_short.push(input),
+        }
+    }
+    // A data frame always gives names. Without them the input was an array, which holds codes.
+    if model.cats.enc.is_empty() && !file.learner.feature_names.is_empty() {
+        let types = file.learner.feature_types.iter().enumerate();
+        open.unlisted = types.filter(|(_, kind)| *kind == "c").map(|(input, _)| input).collect();
+    }
+    Ok(open)
+}
+
+pub(super) fn read(text: &[u8]) -> Result<ForeignModel> {
     // Older releases write a bare NaN for a categorical split's threshold.
     let text = String::from_utf8_lossy(text).replace(",NaN", ",null").replace("[NaN", "[null");
-    let learner = serde_json::from_str::<File>(&text).map_err(damaged)?.learner;
+    let file: File = serde_json::from_str(&text).map_err(damaged)?;
+    let learner = &file.learner;
     let model = learner.model()?;
     let output = learner.output()?;
+    file.check_fields()?;
     let mut schema =
         super::schema(count(&learner.learner_model_param.num_feature)?, output.kind.clone())?;
     if !learner.feature_names.is_empty() {
         super::name_inputs(&mut schema, &learner.feature_names)?;
     }
-    for (input, encoding) in model.cats.enc.iter().enumerate() {
-        super::name_categories(&mut schema, input, encoding.labels().unwrap_or_default())?;
-    }
+    let categories = name_categories(&mut schema, &file, model)?;
     let leaf_kind = LeafKind::Scalar { unit: output.unit, bias: learner.bias(&output)? };
-    super::ensemble(schema, leaf_kind, learner.trees(model, output.trees_per_round)?)
+    let ensemble =
+        super::ensemble(schema, leaf_kind, learner.trees(model, output.trees_per_round)?)?;
+
+    let used = ensemble.trees.len();
+    let saved = model.trees.len();
+    // With the cut moved, the sum is no longer the log-odds that XGBoost has.
+    let probabilities = output.cut == 0.0;
+    let remarks = [
+        (used < saved).then_some(Remark::TreesAfterBestRound { used, saved }),
+        (!probabilities).then_some(Remark::RawMarginCut),
+    ];
+    let remarks = remarks.into_iter().flatten().collect();
+    Ok(ForeignModel { categories, probabilities, remarks, ..ForeignModel::new(ensemble) })
 }
