@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import xlwt
-from test_import import trainer
+from import_checks import trainer
 
 IRIS = pd.read_csv(Path(__file__).parent.parent / "examples/iris.data", names=list("abcdy"))
 # 1.234 could be taken for thousands if a cell's number were read as text.
