@@ -61,6 +61,19 @@ def test_xgboost(task, settings, releases, tmp_path):
     assert shown["categories"] == {"colour": COLOURS}
 
 
+@pytest.mark.parametrize("marker", [-999, 0])
+@pytest.mark.parametrize("categories", [False, True])
+def test_a_number_that_means_missing(marker, categories, releases, tmp_path):
+    x, y = make("many", categories=categories)
+    x["b"] = x["b"].fillna(marker)
+    model = xgboost.XGBClassifier(missing=marker, n_estimators=8, **CATEGORICAL).fit(x, y)
+    flags = [] if releases == "xgboost-1.7" else ["--missing", marker]
+    if categories and releases in WITHOUT_LISTS:
+        flags += ["--categories", "colour=" + ",".join(COLOURS)]
+    shown = compare(saved(model, tmp_path), x, answers(model), flags=flags)
+    assert shown["missing"] == [str(marker)]
+
+
 @pytest.mark.parametrize("task", TASKS)
 def test_a_forest_keeps_all_its_trees(task, tmp_path):
     x, y = make(task)

@@ -312,7 +312,7 @@ fn learned() -> Vec<Case> {
 /// Models learned from synthetic tables.
 pub static LEARNED: LazyLock<Vec<Case>> = LazyLock::new(learned);
 
-/// The same, and those that python/test_import.py has left in the folder `TREELET_IMPORTS`.
+/// The same, and those that the Python tests have left in the folder `TREELET_IMPORTS`.
 pub fn all() -> Vec<&'static Case> {
     static IMPORTED: LazyLock<Vec<Case>> = LazyLock::new(|| {
         let paths = std::fs::read_dir(given_folder("TREELET_IMPORTS"))
@@ -324,7 +324,7 @@ pub fn all() -> Vec<&'static Case> {
             })
             .collect()
     });
-    assert!(IMPORTED.len() >= 12, "run python/test_import.py first");
+    assert!(IMPORTED.len() >= 12, "run `pytest python` first");
     LEARNED.iter().chain(&*IMPORTED).collect()
 }
 

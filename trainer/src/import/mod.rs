@@ -4,6 +4,7 @@ mod assemble;
 mod categories;
 mod fields;
 mod lightgbm;
+mod markers;
 mod onnx;
 mod rounding;
 mod sklearn;
@@ -35,6 +36,8 @@ pub struct ImportOptions {
     pub codes: Vec<String>,
     /// In a LightGBM model, all the inputs that had pandas' category type.
     pub category_columns: Option<Vec<String>>,
+    /// The spellings of a missing value, such as the number in XGBoost's `missing=`.
+    pub missing: Option<Vec<String>>,
 }
 
 /// A library whose models can be imported.
@@ -98,6 +101,8 @@ pub(crate) struct ForeignModel {
     categories: OpenCategories,
     /// Inputs whose values have more digits than an `f32` holds.
     too_fine: Vec<usize>,
+    /// The number that the file says means missing.
+    marker: Option<String>,
 }
 
 impl ForeignModel {
@@ -108,6 +113,7 @@ impl ForeignModel {
             remarks: Vec::new(),
             categories: OpenCategories::default(),
             too_fine: Vec::new(),
+            marker: None,
         }
     }
 }
@@ -125,6 +131,13 @@ pub(crate) fn read(bytes: &[u8], options: &ImportOptions) -> Result<(ForeignMode
     options.apply(&mut model.ensemble.schema)?;
     let categories = std::mem::take(&mut model.categories);
     model.remarks.extend(categories.settle(&mut model.ensemble, options)?);
+    let spellings: Vec<String> =
+        options.missing.iter().flatten().cloned().chain(model.marker.take()).collect();
+    if !spellings.is_empty() {
+        markers::apply(&mut model.ensemble, &spellings, library)?;
+    } else if library == Library::XgBoost {
+        model.remarks.push(Remark::MissingNotSaved);
+    }
     let columns =
         model.too_fine.iter().filter_map(|&input| model.ensemble.schema.columns.get(input));
     model

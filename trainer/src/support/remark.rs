@@ -76,6 +76,8 @@ pub enum Remark {
     TooFewRecordings,
     /// These classes cannot be learned while their one group is held out.
     ClassesOfOneGroup { classes: Vec<String> },
+    /// An XGBoost file does not say which number, if any, means missing.
+    MissingNotSaved,
     /// Validation keeps each value of this column on one side.
     SplitByGroup { column: String },
     /// Validation keeps each file or capture on one side.
@@ -306,6 +308,10 @@ impl Remark {
                 "the class {} has only one subject or recording. The saved model learns it, but no model \
                 that is tested on it has seen it, so it scores no recall: record it again",
                 listed_quoted(classes, 5)
+            ),
+            Self::MissingNotSaved => message!(
+                "only NaN is taken as missing; if you trained with XGBoost's `missing=`, give that number to "
+                    [Missing]
             ),
             Self::SplitByGroup { column } => message!(
                 (quoted(column)) " names a subject or recording, so each stays on one side of "

@@ -5,7 +5,6 @@ use trainer::text::{counted, exact, grouped, hertz, listed};
 use trainer::{Compiled, Dataset, Form, Schema, Shape};
 
 use crate::console::Fact;
-pub use crate::scores::score;
 use crate::spelling::with_flags;
 
 pub fn shape(shape: Shape) -> String {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::json;
-use trainer::text::{counted, grouped};
+use trainer::text::{counted, grouped, percent};
 use trainer::{
     Compiled, Dataset, Detail, Evaluation, Form, ImportOptions, Imported, Language, Purpose, Shape,
     Shrunk, TargetKind, files,
@@ -12,7 +12,7 @@ use trainer::{
 
 use crate::console::{self, Fact};
 use crate::flags::{self, Reading, Writing};
-use crate::{describe, usage};
+use crate::{describe, scores, usage};
 
 /// Convert a model from XGBoost, LightGBM, ONNX or scikit-learn
 #[derive(clap::Args)]
@@ -119,7 +119,7 @@ fn class_table(classes: &[ClassChange]) -> String {
             class.precision,
             class.kept,
         ];
-        let shares = shares.map(|share| share.map_or("-".to_owned(), describe::percent));
+        let shares = shares.map(|share| share.map_or("-".to_owned(), percent));
         [class.name.clone(), grouped(class.rows)].into_iter().chain(shares).collect()
     };
     console::table(&header, 1, classes.iter().map(row))
@@ -129,6 +129,7 @@ impl Import {
     pub fn run(self) -> anyhow::Result<()> {
         let inputs = self.data.iter().chain([&self.file]).map(PathBuf::as_path);
         files::check_output(&self.output, inputs)?;
+        self.writing.options().check_may_replace(&self.output)?;
         let form = self.writing.options().form(Language::of(&self.output)?)?;
         if self.data.is_empty() && self.reading.names.is_some() {
             return usage(
@@ -150,6 +151,7 @@ impl Import {
         let scores = json!({
             "format": imported.library.name(),
             "score_before": outcome.before.map(|before| before.score),
+            "score_interval": outcome.after.as_ref().and_then(|after| after.interval),
             "score": outcome.after.map(|after| after.score),
             "by_class": outcome.classes,
         });
@@ -166,6 +168,7 @@ impl Import {
             target,
             categories: self.categories.clone(),
             codes: self.codes.clone(),
+            missing: self.reading.options().read.missing,
             category_columns: self.category_columns.clone(),
         }
     }
@@ -195,7 +198,7 @@ impl Import {
         let schema = outcome.model.schema();
         let task = schema.task();
         let scored = |evaluation: &Evaluation| {
-            format!("{} {}", task.score_name(), describe::score(task, evaluation.score))
+            format!("{} {}", task.score_name(), scores::score(task, evaluation.score))
         };
         let inputs = counted(schema.columns.len(), "input");
         let answer = match &schema.target.kind {
@@ -213,7 +216,8 @@ impl Import {
             let rows = counted(after.rows, "row");
             let unused =
                 if outcome.before.is_some() { " that took no part in shrinking" } else { "" };
-            lines.push(("score", format!("{}, on {rows}{unused}", scored(after))));
+            lines.extend(scores::facts(after, "row"));
+            lines.push(("", format!("on {rows}{unused}")));
         }
         lines.extend(describe::cost(&outcome.model, form, self.writing.inline));
         lines.push(("wrote", self.output.display().to_string()));

@@ -113,6 +113,13 @@ impl Learner {
             .is_some_and(|json| json.replace(' ', "").contains(r#""_estimator_type":"classifier""#))
     }
 
+    /// The number in `missing=`, which only releases before 2.0 save.
+    fn marker(&self) -> Option<String> {
+        let (_, rest) = self.attributes.get("scikit_learn")?.split_once(r#""missing":"#)?;
+        let number: f64 = rest.split([',', '}']).next()?.trim().parse().ok()?;
+        (!number.is_nan()).then(|| names::of_number(number))
+    }
+
     fn output(&self) -> Result<Output> {
         let output = |unit, kind, link| Output { unit, kind, link, trees_per_round: 1, cut: 0.0 };
         let identity: fn(f64) -> f64 = |score| score;
@@ -248,5 +255,11 @@ pub(super) fn read(text: &[u8]) -> Result<ForeignModel> {
         (!probabilities).then_some(Remark::RawMarginCut),
     ];
     let remarks = remarks.into_iter().flatten().collect();
-    Ok(ForeignModel { categories, probabilities, remarks, ..ForeignModel::new(ensemble) })
+    Ok(ForeignModel {
+        marker: learner.marker(),
+        categories,
+        probabilities,
+        remarks,
+        ..ForeignModel::new(ensemble)
+    })
 }

@@ -36,6 +36,9 @@ impl Imported {
     /// whole model's answers for each class. `data` is read with the model's schema for scoring:
     /// half of it guides the cuts, and half gives the scores.
     pub fn shrink(&self, data: &Dataset, budget: usize, form: Form) -> Result<Shrunk> {
+        let mut data = data.clone();
+        data.replace_markers();
+        let data = &data;
         let whole = self.model.on(data)?;
         whole.evaluate()?;
         let fold = data
