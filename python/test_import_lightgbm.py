@@ -3,6 +3,7 @@
 import json
 
 import lightgbm
+import numpy as np
 import pandas as pd
 import pytest
 from import_checks import (
@@ -13,6 +14,7 @@ from import_checks import (
     check_rows,
     compare,
     decimals,
+    imported,
     make,
     pick,
     refusal,
@@ -142,3 +144,12 @@ def test_linear_leaves_are_refused(tmp_path):
     )
     model.booster_.save_model(tmp_path / "m.txt")
     assert "linear_tree=False" in refusal(tmp_path / "m.txt")
+
+
+def test_categories_that_are_equal_as_numbers_stay_apart(tmp_path):
+    codes = np.random.default_rng(0).integers(0, 4, 400)
+    x = pd.DataFrame({"fw": pd.Categorical.from_codes(codes, ["1.1", "1.10", "01", "1"])})
+    x["load"] = np.linspace(0, 1, 400, dtype=np.float32)
+    model = lightgbm.LGBMClassifier(n_estimators=3, verbose=-1).fit(x, codes % 2)
+    model.booster_.save_model(tmp_path / "m.txt")
+    check_rows(imported(tmp_path / "m.txt"), x, model.predict_proba)

@@ -54,16 +54,45 @@ fn a_drifting_log_gives_no_value_away() {
 }
 
 #[test]
-fn a_column_of_codes_that_tells_shuffled_recordings_apart_is_the_group() {
-    let mut rows = recordings(60, 1);
-    shuffle(&mut rows);
+fn codes_that_tell_recordings_apart_are_the_group_or_if_scattered_are_asked_about() {
     for prefix in ["", "k"] {
-        let line = |row: usize| format!("{prefix}{},{}", rows[row].0, rows[row].1);
-        let report =
-            Scratch::with(table("Gerät,x,y,label", rows.len(), line)).build("--prune none");
+        let mut rows = recordings(60, 1);
+        let with_codes = |rows: &[(usize, String)]| {
+            let line = |row: usize| format!("{prefix}{},{}", rows[row].0, rows[row].1);
+            Scratch::with(table("Gerät,x,y,label", rows.len(), line))
+        };
+        let report = with_codes(&rows).build("--prune none");
         assert_eq!(report["features"], json!(["x", "y"]));
         assert!(report["score"].as_f64().unwrap() < 0.68);
+        shuffle(&mut rows);
+        with_codes(&rows).refuses("build data.csv", &["--group Gerät", "--features Gerät,x,y"]);
     }
+}
+
+#[test]
+fn noisy_recordings_are_found_too() {
+    let mut random = Random::new(1);
+    let mut own = ([0.0; 6], 0);
+    let scratch = Scratch::with(table("a,b,c,d,e,f,label", 2000, |row| {
+        if row % 50 == 0 {
+            own = ([(); 6].map(|()| random.signed()), random.below(2));
+        }
+        let cells = own.0.map(|level| format!("{:.3}", level + 0.7 * random.signed()));
+        format!("{},{}", cells.join(","), own.1)
+    }));
+    assert!(scratch.score("--prune none") < scratch.score("--prune none --split random") - 0.12);
+}
+
+#[test]
+fn the_parts_of_a_rotated_log_are_one_recording() {
+    let scratch = Scratch::new();
+    for rows in recordings(40, 3).chunk_by(|a, b| a.0 == b.0) {
+        for (part, rows) in rows.chunks(10).enumerate() {
+            let text = table("x,y,label", rows.len(), |row| rows[row].1.clone());
+            scratch.write(&format!("data/{:02}_{part}.csv", rows[0].0), text);
+        }
+    }
+    assert!(scratch.json("build data --prune none")["score"].as_f64().unwrap() < 0.72);
 }
 
 #[test]
@@ -77,6 +106,34 @@ fn copies_of_a_row_stay_together_wherever_they_lie() {
     assert_has(&scratch.remarks("build data.csv"), &["400 repeated rows"]);
     assert!(scratch.score("--prune none") < 0.62);
     assert!(scratch.score("--prune none --split random") > 0.9);
+
+    scratch.write("test.csv", table("x,y,label", 50, |row| rows[row].clone()));
+    scratch.refuses("build data.csv --test test.csv", &["50 rows of --test are trained on"]);
+    scratch.write(
+        "data.csv",
+        table("time_ms,x,y,label", 600, |row| format!("{},{}", 20 * row, rows[row])),
+    );
+    assert!(scratch.score("--prune none") < 0.62);
+}
+
+#[test]
+fn an_oversampled_rare_class_is_copies_but_a_machine_that_is_off_is_not() {
+    let mut random = Random::new(1);
+    let mut rows = |count, class| {
+        Vec::from_iter(
+            (0..count).map(|_| format!("{},{},{class}", random.signed(), random.signed())),
+        )
+    };
+    let rare = rows(20, "bad");
+    let mut rows =
+        [rows(1500, "ok"), [&rare[..]; 7].concat(), vec!["0,0,off".to_owned(); 300]].concat();
+    shuffle(&mut rows);
+    let scratch = Scratch::with(table("x,y,label", rows.len(), |row| rows[row].clone()));
+    let classes = &scratch.build("--prune none")["class_scores"];
+    assert!(
+        classes[0]["recall"].as_f64().unwrap() < 0.3 && classes[1]["recall"] == 1.0,
+        "{classes}"
+    );
 }
 
 #[test]

@@ -45,6 +45,10 @@ fn words_are_remembered_too_and_only_a_marker_changes_the_version_and_the_finger
     let words = scratch.build(&format!("{PLAIN} --missing ERR"));
     assert_eq!(scratch.predict("x\nERR\n5\n"), ["c", "a"]);
     assert_eq!(scratch.bytes("m.bin")[3], 1);
+    assert_has(
+        &scratch.remarks("eval m.bin data.csv --missing -1"),
+        &["takes -1 as a measurement"],
+    );
     let number = scratch.build(&format!("{PLAIN} --missing ERR,-1"));
     assert_eq!(scratch.bytes("m.bin")[3], 2);
     assert_ne!(words["fingerprint"], number["fingerprint"]);

@@ -83,6 +83,8 @@ fn regression_gives_its_worst_error() {
     scratch.build(PLAIN);
     assert_eq!(scratch.json("eval m.bin data.csv")["max_error"], 3.0);
     assert_has(&scratch.ok("eval m.bin data.csv"), &["worst error 3;"]);
+    scratch.write("data.csv", table("x,y", 10, |row| format!("{}.5,2.5", row % 3)));
+    assert!(scratch.build("")["score"].is_null());
 }
 
 #[test]

@@ -147,6 +147,11 @@ fn eval_scores_just_what_predict_answers_votes_and_all() {
     }
     let scratch = Scratch::with(table("x,y", lines.len(), |row| lines[row].clone()));
     for flags in ["--hop 1", "--hop 4 --vote 5"] {
+        assert!(
+            !scratch
+                .remarks(&format!("build data.csv --window 32 {flags}"))
+                .contains("short event")
+        );
         let estimate = scratch.score(&format!("--window 32 {flags}"));
         let answers = scratch.ok("predict m.bin data.csv");
         let is_right = |line: &str| {

@@ -150,7 +150,7 @@ impl Compiled {
             Scoring::Vote { .. } | Scoring::Softmax { .. } | Scoring::Float => 0,
         };
         let trees = match form {
-            Form::Named | Form::Stripped => 6000,
+            Form::Named | Form::Stripped => 6400,
             Form::Source => {
                 190 + link
                     + only_if(program.trees.len() > 1, 200)

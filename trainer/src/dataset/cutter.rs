@@ -102,7 +102,8 @@ impl Cutter {
         let mut cut = Cut { samples: std::mem::take(&mut self.samples), ..Cut::default() };
         let mut recording = 0;
         // The first row of the present run of one class.
-        let mut event_start = 0;
+        let first_labelled = (0..log.rows()).find(|&row| log.target.is_known(row)).unwrap_or(0);
+        let mut event_start = first_labelled;
         for row in 0..log.rows() {
             let new_recording = seams.recordings.binary_search(&row).is_ok();
             recording += u32::from(new_recording && row > 0);
@@ -110,7 +111,7 @@ impl Cutter {
                 cut.too_short += usize::from((1..window.length).contains(&self.run));
                 self.run = 0;
             }
-            if class(row) != class(event_start) {
+            if log.target.is_known(row) && class(row) != class(event_start) {
                 event_start = row;
             }
             if self.run == 0 && log.columns.iter().any(|column| column[row] == MISSING) {
@@ -124,7 +125,8 @@ impl Cutter {
             let Some(past) = self.run.checked_sub(window.length) else { continue };
             let extra = !past.is_multiple_of(window.hop);
             let ends_unseen_event = || {
-                let is_last = row + 1 == log.rows() || class(row + 1) != class(row);
+                let next = (row + 1..log.rows()).find(|&row| log.target.is_known(row));
+                let is_last = next.is_none_or(|next| class(next) != class(row));
                 is_last && cut.last_rows.last().is_none_or(|&seen| seen < event_start)
             };
             // A window without a target still votes on the next ones, unless it is to learn from.
@@ -143,8 +145,9 @@ impl Cutter {
                     fresh: past == 0,
                     extra,
                 });
-                cut.mixed +=
-                    usize::from(!extra && event_start > 0 && row - event_start + 1 < window.length);
+                cut.mixed += usize::from(
+                    !extra && event_start > first_labelled && row - event_start + 1 < window.length,
+                );
             }
         }
         cut.too_short += usize::from((1..window.length).contains(&self.run));

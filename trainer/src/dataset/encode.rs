@@ -93,10 +93,7 @@ pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Res
             (data.drop_unlabelled(), None)
         }
     };
-    let (dependence, remark) = origins.dependence(&data, &rows, captures);
-    data.dependence = dependence;
-    data.remarks.extend(remark);
-    data.remarks.extend(data.remark_on_classes_of_one_group());
+    origins.relate(&mut data, &rows, captures);
     Ok(data)
 }
 

@@ -12,8 +12,8 @@ pub(crate) enum Dependence {
     None,
     /// Each row's subject or recording.
     Groups(Vec<u32>),
-    /// For each row, the first with the same inputs.
-    Copies(Vec<u32>),
+    /// Only as copies of each other.
+    Copies,
     /// Each row's time. Rows of one class with one time stay together, unless they are most of it.
     Time(Vec<f64>),
 }
@@ -60,7 +60,7 @@ impl Dependence {
         match self {
             Self::None => "",
             Self::Groups(_) => " by group",
-            Self::Copies(_) => " with copies kept together",
+            Self::Copies => " with copies kept together",
             Self::Time(_) => " in stretches of time",
         }
     }
@@ -116,9 +116,8 @@ impl Dataset {
         const STRETCHES: usize = 20;
         match &self.dependence {
             Dependence::None => rows.to_vec(),
-            Dependence::Groups(groups) | Dependence::Copies(groups) => {
-                rows.iter().map(|&row| groups[row as usize]).collect()
-            }
+            Dependence::Groups(groups) => rows.iter().map(|&row| groups[row as usize]).collect(),
+            Dependence::Copies => rows.iter().map(|&row| self.originals[row as usize]).collect(),
             Dependence::Time(_) => {
                 let stretch = |share| (share * STRETCHES as f64) as usize;
                 let parts = self.assign_parts(&self.dependence, rows, 0, |rank| rank, stretch);
@@ -174,12 +173,10 @@ impl Dataset {
             }
             return parts;
         }
-        let group = |&place: &usize| {
-            if let Dependence::Groups(groups) | Dependence::Copies(groups) = dependence {
-                groups[rows[place] as usize]
-            } else {
-                place as u32
-            }
+        let group = |&place: &usize| match dependence {
+            Dependence::Groups(groups) => groups[rows[place] as usize],
+            Dependence::Copies => self.originals[rows[place] as usize],
+            Dependence::None | Dependence::Time(_) => place as u32,
         };
         order.sort_by_key(|place| (group(place), class(place)));
         let mut units: Vec<&[usize]> = order.chunk_by(|a, b| group(a) == group(b)).collect();
@@ -214,6 +211,12 @@ impl Dataset {
                 let next = test.partition_point(|&tested| span(tested).last < span(row).first);
                 test.get(next).is_none_or(|&tested| span(tested).first > span(row).last)
             });
+        }
+        if !self.originals.is_empty() {
+            // So would a copy in another group, or at another time.
+            let mut is_tested = vec![false; self.rows()];
+            test.iter().for_each(|&row| is_tested[self.originals[row as usize] as usize] = true);
+            train.retain(|&row| !is_tested[self.originals[row as usize] as usize]);
         }
         (!train.is_empty() && !test.is_empty()).then_some(Fold { train, test })
     }

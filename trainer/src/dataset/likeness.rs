@@ -1,6 +1,5 @@
-//! Finds rows that depend on each other, from their values alone.
+//! Finds rows that depend on their neighbours in the file, from their values alone.
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::Dataset;
@@ -15,6 +14,8 @@ const PAIRS: usize = 2000;
 const MOST_COLUMNS: usize = 32;
 /// Rows whose nearest neighbours are looked for.
 const PROBES: usize = 100;
+/// The most rows among which a match of any class is looked for.
+const MOST_MATCHES: usize = 20_000;
 /// A distance is "much" smaller than another if it is below this share of it.
 const MUCH_CLOSER: f64 = 0.6;
 
@@ -125,6 +126,11 @@ impl<'a> Likeness<'a> {
         self.distance_within(rows, f64::INFINITY).unwrap_or(f64::INFINITY)
     }
 
+    /// Whether two rows are far more alike than rows of one class usually are.
+    pub fn are_close(&self, row: u32, other: u32) -> bool {
+        self.distance_within([row, other], 0.3).is_some()
+    }
+
     /// Whether a row of this class has a match in its own part of the file that is much closer than
     /// any in the rest of it. In a grid of settings, a row has equally good matches everywhere.
     fn is_closest_nearby(&self, rows: &[u32], place: usize) -> bool {
@@ -146,7 +152,37 @@ impl<'a> Likeness<'a> {
         let places = classes.flat_map(|rows| (0..rows.len()).map(move |place| (rows, place)));
         let probes: Vec<_> = places.step_by(step).collect();
         let is_close = |&&(rows, place): &&(&Vec<u32>, usize)| self.is_closest_nearby(rows, place);
-        !self.columns.is_empty() && 2 * probes.par_iter().filter(is_close).count() > probes.len()
+        2 * probes.par_iter().filter(is_close).count() > probes.len()
+    }
+
+    /// Whether a row's closest match has its class much more often if that match may be a row of the
+    /// same run. That finds noisy recordings, whose rows are only a little closer to each other.
+    fn nearby_rows_tell_class(&self) -> bool {
+        let data = self.data;
+        let rows = data.rows() as u32;
+        let class = |row: u32| data.target.class(row);
+        let step = data.rows().div_ceil(MOST_MATCHES);
+        let gain = |row: u32| {
+            let reach = self.classes[class(row)].len() / 10;
+            let is_of_run = |&other: &u32| class(other) == class(row);
+            let first = (0..=row).rev().take(reach + 1).take_while(is_of_run).last().unwrap_or(row);
+            let last = (row..rows).take(reach + 1).take_while(is_of_run).last().unwrap_or(row);
+            let closer = |best: (f64, u32), other: u32| {
+                self.distance_within([row, other], best.0)
+                    .map_or(best, |distance| (distance, other))
+            };
+            let others = (row % step as u32..rows).step_by(step);
+            let far = others.clone().filter(|other| !(first..=last).contains(other));
+            let (distance, far) = far.fold((f64::INFINITY, row), closer);
+            let is_closer = |other: u32| {
+                other != row
+                    && (first..=last).contains(&other)
+                    && self.distance([row, other]) < distance
+            };
+            class(far) != class(row) && others.clone().any(is_closer)
+        };
+        let probes: Vec<u32> = (0..rows).step_by(data.rows().div_ceil(4 * PROBES)).collect();
+        probes.par_iter().filter(|&&row| gain(row)).count() > (probes.len() / 8).max(10)
     }
 
     /// The rows of this range at which the values jump, as they do where a new recording starts.
@@ -173,53 +209,10 @@ impl Dataset {
                 autocorrelation(&rows.map(|row| self.target.value(row)).collect::<Vec<_>>())
             }
         };
-        shared_targets > 0.25 && Likeness::of(self).are_closest_nearby()
-    }
-
-    /// For each row, a number that is the same for rows with the same inputs.
-    pub(super) fn row_hashes(&self) -> Vec<u64> {
-        let mut hashes = vec![0u64; self.rows()];
-        for (input, column) in self.columns.iter().enumerate() {
-            for (hash, &key) in hashes.iter_mut().zip(column) {
-                *hash = hash.wrapping_add(cell_hash(input, key));
-            }
+        shared_targets > 0.25 && {
+            let likeness = Likeness::of(self);
+            !likeness.columns.is_empty()
+                && (likeness.are_closest_nearby() || likeness.nearby_rows_tell_class())
         }
-        hashes
     }
-
-    /// For each row, the first with the same inputs, if many rows were copied.
-    ///
-    /// Where the inputs have few values, rows are also equal by chance. But then about as many
-    /// differ by just one step in one input.
-    pub(super) fn copies(&self) -> Option<Vec<u32>> {
-        let hashes = self.row_hashes();
-        let mut seen = HashMap::<u64, u32>::default();
-        let first = |(row, &hash)| *seen.entry(hash).or_insert(row);
-        let originals: Vec<u32> = (0..).zip(&hashes).map(first).collect();
-        let step = (self.rows() - seen.len()).div_ceil(PAIRS).max(1);
-        let copied = (0..self.rows()).filter(|&row| originals[row] as usize != row);
-        let copied: Vec<usize> = copied.step_by(step).collect();
-        if (self.rows() - seen.len()) * 10 < self.rows() || copied.len() < 10 {
-            return None;
-        }
-        let near_twins = |(input, column): (usize, &Vec<i32>)| {
-            let mut keys = column.clone();
-            keys.sort_unstable();
-            keys.dedup();
-            let has_near_twin = |&&row: &&usize| {
-                let next = keys[keys.partition_point(|&key| key <= column[row]) % keys.len()];
-                let rest = hashes[row].wrapping_sub(cell_hash(input, column[row]));
-                next != column[row] && seen.contains_key(&rest.wrapping_add(cell_hash(input, next)))
-            };
-            copied.iter().filter(has_near_twin).count()
-        };
-        let most = self.columns.par_iter().enumerate().map(near_twins).max()?;
-        // With a few kinds of row in all, each is a case of its own that the device will meet again.
-        (most * 10 < copied.len() && seen.len() >= 20).then_some(originals)
-    }
-}
-
-fn cell_hash(input: usize, key: i32) -> u64 {
-    use std::hash::BuildHasher;
-    foldhash::quality::FixedState::default().hash_one((input as u32, key))
 }

@@ -5,6 +5,7 @@
 
 mod bind;
 mod coarse;
+mod copies;
 mod cutter;
 mod encode;
 mod folds;
@@ -103,6 +104,8 @@ pub struct Dataset {
     pub(crate) columns: Vec<Vec<i32>>,
     pub(crate) target: TargetValues,
     pub(crate) dependence: Dependence,
+    /// For each row, the first with the same inputs. Empty unless many rows were copied.
+    originals: Vec<u32>,
     /// The least and the greatest value of each column of numbers, in rows to learn from.
     pub(crate) ranges: Vec<Option<[f32; 2]>>,
     /// The files that rows to learn from were read from.
@@ -113,7 +116,7 @@ pub struct Dataset {
     lost_rows: Vec<usize>,
     /// `None` in rows that were read for a model.
     plan: Option<Plan>,
-    remarks: Vec<Remark>,
+    pub(crate) remarks: Vec<Remark>,
 }
 
 impl Dataset {
@@ -124,6 +127,7 @@ impl Dataset {
             columns,
             target,
             dependence: Dependence::None,
+            originals: Vec::new(),
             ranges: Vec::new(),
             files: Vec::new(),
             split_at_labels: false,

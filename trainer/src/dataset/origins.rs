@@ -72,9 +72,25 @@ impl Origins {
         self.files.partition_point(|(_, rows)| rows.end <= row)
     }
 
-    /// `rows` are the table's rows that `data` has kept, or the last of each window. `captures` has
-    /// each window's unbroken recording.
-    pub fn dependence(
+    /// Tells `data` which of its rows depend on each other. `rows` are the table's rows that it has
+    /// kept, or the last of each window. `captures` has each window's unbroken recording.
+    pub fn relate(&self, data: &mut Dataset, rows: &[usize], captures: Option<Vec<u32>>) {
+        let may_have_copies = captures.is_none() && self.plan != SplitPlan::Shuffled;
+        let (dependence, remark) = self.dependence(data, rows, captures);
+        data.dependence = dependence;
+        data.remarks.extend(remark);
+        data.remarks.extend(data.remark_on_classes_of_one_group());
+        if let Some(originals) = may_have_copies.then(|| data.find_copies()).flatten() {
+            let rows = (0..).zip(&originals).filter(|&(row, &first)| row != first).count();
+            data.remarks.push(Remark::SplitByCopies { rows });
+            data.originals = originals;
+            if let Dependence::None = data.dependence {
+                data.dependence = Dependence::Copies;
+            }
+        }
+    }
+
+    fn dependence(
         &self,
         data: &Dataset,
         rows: &[usize],
@@ -99,8 +115,7 @@ impl Origins {
         };
 
         let is_log = captures.is_some();
-        let files = (self.files_are_recordings || is_log)
-            .then(|| rows.iter().map(|&row| self.originals[self.file_of(row)] as u32).collect());
+        let files = (self.files_are_recordings || is_log).then(|| self.recordings(data, rows));
         let captures = captures.filter(|_| too_few_groups.is_none() && !self.has_copies());
         if let Some(recordings) = files.into_iter().chain(captures).find(can_group) {
             return (Dependence::Groups(recordings), Some(Remark::SplitByRecording));
@@ -112,25 +127,35 @@ impl Origins {
                 stretches(column.map(|index| Remark::SplitByTime { column: name(index) }))
             }
             _ if is_log => stretches(None),
+            _ if data.has_dependent_neighbours() => stretches(Some(Remark::SplitByNeighbours)),
             SplitPlan::Open
             | SplitPlan::Shuffled
             | SplitPlan::GivenGroup
             | SplitPlan::GuessedGroup(_)
-            | SplitPlan::GivenTime(_) => self.by_values(data, rows),
+            | SplitPlan::GivenTime(_) => (Dependence::None, None),
         }
     }
 
-    fn by_values(&self, data: &Dataset, rows: &[usize]) -> (Dependence, Option<Remark>) {
-        let by_neighbours = || {
-            data.has_dependent_neighbours()
-                .then(|| (self.stretches(data, rows), Some(Remark::SplitByNeighbours)))
-        };
-        let by_copies = || {
-            let originals = data.copies()?;
-            let rows = (0..).zip(&originals).filter(|&(row, &first)| row != first).count();
-            Some((Dependence::Copies(originals), Some(Remark::SplitByCopies { rows })))
-        };
-        by_neighbours().or_else(by_copies).unwrap_or((Dependence::None, None))
+    /// Each row's recording, which is its file. A file that just carries on from the one before, as
+    /// the parts of a rotated log do, belongs to that one's recording.
+    fn recordings(&self, data: &Dataset, rows: &[usize]) -> Vec<u32> {
+        let files: Vec<usize> = rows.iter().map(|&row| self.file_of(row)).collect();
+        let starts = (1..rows.len()).filter(|&row| files[row] != files[row - 1]);
+        let class = |row: usize| data.target.class(row as u32);
+        let joins: Vec<usize> = starts.filter(|&row| class(row) == class(row - 1)).collect();
+        let mut recordings = self.originals.clone();
+        if !joins.is_empty() && !self.has_copies() && data.has_dependent_neighbours() {
+            let likeness = Likeness::of(data);
+            let jumps = likeness.jumps(0..rows.len() as u32);
+            for row in joins {
+                if jumps.binary_search(&(row as u32)).is_err()
+                    && likeness.are_close(row as u32 - 1, row as u32)
+                {
+                    recordings[files[row]] = recordings[files[row - 1]];
+                }
+            }
+        }
+        files.into_iter().map(|file| recordings[file] as u32).collect()
     }
 
     fn has_copies(&self) -> bool {

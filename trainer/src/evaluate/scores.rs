@@ -134,10 +134,14 @@ impl Evaluation {
         Self { rows: rows.len(), score: score(&outcomes, data.task()), interval, detail, outcomes }
     }
 
-    /// False without rows, and if there is one class alone, which no model can get wrong.
+    /// False if the score means nothing: without rows, with one class alone, which no model can get
+    /// wrong, and with one value alone, which leaves nothing to explain.
     pub fn has_score(&self) -> bool {
         self.rows > 0
-            && !matches!(&self.detail, Detail::Classes { classes, .. } if classes.len() == 1)
+            && match &self.detail {
+                Detail::Classes { classes, .. } => classes.len() > 1,
+                Detail::Values { .. } => !is_constant(&self.outcomes),
+            }
     }
 
     /// The classes, with the lowest recall first, and on a tie the rarer. Regression has none.

@@ -142,7 +142,7 @@ pub(super) fn build_prepared(
             (trained, Some(Estimate { evaluation, spread: None, method: test.method }), remarks)
         }
     };
-    let estimate = estimate.filter(|estimate| estimate.evaluation.has_score());
+    let estimate = estimate.filter(|estimate| estimate.evaluation.rows > 0 && data.classes() != 1);
     let Trained { model, algorithm, fit_seconds, depths, sizes, saturated } = trained;
     // The ranges get only the bytes that the trees have left.
     let remembering = model.with_ranges(&data.ranges)?;

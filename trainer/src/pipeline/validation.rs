@@ -11,6 +11,7 @@ use crate::support::error::{Result, error};
 use crate::support::folders::Listing;
 use crate::support::message::message;
 use crate::support::progress::Progress;
+use crate::support::remark::Remark;
 use crate::support::text::counted;
 use crate::table::ReadOptions;
 
@@ -86,7 +87,15 @@ impl TestSet {
         })?;
         let split_at_labels = data.split_at_labels;
         let options = DataOptions { read: read.clone(), split_at_labels, ..DataOptions::default() };
-        let other = Dataset::read_for(&data.schema, paths, &options, Purpose::Score)?;
+        let mut other = Dataset::read_for(&data.schema, paths, &options, Purpose::Score)?;
+        let copies = data.copies_in(&other);
+        if copies * 2 > other.rows() {
+            return Err(error!(Data,
+                (counted(copies, other.row_noun())) " of " [Test] " are trained on too, which would make the "
+                "score too high; test on other rows"
+            ));
+        }
+        other.remarks.extend((copies > 0).then_some(Remark::TestRowsTrainedOn { rows: copies }));
         let tested = (0..other.rows()).filter(|&row| other.is_scored(row)).count();
         Ok(Self {
             train: data.all_rows(),

@@ -78,6 +78,10 @@ pub enum Remark {
     ClassesOfOneGroup { classes: Vec<String> },
     /// An XGBoost file does not say which number, if any, means missing.
     MissingNotSaved,
+    /// So many rows of the test files are training rows too.
+    TestRowsTrainedOn { rows: usize },
+    /// These numbers are read as missing, though the model does not take them as that.
+    MarkersNotStored { numbers: Vec<String> },
     /// Validation keeps each value of this column on one side.
     SplitByGroup { column: String },
     /// Validation keeps each file or capture on one side.
@@ -297,8 +301,8 @@ impl Remark {
                 "each row is much like its neighbours, as in a recording, "(by_time())(overrides)
             ),
             Self::SplitByCopies { rows } => message!(
-                "the table has " (counted(*rows, "repeated row")) ", so equal rows stay on one side of every "
-                "validation split" (overrides)
+                "the table has " (counted(*rows, "repeated row")) ", so no row is tested on a model that learned its "
+                "copy" (overrides)
             ),
             Self::TooFewRecordings => message!(
                 "some classes have only one recording, so validation tests on stretches of it. A new "
@@ -313,9 +317,16 @@ impl Remark {
                 "only NaN is taken as missing; if you trained with XGBoost's `missing=`, give that number to "
                     [Missing]
             ),
+            Self::TestRowsTrainedOn { rows } => message!(
+                [Test] " repeats " (counted(*rows, "training row")) ", which flatters the score"
+            ),
+            Self::MarkersNotStored { numbers } => message!(
+                "the model takes " (listed(numbers, 5)) " as a measurement, so a device gives these answers only if "
+                "firmware passes a missing value instead; build or import it with " [Missing] " to change that"
+            ),
             Self::SplitByGroup { column } => message!(
                 (quoted(column)) " names a subject or recording, so each stays on one side of "
-                "every validation split (" [Group] ")" (overrides)
+                "every validation split (" [Group] ")" (overrides) ", and " [Features] " makes it an input"
             ),
             Self::SplitByRecording => {
                 message!("each file or capture stays on one side of every validation split")

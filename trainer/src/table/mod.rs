@@ -106,6 +106,8 @@ pub(crate) struct Expected {
     pub classes: Vec<String>,
     /// Columns whose cells may be anything, and are kept as they are written.
     pub as_written: Vec<String>,
+    /// Columns in which even a number is a word.
+    pub as_words: Vec<String>,
     pub wants: Labels,
     /// Whether the lines arrive as they are made.
     pub is_live: bool,

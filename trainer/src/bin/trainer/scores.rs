@@ -48,6 +48,12 @@ pub fn verdict(evaluation: &Evaluation) -> String {
                 ),
             }
         }
+        Detail::Values { max_error, .. } if !evaluation.has_score() => {
+            format!(
+                "no R squared, since every tested value is the same; worst error {}",
+                rounded(*max_error)
+            )
+        }
         Detail::Values { rmse, mae, max_error, baseline_rmse } => format!(
             "R squared {}{}; MAE {}; worst error {}; RMSE {}, against {} by always guessing the mean",
             score(Task::Regress, evaluation.score),

@@ -13,11 +13,11 @@ use super::labels::{LabelRules, Missing, Spellings};
 use super::numbers::{NumberKind, Numbers};
 use super::timing::{self, Timing};
 use super::{DataOptions, Dataset, Dependence, TargetValues, check_strays, owned};
-use crate::model::{Column, Schema, TargetKind, TimeColumn};
+use crate::model::{Column, MissingValues, Schema, TargetKind, TimeColumn};
 use crate::support::error::{Result, error};
 use crate::support::limits;
 use crate::support::message::Message;
-use crate::support::names::canonical;
+use crate::support::names::{canonical, normal, of_number};
 use crate::support::remark::Remark;
 use crate::support::text::{listed_quoted, quoted};
 use crate::table::date::is_date;
@@ -100,6 +100,22 @@ fn read_options(schema: &Schema, options: &DataOptions) -> ReadOptions {
     ReadOptions { missing: lists.reduce(|a, b| [a, b].concat()), ..options.read.clone() }
 }
 
+fn remark_on_markers(schema: &Schema, options: &DataOptions) -> Option<Remark> {
+    let is_new = |number: &f64| {
+        let given = MissingValues::new(None, &[*number], schema.input);
+        given.markers.iter().any(|marker| !schema.missing.markers.contains(marker))
+    };
+    let numbers: Vec<_> =
+        options.read.missing_numbers().into_iter().filter(is_new).map(of_number).collect();
+    (!numbers.is_empty()).then_some(Remark::MarkersNotStored { numbers })
+}
+
+/// Whether two of an input's categories are the same once `plain` has been applied to them.
+fn has_twin_labels(column: &Column, plain: fn(&str) -> String) -> bool {
+    let mut seen = foldhash::HashSet::default();
+    column.labels.iter().any(|label| !seen.insert(plain(label)))
+}
+
 /// What a model says of a table before it is read.
 fn expected(schema: &Schema, options: &DataOptions, purpose: Purpose) -> Expected {
     let given = options.expected();
@@ -114,6 +130,13 @@ fn expected(schema: &Schema, options: &DataOptions, purpose: Purpose) -> Expecte
         as_written: categorical()
             .map(|column| column.name.clone())
             .chain(given.as_written)
+            .collect(),
+        // Another library may have told `1.1` from `1.10`.
+        as_words: categorical()
+            .filter(|column| {
+                has_twin_labels(column, |label| label.parse().map_or(label.to_owned(), of_number))
+            })
+            .map(|column| column.name.clone())
             .collect(),
         wants: if purpose == Purpose::Predict { Labels::Unused } else { Labels::ToScore },
         is_live: false,
@@ -140,8 +163,17 @@ impl<'a> Binding<'a> {
         purpose: Purpose,
     ) -> Result<Self> {
         options.check_split_at_labels(schema.window.is_some())?;
+        if let Some(column) = schema.columns.iter().find(|column| has_twin_labels(column, normal)) {
+            return Err(error!(
+                Unsupported,
+                "some categories of {} differ only in spaces or Unicode form, which a file's cells do not keep; \
+                rename them, and train again",
+                quoted(&column.name)
+            ));
+        }
         let mut remarks = Vec::new();
         let places = places::find(schema, table, options, &mut remarks)?;
+        remarks.extend(remark_on_markers(schema, options));
         let missing = Missing::of(table, &read_options(schema, options));
         let split_at_labels = options.split_at_labels;
         Ok(Self {

@@ -122,8 +122,11 @@ impl Suspect<'_> {
             })
             .collect();
         let is_finer = codes.len() >= 2 * last_of_class.len();
+        // A code that comes and goes may as well be a real input, such as a fault code.
+        let is_in_stretches = same_code.iter().all(|&[last, row]| last + 1 == row);
+        let verdict = if is_in_stretches { Verdict::Not } else { Verdict::Doubt };
         (is_finer && self.are_much_closer(same_code.into_iter(), same_class.into_iter()))
-            .then_some(Verdict::Not(Reason::Group))
+            .then_some(verdict(Reason::Group))
     }
 
     /// Whether, in most other columns of numbers, the rows of each of `these` pairs are less than half

@@ -175,7 +175,9 @@ impl<'a> Evidence<'a> {
                 Verdict::Measurement
             }
             Verdict::Doubt(_) if is_decided || table.columns.len() == 2 => Verdict::Measurement,
-            Verdict::Doubt(reason) if is_used() => Verdict::Doubt(reason),
+            Verdict::Doubt(reason) if self.contents[index] == Contents::Categories || is_used() => {
+                Verdict::Doubt(reason)
+            }
             // It can do no harm as an input, and may be one side of a grid.
             Verdict::Doubt(Reason::Time) if !is_log => Verdict::Measurement,
             Verdict::Doubt(reason) | Verdict::Not(reason) => Verdict::Not(reason),

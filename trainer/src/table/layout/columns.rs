@@ -29,6 +29,8 @@ pub(in crate::table) struct ColumnLayout {
     /// In a column of [`Declared::Times`], whether the day comes before the month.
     pub day_first: bool,
     pub holds: Holds,
+    /// Whether even a number is kept as a word.
+    pub only_words: bool,
 }
 
 impl ColumnLayout {
@@ -44,6 +46,7 @@ impl ColumnLayout {
     #[inline]
     pub fn parse(&self, cell: &str) -> f64 {
         match self.declared {
+            _ if self.only_words => None,
             Declared::Times => date::seconds(cell, self.day_first),
             Declared::Nothing | Declared::Categories | Declared::Signal => {
                 number::parse(cell, self.decimal)
@@ -94,12 +97,13 @@ pub(super) fn refine(
     };
     let names = options.names.clone().or(layout.names.clone());
     let names = names.unwrap_or_else(|| (0..width).map(made_up_name).collect());
-    let as_written: Vec<usize> =
-        expected.as_written.iter().filter_map(|name| find_column(&names, name)).collect();
+    let [as_written, as_words] = [&expected.as_written, &expected.as_words]
+        .map(|list| list.iter().filter_map(|name| find_column(&names, name)).collect::<Vec<_>>());
     let target = expected.target_among(&names);
     let labels = Lookup::new(&expected.labels);
     for (index, (column, decimal)) in layout.columns.iter_mut().zip(decimals).enumerate() {
         column.decimal = decimal;
+        column.only_words = as_words.contains(&index);
         let cells = || rows.iter().rev().take(ROWS_TO_JUDGE).map(|row| row.get(index));
         if as_written.contains(&index) {
             column.holds = Holds::Anything;

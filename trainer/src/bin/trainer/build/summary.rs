@@ -27,7 +27,7 @@ impl Summary {
         let fields = json!({
             "rows": data.rows(),
             "algorithm": build.algorithm,
-            "score": estimate.map(|estimate| estimate.evaluation.score),
+            "score": estimate.map(|it| &it.evaluation).filter(|it| it.has_score()).map(|it| it.score),
             "score_interval": estimate.and_then(|estimate| estimate.evaluation.interval),
             "leaks": build.leaks,
             "score_spread": estimate.and_then(|estimate| estimate.spread),
