@@ -33,7 +33,7 @@ M4F = Board(
 
 @dataclass
 class Cost:
-    """Flash and instructions are the best of the size and speed builds; the rest, the worst."""
+    """What one build takes. Instructions are the mean of a call, and the others are bytes."""
 
     flash: int
     instructions: float
@@ -68,40 +68,24 @@ def measure(board: Board, code: Path, rows: NDArray[Any], folder: Path) -> Cost:
     return Cost(text + data, instructions, stack, data + bss, np.array(answers, dtype=np.uint32))
 
 
-def best(costs: list[Cost]) -> Cost:
-    if any(not np.array_equal(cost.answers, costs[0].answers) for cost in costs):
-        raise RuntimeError("the answers depend on the optimisation level")
-    return Cost(
-        min(cost.flash for cost in costs),
-        min(cost.instructions for cost in costs),
-        max(cost.stack for cost in costs),
-        max(cost.ram for cost in costs),
-        costs[0].answers,
-    )
-
-
-def of_c(board: Board, source: str, rows: NDArray[Any], include: str = ".") -> Cost:
+def of_c(board: Board, level: str, source: str, rows: NDArray[Any], *flags: object) -> Cost:
+    """`level` is gcc's, such as `s` for `-Os`."""
     with tempfile.TemporaryDirectory() as scratch:
-        folder, costs = Path(scratch), []
+        folder = Path(scratch)
         (folder / "model.c").write_text(source)
-        for level in ["-Os", "-O2"]:
-            gcc(board, level, "-I", include, "-c", folder / "model.c", "-o", folder / "model.o")
-            costs.append(measure(board, folder / "model.o", rows, folder))
-        return best(costs)
+        gcc(board, f"-O{level}", *flags, "-c", folder / "model.c", "-o", folder / "model.o")
+        return measure(board, folder / "model.o", rows, folder)
 
 
-def of_rust(board: Board, source: str, rows: NDArray[Any]) -> Cost:
+def of_rust(
+    board: Board, level: str, source: str, rows: NDArray[Any], every_kind: bool = True
+) -> Cost:
+    """`level` is Cargo's `opt-level`. Without `every_kind`, `infer`'s default features are off."""
     with tempfile.TemporaryDirectory() as scratch:
-        folder, costs = Path(scratch), []
+        folder, built = Path(scratch), ROOT / "target/device-bench" / level
         (folder / "model.rs").write_text(source)
-        for level in ["s", "3"]:
-            built = ROOT / "target/device-bench" / level
-            env = {
-                "BENCH_SOURCE": str(folder / "model.rs"),
-                "CARGO_PROFILE_RELEASE_OPT_LEVEL": level,
-            }
-            flags = ["--release", "--target", board.target, "--target-dir", built]
-            run("cargo", "build", *flags, cwd=HERE, env=env)
-            library = built / board.target / "release/libdevice_bench.a"
-            costs.append(measure(board, library, rows, folder))
-        return best(costs)
+        env = {"BENCH_SOURCE": str(folder / "model.rs"), "CARGO_PROFILE_RELEASE_OPT_LEVEL": level}
+        flags = ["--release", "--target", board.target, "--target-dir", built]
+        flags += [] if every_kind else ["--no-default-features"]
+        run("cargo", "build", *flags, cwd=HERE, env=env)
+        return measure(board, built / board.target / "release/libdevice_bench.a", rows, folder)

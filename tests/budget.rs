@@ -41,7 +41,7 @@ proptest! {
         let model = infer::Model::from_bytes(&bytes).unwrap();
         prop_assert!(model.max_steps() as usize <= steps.unwrap_or(usize::MAX));
         let mut random = Random::new(seed);
-        let trees = model.file().trees;
+        let trees = model.tables();
         for _ in 0..200 {
             let row: Vec<f32> = (0..model.inputs()).map(|input| if input < 2 { random.signed() as f32 } else { random.below(12) as f32 }).collect();
             let cost = |step: infer::Step| match trees.split(&trees.node(step.node).unwrap()) {

@@ -1,6 +1,6 @@
 //! The model file: its exact bytes, and what a damaged one meets.
 
-use infer::tools::{File, Node};
+use infer::tools::{File, Node, Section, Trees};
 use infer::{Error, Model, Prediction};
 
 use crate::released::model_files;
@@ -33,7 +33,7 @@ fn the_node_array_is_a_postcard_sequence() {
     let (file, _) = postcard::take_from_bytes::<File>(&bytes[4..]).unwrap();
     let nodes: heapless::Vec<Node<u8, [u8; 2], u8>, 4> =
         postcard::from_bytes(file.trees.nodes).unwrap();
-    let walked = Model::from_bytes(&bytes).unwrap().file().trees;
+    let walked = *Model::from_bytes(&bytes).unwrap().tables();
     assert_eq!(nodes.len(), 2);
     for (index, node) in (0..).zip(nodes) {
         let wide = Node {
@@ -43,6 +43,21 @@ fn the_node_array_is_a_postcard_sequence() {
             right: node.right.into(),
         };
         assert_eq!(walked.node(index), Some(wide));
+    }
+}
+
+#[test]
+fn the_loader_reads_what_serde_reads() {
+    for case in zoo::LEARNED.iter() {
+        let (by_serde, rest) = postcard::take_from_bytes::<File>(&case.bytes[4..]).unwrap();
+        let (count, nodes) = postcard::take_from_bytes::<u32>(by_serde.trees.nodes).unwrap();
+        let mut expected = File { trees: Trees { nodes, ..by_serde.trees }, ..by_serde };
+        if case.bytes[3] > 1 {
+            let ([Section::Markers(markers)], _) = postcard::take_from_bytes(&rest[1..]).unwrap();
+            expected = expected.with_markers(markers);
+        }
+        assert_eq!(case.model().file(), expected, "{}", case.name);
+        assert_eq!(count as usize * expected.trees.node_size(), nodes.len());
     }
 }
 

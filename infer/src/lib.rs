@@ -11,6 +11,7 @@ pub mod window;
 mod model;
 
 pub mod generated;
+#[cfg(feature = "tools")]
 pub mod tools;
 #[cfg(feature = "update")]
 pub mod update;

@@ -101,7 +101,7 @@ integer_value!(u8, i16, i32);
 /// Random rows, and for each node that they reach, one with its input at and beside the
 /// threshold, and at two of the special values. Every input gets each special value too.
 fn edge_rows<I: Value>(model: &Model) -> Vec<Vec<I>> {
-    let trees = model.file().trees;
+    let trees = model.tables();
     let mut random = Random::new(1);
     let mut rows = Vec::<Vec<I>>::new();
     let mut seen = std::collections::HashSet::new();

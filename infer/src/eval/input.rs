@@ -1,11 +1,13 @@
 //! The types that firmware may pass in, and the three ways a model reads one.
 
-use super::math::FIXED_MAX;
+use super::math::{FIXED_MAX, rarely};
 use super::{float, integer};
 use crate::wire::InputType;
 
 mod sealed {
-    pub trait Sealed {}
+    pub trait Sealed {
+        const ZERO: Self;
+    }
 }
 
 /// `f32`, `u8`, `i16` or `i32`. Each method gives `None` for a missing value.
@@ -29,7 +31,9 @@ pub trait Input: Copy + sealed::Sealed {
     fn fixed_within(self, exponent: i8, limit: u32) -> Option<i32>;
 }
 
-impl sealed::Sealed for f32 {}
+impl sealed::Sealed for f32 {
+    const ZERO: Self = 0.0;
+}
 
 impl Input for f32 {
     const TYPE: InputType = InputType::F32;
@@ -41,8 +45,12 @@ impl Input for f32 {
             return Some(bits as i32);
         }
         // Negative numbers are not rare, but without this hint the compiler computes both cases.
-        core::hint::cold_path();
-        (bits ^ float::SIGN <= float::INFINITY).then_some(float::SIGN.wrapping_sub(bits) as i32)
+        rarely();
+        if bits ^ float::SIGN <= float::INFINITY {
+            Some(float::SIGN.wrapping_sub(bits) as i32)
+        } else {
+            None
+        }
     }
 
     #[inline]
@@ -58,14 +66,16 @@ impl Input for f32 {
 
 macro_rules! integer_input {
     ($($integer:ty => $name:ident),*) => {$(
-        impl sealed::Sealed for $integer {}
+        impl sealed::Sealed for $integer {
+            const ZERO: Self = 0;
+        }
 
         impl Input for $integer {
             const TYPE: InputType = InputType::$name;
 
             #[inline(always)]
             fn key(self) -> Option<i32> {
-                Some(self.into())
+                Some(self as i32)
             }
 
             #[inline(always)]

@@ -7,6 +7,11 @@ pub const ONE: u32 = 1 << 30;
 /// The natural logarithm of 2 in units of `2^-30`.
 const LN_2: u64 = 744_261_118;
 
+/// Marks a path as rarely taken. Compilers before Rust 1.95 lack `core::hint::cold_path`.
+#[cold]
+#[inline(always)]
+pub fn rarely() {}
+
 /// `magnitude * 2^shift`, rounded down, and at most `limit`.
 #[inline(always)]
 pub fn saturating_shift(magnitude: u32, shift: i32, limit: u32) -> u32 {

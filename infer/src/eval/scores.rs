@@ -1,154 +1,127 @@
 //! Sums the scores of the leaves that a row reaches, and stops once the class is certain.
-
-use core::ops::ControlFlow;
+//! `wire::numbers` explains `CONSTANT`.
 
 use super::Input;
 use super::link::{self, Leader};
-use crate::wire::{Leaves, Link, Root, Trees};
+use crate::wire::numbers::{byte, read};
+use crate::wire::{Root, Tables};
 
 /// The most scores that classifying keeps on the stack, at four bytes each. An ensemble with
 /// more classes walks its trees once for each such batch.
 pub const CLASSES_PER_PASS: usize = 32;
 
-/// Where scores are summed.
-trait Accumulator {
-    fn add(&mut self, class: u32, score: i32);
-
-    /// Called after each round; `Break` skips the remaining trees.
+impl Tables<'_> {
     #[inline(always)]
-    fn end_round(&mut self) -> ControlFlow<()> {
-        ControlFlow::Continue(())
-    }
-}
-
-impl Accumulator for i32 {
-    #[inline(always)]
-    fn add(&mut self, _: u32, score: i32) {
-        *self = self.wrapping_add(score);
-    }
-}
-
-/// The caller's buffer holds the bits of the integer sums until they become probabilities.
-impl Accumulator for [f32] {
-    #[inline(always)]
-    fn add(&mut self, class: u32, score: i32) {
-        if let Some(sum) = self.get_mut(class as usize) {
-            *sum = f32::from_bits(sum.to_bits().wrapping_add(score as u32));
+    fn rounds<const CONSTANT: bool>(&self) -> u32 {
+        let per_round = self.trees_per_round();
+        if CONSTANT || per_round == 1 {
+            return if per_round > 1 { self.trees() / per_round } else { self.trees() };
         }
-    }
-}
-
-/// The scores of a batch of up to `N` classes. It stops early once the remaining rounds can no
-/// longer change which class leads.
-struct ClassScores<'a, const N: usize> {
-    /// Borrowed, so that the compiler can keep the other fields in registers or fold them away.
-    scores: &'a mut [i32; N],
-    /// The batch's first class.
-    first: u32,
-    /// The number of classes from `first` on, which may be more than `N`.
-    count: usize,
-    margin_step: u32,
-    /// The most that the rounds still to come can change a margin.
-    margin_to_come: u32,
-    /// The leader when it was last looked for. Its margin grows by `margin_step` each round, as an
-    /// upper bound, so that it need not be looked for again until an early stop is possible.
-    leader: Leader,
-}
-
-impl<const N: usize> Accumulator for ClassScores<'_, N> {
-    #[inline(always)]
-    fn add(&mut self, class: u32, score: i32) {
-        if let Some(sum) = self.scores.get_mut(class.wrapping_sub(self.first) as usize) {
-            *sum = sum.wrapping_add(score);
+        // A Cortex-M0 would link a routine to divide, and the compiler turns a plain loop into that.
+        let mut rounds = 0;
+        let mut trees = 0u32;
+        while trees < self.trees() {
+            trees = core::hint::black_box(trees.wrapping_add(per_round));
+            rounds += 1;
         }
+        rounds
     }
 
+    /// The most that the last `rounds_left` rounds can change the margin between two classes.
     #[inline(always)]
-    fn end_round(&mut self) -> ControlFlow<()> {
-        self.margin_to_come = self.margin_to_come.wrapping_sub(self.margin_step);
-        self.leader.margin = self.leader.margin.saturating_add(self.margin_step);
-        if self.leader.margin < self.margin_to_come {
-            return ControlFlow::Continue(());
+    fn margin_to_come(&self, rounds_left: u32) -> u32 {
+        let bounds = self.bounds_offset();
+        if bounds >= self.roots().len() {
+            return self.margin_step().wrapping_mul(rounds_left);
         }
-        self.leader = link::leader(self.scores, self.count);
-        let has_all_classes = self.first == 0 && self.count <= N;
-        if has_all_classes && self.margin_step != 0 && self.leader.margin > self.margin_to_come {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
+        let bound = byte(self.roots(), self.roots().len().wrapping_sub(rounds_left as usize));
+        bound.wrapping_shl(byte(self.roots(), bounds))
     }
-}
 
-impl Trees<'_> {
-    /// Walks every tree, and adds the bias and each leaf's scores to `sums`.
+    /// Adds the bias and each tree's leaf to `scores`, which are those of the classes from `first` on,
+    /// and gives their leader. With `stop_early`, it skips the trees that cannot change who leads.
     #[inline(always)]
-    fn sum<I: Input>(&self, row: &[I], sums: &mut (impl Accumulator + ?Sized)) {
-        let mut root = Root::default();
-        let mut turn = 0;
-        while root.tree < self.header.trees {
-            if !self.bias.is_empty() && root.tree == turn {
-                sums.add(self.class_of_turn(turn), self.bias_of_turn(turn));
+    pub(super) fn sum<I: Input, const CONSTANT: bool>(
+        &self,
+        row: &[I],
+        scores: &mut [i32],
+        first: u32,
+        stop_early: bool,
+    ) -> Leader {
+        #[inline(always)]
+        fn add(scores: &mut [i32], place: u32, score: i32) {
+            // A regression has only the one score.
+            let place = place as usize;
+            if place < scores.len() {
+                scores[place] = scores[place].wrapping_add(score);
             }
-            let leaf = self.leaf(root, row);
-            self.leaf_scores(
-                root,
-                turn,
-                leaf,
-                #[inline(always)]
-                |class, score| sums.add(class, score),
-            );
-            root = self.next_root(root);
-            turn += 1;
-            if turn >= self.trees_per_round() {
-                turn = 0;
-                if sums.end_round().is_break() {
-                    return;
+        }
+        let step = self.margin_step();
+        let rounds = self.rounds::<CONSTANT>();
+        let mut rounds_left = rounds;
+        let mut root = Root::FIRST;
+        // An upper bound on the leader's margin, which saves looking for the leader after every round.
+        let mut margin = if self.bias().is_empty() { 0 } else { u32::MAX };
+        loop {
+            let mut turn = 0;
+            loop {
+                if !self.bias().is_empty() && rounds_left == rounds {
+                    add(
+                        scores,
+                        self.class_of_turn(turn).wrapping_sub(first),
+                        self.bias_of_turn::<CONSTANT>(turn),
+                    );
+                }
+                let leaf = self.leaf::<I, CONSTANT>(root.node, row);
+                self.leaf_scores::<CONSTANT>(
+                    root,
+                    turn,
+                    leaf,
+                    #[inline(always)]
+                    |class, score| add(scores, class.wrapping_sub(first), score),
+                );
+                root = self.next_root::<CONSTANT>(root);
+                turn += 1;
+                if turn >= self.trees_per_round() {
+                    break;
                 }
             }
-        }
-    }
-
-    /// The class with the highest score, the first on a tie. `N` scores are kept at a time.
-    #[inline(always)]
-    pub fn class<I: Input, const N: usize>(&self, row: &[I]) -> usize {
-        let header = &self.header;
-        match header.leaves {
-            Leaves::Scalar if header.trees == 1 && header.classes == 2 => {
-                usize::from(self.only_score(row) > 0)
+            rounds_left = rounds_left.saturating_sub(1);
+            let to_come = self.margin_to_come(rounds_left);
+            margin = margin.saturating_add(step);
+            if rounds_left == 0 || stop_early && step != 0 && margin > to_come {
+                let leader = link::leader(scores);
+                if rounds_left == 0 || leader.margin > to_come {
+                    return leader;
+                }
+                margin = leader.margin;
             }
-            Leaves::Scalar | Leaves::Sparse => self.winner::<I, N>(row).0,
         }
     }
 
-    /// The best class and its score, which in regression is the only score.
+    /// The class with the highest score, the first on a tie, and that score. In regression it is the
+    /// only one. `N` scores are kept at a time.
     #[inline(always)]
-    pub(crate) fn winner<I: Input, const N: usize>(&self, row: &[I]) -> (usize, i32) {
-        let header = &self.header;
-        if header.trees == 1 && header.link == Link::Vote && header.leaves == Leaves::Sparse {
-            return (self.class_of_lone_tree(row), 0);
+    pub fn winner<I: Input, const N: usize, const CONSTANT: bool>(
+        &self,
+        row: &[I],
+    ) -> (usize, i32) {
+        if self.trees() == 1 && self.pure_leaves() > 0 {
+            return (self.class_of_lone_tree::<I, CONSTANT>(row), 0);
         }
-        let classes = header.scores() as usize;
-        let margin_to_come = header.margin_step.wrapping_mul(self.rounds());
+        // Regression has no classes, and one score.
+        let classes = if self.classes() > 0 { self.classes() as usize } else { 1 };
         let mut winner = (0, i32::MIN);
         let mut first = 0;
         loop {
-            let count = if classes <= N { classes } else { classes.saturating_sub(first) };
-            // With a bias, nothing is known of the margin before the first look.
-            let margin = if self.bias.is_empty() { 0 } else { u32::MAX };
-            let mut batch = ClassScores {
-                scores: &mut [0; N],
-                first: first as u32,
-                count,
-                margin_step: header.margin_step,
-                margin_to_come,
-                leader: Leader { class: 0, score: i32::MIN, margin },
-            };
-            self.sum(row, &mut batch);
-            if batch.leader.score > winner.1 {
-                winner = (first + batch.leader.class, batch.leader.score);
+            let left = classes - first;
+            let mut scores = [0; N];
+            let batch = &mut scores[..if left < N { left } else { N }];
+            let leader = self.sum::<I, CONSTANT>(row, batch, first as u32, classes <= N);
+            if leader.score > winner.1 || CONSTANT && classes <= N {
+                winner = (first + leader.class, leader.score);
             }
-            if count <= N || N == 0 {
+            if left <= N || N == 0 {
                 return winner;
             }
             first += N;
@@ -157,65 +130,12 @@ impl Trees<'_> {
 
     /// One tree of votes needs no sums, since each leaf lists its winning class first.
     #[inline(always)]
-    fn class_of_lone_tree<I: Input>(&self, row: &[I]) -> usize {
-        let leaf = self.leaf(Root::default(), row);
-        if self.leaves.is_empty() || leaf < self.header.classes {
+    fn class_of_lone_tree<I: Input, const CONSTANT: bool>(&self, row: &[I]) -> usize {
+        let leaf = self.leaf::<I, CONSTANT>(0, row);
+        if CONSTANT && self.leaves().is_empty() || leaf < self.classes() {
             return leaf as usize;
         }
-        self.entries(Root::default(), leaf).pop().map_or(0, |(class, _)| class as usize)
-    }
-
-    /// Counted by subtraction, because a Cortex-M0 would link a routine to divide.
-    #[inline(always)]
-    fn rounds(&self) -> u32 {
-        let mut rounds = 0;
-        let mut trees = self.header.trees;
-        while let Some(rest) = trees.checked_sub(self.trees_per_round()) {
-            trees = rest;
-            rounds += 1;
-        }
-        rounds
-    }
-
-    /// The summed score of a model that has just one.
-    #[inline(always)]
-    fn only_score<I: Input>(&self, row: &[I]) -> i32 {
-        let mut score = 0;
-        self.sum(row, &mut score);
-        score
-    }
-
-    /// The value of a regression model. A classifier gives 0.
-    #[inline(always)]
-    pub fn value<I: Input>(&self, row: &[I]) -> f32 {
-        self.value_of(self.only_score(row)).unwrap_or(0.0)
-    }
-
-    /// The value that a summed score stands for; `None` in a classifier.
-    #[inline(always)]
-    pub(crate) fn value_of(&self, score: i32) -> Option<f32> {
-        let exponent = self.header.exponent.into();
-        match self.header.link {
-            Link::Vote | Link::Softmax => None,
-            Link::Linear => Some(link::linear(score, exponent)),
-            Link::Exponential => Some(link::exponential(score, exponent)),
-            Link::Float => Some(link::float(score)),
-        }
-    }
-
-    /// Fills `out`, which has one place per class, with probabilities.
-    #[inline(always)]
-    pub fn probabilities<I: Input>(&self, row: &[I], out: &mut [f32]) {
-        let header = &self.header;
-        out.fill(0.0);
-        self.sum(row, out);
-        match (header.link, header.leaves) {
-            (Link::Vote, Leaves::Sparse) => link::shares(out),
-            (Link::Vote, Leaves::Scalar) => {
-                link::two_class_shares(out, header.margin_step.wrapping_mul(header.trees));
-            }
-            (Link::Softmax, _) => link::softmax(out, header.exponent.into()),
-            (Link::Linear | Link::Exponential | Link::Float, _) => {}
-        }
+        let at = self.first_entry(Root::FIRST, leaf);
+        (read::<CONSTANT>(self.leaves(), at, self.class_width()) >> 1) as usize
     }
 }

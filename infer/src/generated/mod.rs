@@ -13,12 +13,12 @@ pub use bytemuck;
 use crate::eval::{Input, Path};
 use crate::window::Feature;
 pub use crate::window::{Buffer, Votes};
-use crate::wire::{Reader, Trees, VERSION};
+use crate::wire::{FIELDS, Reader, TABLES, Tables, VERSION, Verdict};
 
 /// A model whose tables are constants. Its methods are always inlined, so only the code for this
 /// model's layout is linked.
 #[derive(Clone, Copy, Debug)]
-pub struct Table<'a>(Trees<'a>);
+pub struct Table<'a>(Tables<'a>);
 
 impl<'a> Table<'a> {
     /// `header` is the format version and then the header, as in a model file. `tables` are in the
@@ -27,47 +27,66 @@ impl<'a> Table<'a> {
     /// # Panics
     /// If the model is damaged or too new. In a constant, that stops the build.
     pub const fn new(header: &[u8], tables: &[&'a [u8]]) -> Self {
-        const fn table<'a>(tables: &[&'a [u8]], index: usize) -> &'a [u8] {
-            if index < tables.len() { tables[index] } else { &[] }
-        }
+        let mut own = Tables { tables: [&[]; TABLES], fields: [0; FIELDS] };
         let mut reader = Reader::new(header);
-        assert!(reader.byte() <= VERSION, "the model needs a newer treelet-infer");
-        let header = reader.header();
-        assert!(matches!(reader.finish(), Ok([])), "the model is damaged: export it again");
-        Self::checked(Trees {
-            header,
-            nodes: table(tables, 0),
-            roots: table(tables, 1),
-            thresholds: table(tables, 2),
-            side: table(tables, 3),
-            scales: table(tables, 4),
-            leaves: table(tables, 5),
-            bias: table(tables, 6),
-            markers: table(tables, 7),
-        })
+        assert!(
+            reader.byte() <= VERSION && tables.len() <= TABLES,
+            "the model needs a newer treelet-infer"
+        );
+        reader.fields(&mut own.fields);
+        assert!(matches!(reader.finish(), Some([])), "the model is damaged: export it again");
+        let mut table = 0;
+        while table < tables.len() {
+            own.tables[table] = tables[table];
+            table += 1;
+        }
+        Self::checked(own)
     }
 
-    const fn checked(trees: Trees<'a>) -> Self {
-        assert!(trees.is_valid(), "the model's tables are damaged: export it again");
+    const fn checked(trees: Tables<'a>) -> Self {
+        let nodes = match trees.nodes().len().checked_div(trees.node_size()) {
+            Some(nodes) => nodes as u32,
+            None => 0,
+        };
+        assert!(
+            matches!(trees.check::<true>(nodes), Verdict::Sound),
+            "the model's tables are damaged: export it again"
+        );
         Self(trees)
     }
 
     /// A classifier's class. `N` scores are kept on the stack at a time.
     #[inline(always)]
     pub fn class<I: Input, const N: usize>(&self, row: &[I]) -> usize {
-        self.0.class::<I, N>(row)
+        self.0.winner::<I, N, true>(row).0
     }
 
     /// A regression model's value.
     #[inline(always)]
     pub fn value<I: Input>(&self, row: &[I]) -> f32 {
-        self.0.value(row)
+        self.0.value_of::<true>(self.0.only_score::<I, true>(row))
+    }
+
+    /// The same, as an integer with so many fraction bits.
+    #[inline(always)]
+    pub fn fixed<I: Input>(&self, row: &[I], fraction_bits: i8) -> i32 {
+        self.0.fixed_of::<true>(self.0.only_score::<I, true>(row), fraction_bits)
+    }
+
+    /// The class that `choose` makes of the winning one, and the confidence in it, from 0 to 255.
+    #[inline(always)]
+    pub fn class_with_confidence<I: Input, const N: usize>(
+        &self,
+        row: &[I],
+        choose: impl FnOnce(usize) -> usize,
+    ) -> (usize, u8) {
+        self.0.class_with_confidence::<I, N, true>(row, choose)
     }
 
     /// Fills `out`, which has one place per class, with probabilities.
     #[inline(always)]
     pub fn probabilities<I: Input>(&self, row: &[I], out: &mut [f32]) {
-        self.0.probabilities(row, out);
+        self.0.probabilities::<I, true>(row, out);
     }
 
     /// The branches that `row` takes, tree after tree.

@@ -4,7 +4,7 @@
 
 use super::Table;
 use crate::eval::{Input, Path};
-use crate::wire::{self, InputType};
+use crate::wire::{InputType, Tables};
 pub use crate::wire::{Layout, Leaves, Link};
 
 #[derive(Clone, Copy, Debug)]
@@ -40,31 +40,28 @@ impl<'a> Trees<'a> {
     #[inline(always)]
     const fn table(&self) -> Table<'a> {
         let Self { header, nodes, roots, thresholds, side, scales, leaves, bias } = *self;
-        let header = wire::Header {
-            input: header.input,
-            link: header.link,
-            leaves: header.leaves,
-            probabilities: header.probabilities,
-            exponent: header.exponent,
-            layout: header.layout,
-            inputs: header.inputs,
-            classes: header.classes,
-            trees: header.trees,
-            span: header.span,
-            zero: header.zero,
-            margin_step: header.swing,
-            steps: header.steps,
-        };
-        Table(wire::Trees {
-            header,
-            nodes,
-            roots,
-            thresholds,
-            side,
-            scales,
-            leaves,
-            bias,
-            markers: &[],
+        let fields = [
+            header.input as u32,
+            header.link as u32,
+            header.leaves as u32,
+            header.probabilities as u32,
+            header.exponent as u8 as u32,
+            header.layout.test as u32,
+            header.layout.operand as u32,
+            header.layout.child as u32,
+            header.layout.shared as u32,
+            header.layout.score as u32,
+            header.inputs,
+            header.classes,
+            header.trees,
+            header.span,
+            header.zero,
+            header.swing,
+            header.steps,
+        ];
+        Table(Tables {
+            fields,
+            tables: [nodes, roots, thresholds, side, scales, leaves, bias, &[]],
         })
     }
 

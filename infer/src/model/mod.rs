@@ -5,7 +5,8 @@ mod stream;
 pub use stream::Stream;
 
 use crate::eval::{CLASSES_PER_PASS, Input, Path};
-use crate::wire::{Error, File, InputType, Names};
+use crate::wire::kinds::WINDOWS;
+use crate::wire::{Error, FIELDS, InputType, Names, Opened, Reader, TABLES, Tables, Tail};
 
 /// What a model answers.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,8 +21,8 @@ pub enum Prediction {
 /// A checked model file, borrowed from wherever it lies. No method panics or loops forever.
 #[derive(Clone, Copy, Debug)]
 pub struct Model<'a> {
-    pub(crate) file: File<'a>,
-    length: usize,
+    pub(crate) tables: Tables<'a>,
+    file: Opened<'a>,
 }
 
 impl<'a> Model<'a> {
@@ -31,29 +32,36 @@ impl<'a> Model<'a> {
     /// assert_eq!(infer::Model::from_bytes(b"not a model").err(), Some(infer::Error::NotAModel));
     /// ```
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, Error> {
-        let model = Self::from_prefix(bytes);
-        match &model {
-            Ok(model) if model.length != bytes.len() => Err(Error::TrailingBytes),
-            _ => model,
-        }
+        Self::open(bytes, true)
     }
 
     /// Like [`from_bytes`](Self::from_bytes), for a model at the start of a larger flash slot.
     pub fn from_prefix(bytes: &'a [u8]) -> Result<Self, Error> {
-        let (file, length) = File::open(bytes)?;
-        match &file.window {
-            Some(window) if !window.is_valid_for(&file.trees.header) => Err(Error::Malformed),
-            _ => Ok(Self { file, length }),
+        Self::open(bytes, false)
+    }
+
+    #[inline(always)]
+    fn open(bytes: &'a [u8], must_fill: bool) -> Result<Self, Error> {
+        let mut tables = Tables { tables: [&[]; TABLES], fields: [0; FIELDS] };
+        let (file, tail) = Opened::open(bytes, &mut tables)?;
+        match tail.window {
+            Some(window) if WINDOWS && !window.is_valid_for(&tables) => Err(Error::Malformed),
+            _ if must_fill && file.bytes.len() != bytes.len() => Err(Error::TrailingBytes),
+            _ => Ok(Self { tables, file }),
         }
     }
 
+    pub(crate) fn tail(&self) -> Tail<'a> {
+        self.file.tail()
+    }
+
+    #[inline(always)]
     fn accepts<I: Input>(&self, row: &[I]) -> Result<(), Error> {
-        let header = &self.file.trees.header;
-        if self.file.window.is_some() {
+        if self.file.has_window() {
             Err(Error::Window)
-        } else if I::TYPE != header.input {
+        } else if !self.tables.takes(I::TYPE) {
             Err(Error::InputType)
-        } else if row.len() != header.inputs as usize {
+        } else if row.len() != self.tables.inputs() as usize {
             Err(Error::InputCount)
         } else {
             Ok(())
@@ -68,24 +76,53 @@ impl<'a> Model<'a> {
     }
 
     fn answer<I: Input>(&self, row: &[I]) -> Prediction {
-        let trees = &self.file.trees;
-        let (class, score) = trees.winner::<I, CLASSES_PER_PASS>(row);
-        match trees.value_of(score) {
-            Some(value) => Prediction::Value(value),
-            None => Prediction::Class(class),
+        let trees = &self.tables;
+        let (class, score) = trees.winner::<I, CLASSES_PER_PASS, false>(row);
+        if self.classifies() {
+            Prediction::Class(class)
+        } else {
+            Prediction::Value(trees.value_of::<false>(score))
+        }
+    }
+
+    /// A regression model's value times `2^fraction_bits`, rounded toward zero and held within an
+    /// `i32`. With 8 fraction bits, 1.5 is 384. It uses no floating point.
+    pub fn predict_fixed<I: Input>(&self, row: &[I], fraction_bits: i8) -> Result<i32, Error> {
+        self.accepts(row).and(self.gives_value())?;
+        Ok(self.fixed(row, fraction_bits))
+    }
+
+    fn gives_value(&self) -> Result<(), Error> {
+        if self.classifies() { Err(Error::NoValue) } else { Ok(()) }
+    }
+
+    fn fixed<I: Input>(&self, row: &[I], fraction_bits: i8) -> i32 {
+        let trees = &self.tables;
+        trees.fixed_of::<false>(trees.only_score::<I, false>(row), fraction_bits)
+    }
+
+    /// The class, and the confidence in it: its probability in 256ths, at most 255. It uses no
+    /// floating point.
+    pub fn predict_with_confidence<I: Input>(&self, row: &[I]) -> Result<(usize, u8), Error> {
+        self.accepts(row).and(self.gives_probabilities(self.classes()))?;
+        Ok(self.tables.class_with_confidence::<I, CLASSES_PER_PASS, false>(row, |class| class))
+    }
+
+    /// `places` is the room that the caller has for them.
+    fn gives_probabilities(&self, places: usize) -> Result<(), Error> {
+        if !self.has_probabilities() {
+            Err(Error::NoProbabilities)
+        } else if places != self.classes() {
+            Err(Error::OutputCount)
+        } else {
+            Ok(())
         }
     }
 
     /// Fills `out` with the probability of each class.
     pub fn probabilities<I: Input>(&self, row: &[I], out: &mut [f32]) -> Result<(), Error> {
-        self.accepts(row)?;
-        if !self.has_probabilities() {
-            return Err(Error::NoProbabilities);
-        }
-        if out.len() != self.classes() {
-            return Err(Error::OutputCount);
-        }
-        self.file.trees.probabilities(row, out);
+        self.accepts(row).and(self.gives_probabilities(out.len()))?;
+        self.tables.probabilities::<I, false>(row, out);
         Ok(())
     }
 
@@ -95,61 +132,59 @@ impl<'a> Model<'a> {
         'a: 'r,
     {
         self.accepts(row)?;
-        Ok(self.file.trees.path(row))
+        Ok(self.tables.path(row))
     }
 
     /// The type that firmware passes in.
     pub fn input_type(&self) -> InputType {
-        self.file.window.map_or(self.file.trees.header.input, |window| window.input)
+        self.tail().window.map_or(self.tables.input(), |window| window.input)
     }
 
     /// The number of values in a row, or in a sample for a model of windows.
     pub fn inputs(&self) -> usize {
-        self.file
-            .window
-            .map_or(self.file.trees.header.inputs as usize, |window| window.channels.into())
+        self.tail().window.map_or(self.tables.inputs() as usize, |window| window.channels.into())
     }
 
     /// Whether the answer is a class. Otherwise it is a value.
     pub fn classifies(&self) -> bool {
-        self.file.trees.header.link.classifies()
+        self.tables.classes() > 0
     }
 
     /// The number of classes. A regression model has none.
     pub fn classes(&self) -> usize {
-        self.file.trees.header.classes as usize
+        self.tables.classes() as usize
     }
 
     /// Whether [`probabilities`](Self::probabilities) can be asked for.
     pub fn has_probabilities(&self) -> bool {
-        self.file.trees.header.probabilities
+        self.tables.has_probabilities()
     }
 
     /// The number of trees.
     pub fn trees(&self) -> usize {
-        self.file.trees.header.trees as usize
+        self.tables.trees() as usize
     }
 
     /// The most steps that one prediction takes. A step is a comparison, or a term of a sum.
     pub fn max_steps(&self) -> u32 {
-        self.file.trees.header.steps
+        self.tables.steps()
     }
 
     /// Equal in two models when firmware written for one can run the other: it covers the input
     /// type, the inputs, their categories, the classes, the numbers that mean missing, the window
     /// and the hop. It does not cover [`has_probabilities`](Self::has_probabilities).
     pub fn fingerprint(&self) -> u32 {
-        self.file.fingerprint
+        self.file.fingerprint()
     }
 
     /// The file's length in bytes.
     pub fn size(&self) -> usize {
-        self.length
+        self.file.bytes.len()
     }
 
     /// The names of the columns, classes and categories, unless the model is stripped.
     pub fn names(&self) -> Option<Names<'a>> {
-        postcard::from_bytes(self.file.names).ok()
+        Reader::new(self.tail().names).names()
     }
 
     /// The name of a class, unless the model is stripped.

@@ -1,9 +1,9 @@
 //! Turns samples, one at a time, into a loaded model's prediction every hop.
 
 use super::{Model, Prediction};
-use crate::eval::Input;
+use crate::eval::{CLASSES_PER_PASS, Input};
 use crate::window::{Buffer, Votes};
-use crate::wire::Error;
+use crate::wire::{Error, Window};
 
 /// Runs a loaded model of windows. Generated source has a `Stream` of its own.
 ///
@@ -31,17 +31,19 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize, const FEATURES: usize
 
     /// Whether a stream of this type can run `model`.
     pub fn accepts(model: &Model<'_>) -> Result<(), Error> {
-        let window = model.file.window.as_ref().ok_or(Error::Window)?;
+        Self::window_of(model).map(drop)
+    }
+
+    fn window_of<'a>(model: &Model<'a>) -> Result<Window<'a>, Error> {
+        let window = model.tail().window.ok_or(Error::Window)?;
         if window.input != I::TYPE {
             Err(Error::InputType)
         } else if usize::from(window.channels) != CHANNELS {
             Err(Error::InputCount)
-        } else if window.length as usize != LENGTH
-            || model.file.trees.header.inputs as usize > FEATURES
-        {
+        } else if window.length as usize != LENGTH || model.tables.inputs() as usize > FEATURES {
             Err(Error::Window)
         } else {
-            Ok(())
+            Ok(window)
         }
     }
 
@@ -51,20 +53,70 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize, const FEATURES: usize
         model: &Model<'_>,
         sample: [I; CHANNELS],
     ) -> Result<Option<Prediction>, Error> {
-        Self::accepts(model)?;
-        let window = model.file.window.as_ref().ok_or(Error::Window)?;
+        self.push_then(model, sample, |row, vote| match model.answer(row) {
+            Prediction::Class(class) => Prediction::Class(vote(class)),
+            value @ Prediction::Value(_) => value,
+        })
+    }
+
+    /// Like [`push`](Self::push), with the answer of [`Model::predict_fixed`].
+    pub fn push_fixed(
+        &mut self,
+        model: &Model<'_>,
+        sample: [I; CHANNELS],
+        fraction_bits: i8,
+    ) -> Result<Option<i32>, Error> {
+        model.gives_value()?;
+        self.push_then(model, sample, |row, _| model.fixed(row, fraction_bits))
+    }
+
+    /// Like [`push`](Self::push), with the answer of [`Model::predict_with_confidence`]. After a vote,
+    /// it is the newest window's confidence in the class that won.
+    pub fn push_with_confidence(
+        &mut self,
+        model: &Model<'_>,
+        sample: [I; CHANNELS],
+    ) -> Result<Option<(usize, u8)>, Error> {
+        model.gives_probabilities(model.classes())?;
+        self.push_then(model, sample, |row, vote| {
+            model.tables.class_with_confidence::<_, CLASSES_PER_PASS, false>(row, vote)
+        })
+    }
+
+    /// Like [`push`](Self::push), but with each class it fills `out` with the newest window's probabilities.
+    pub fn push_with_probabilities(
+        &mut self,
+        model: &Model<'_>,
+        sample: [I; CHANNELS],
+        out: &mut [f32],
+    ) -> Result<Option<usize>, Error> {
+        model.gives_probabilities(out.len())?;
+        self.push_then(model, sample, |row, vote| {
+            model.tables.probabilities::<_, false>(row, out);
+            vote(model.tables.winner::<_, CLASSES_PER_PASS, false>(row).0)
+        })
+    }
+
+    /// Adds a sample. If it ends a window, calls `answer` with the window's features, and with a
+    /// function that turns this window's class into the voted one.
+    #[inline(always)]
+    fn push_then<T>(
+        &mut self,
+        model: &Model<'_>,
+        sample: [I; CHANNELS],
+        answer: impl FnOnce(&[i32], &mut dyn FnMut(usize) -> usize) -> T,
+    ) -> Result<Option<T>, Error> {
+        let window = Self::window_of(model)?;
         let Some(samples) = self.buffer.push_with_markers(sample, window.hop, window.markers)
         else {
             return Ok(None);
         };
         let mut row = [0; FEATURES];
+        let row = row.get_mut(..model.tables.inputs() as usize).ok_or(Error::Window)?;
         for (value, feature) in row.iter_mut().zip(window.features()) {
             *value = feature.measure(&samples);
         }
-        Ok(Some(match model.answer(&row) {
-            Prediction::Class(class) => Prediction::Class(self.votes.add(class, window.vote)),
-            value @ Prediction::Value(_) => value,
-        }))
+        Ok(Some(answer(row, &mut |class| self.votes.add(class, window.vote))))
     }
 }
 

@@ -1,16 +1,16 @@
 //! Collects samples, one at a time, into a window every hop.
 
-use heapless::Vec;
-
 use super::Samples;
 use crate::eval::Input;
-use crate::wire::is_marker;
+use crate::wire::numbers::is_marker;
 
 /// The latest `LENGTH` samples.
 #[derive(Debug)]
 pub struct Buffer<I, const CHANNELS: usize, const LENGTH: usize> {
-    /// A ring, once it is full. heapless's own `HistoryBuf` would link panic code.
-    samples: Vec<[I; CHANNELS], LENGTH>,
+    /// A ring.
+    samples: [[I; CHANNELS]; LENGTH],
+    /// How many samples it holds.
+    count: usize,
     /// The place after the newest sample.
     end: usize,
     /// Samples to let pass before the next window.
@@ -20,12 +20,12 @@ pub struct Buffer<I, const CHANNELS: usize, const LENGTH: usize> {
 impl<I: Input, const CHANNELS: usize, const LENGTH: usize> Buffer<I, CHANNELS, LENGTH> {
     /// An empty buffer.
     pub const fn new() -> Self {
-        Self { samples: Vec::new(), end: 0, wait: 0 }
+        Self { samples: [[I::ZERO; CHANNELS]; LENGTH], count: 0, end: 0, wait: 0 }
     }
 
     /// Forgets every sample.
     pub fn reset(&mut self) {
-        self.samples.clear();
+        self.count = 0;
         self.end = 0;
         self.wait = 0;
     }
@@ -51,12 +51,11 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize> Buffer<I, CHANNELS, L
             }
         }
         let place = if self.end < LENGTH { self.end } else { 0 };
-        if self.samples.push(sample).is_err() {
-            *self.samples.get_mut(place)? = sample;
-        }
+        *self.samples.get_mut(place)? = sample;
+        self.count += usize::from(self.count < LENGTH);
         self.end = place + 1;
         self.wait = self.wait.saturating_sub(1);
-        if self.wait > 0 || !self.samples.is_full() {
+        if self.wait > 0 || self.count < LENGTH {
             return None;
         }
         self.wait = hop;

@@ -10,7 +10,7 @@ pub use buffer::Buffer;
 pub use feature::{BANDS, Feature, Samples, Statistic};
 pub use votes::Votes;
 
-use crate::wire::{Header, InputType, Window};
+use crate::wire::{InputType, Tables, Window};
 
 /// The most samples in a window. With 18-bit samples, no feature overflows.
 pub const MAX_LENGTH: usize = 4096;
@@ -20,13 +20,18 @@ pub const MAX_VOTE: usize = 16;
 impl Window<'_> {
     /// What is measured for each input of the trees.
     pub fn features(&self) -> impl Iterator<Item = Feature> {
-        self.features.as_chunks().0.iter().filter_map(Feature::from_record)
+        let mut records = self.features;
+        core::iter::from_fn(move || {
+            let (record, rest) = records.split_first_chunk()?;
+            records = rest;
+            Feature::from_record(record)
+        })
     }
 
     /// Whether its settings are in range, and it has one valid feature for each input of the trees.
-    pub(crate) fn is_valid_for(&self, header: &Header) -> bool {
+    pub(crate) fn is_valid_for(&self, tables: &Tables) -> bool {
         let mut records = self.features;
-        for _ in 0..header.inputs {
+        for _ in 0..tables.inputs() {
             let Some((record @ &[_, _, a, b, c], rest)) = records.split_first_chunk() else {
                 return false;
             };
@@ -41,7 +46,7 @@ impl Window<'_> {
             records = rest;
         }
         records.is_empty()
-            && header.input == InputType::I32
+            && tables.takes(InputType::I32)
             && (2..=MAX_LENGTH).contains(&(self.length as usize))
             && (1..=MAX_VOTE).contains(&self.vote.into())
             && self.hop > 0

@@ -1,96 +1,160 @@
 //! The one pass that checks every index, at load time or at compile time.
 
-use super::{Child, Leaves, MAX_CLASSES, MAX_TERMS, Node, Root, Split, Terms, Trees};
+use super::kinds::{CATEGORIES, EXPONENTIAL, OBLIQUE};
+use super::numbers::{byte, read, read_often};
+use super::records::SUM_THRESHOLD;
+use super::{Leaves, Link, MAX_TERMS, Root, Tables};
 
-const fn is_width(width: u8) -> bool {
-    width.wrapping_sub(1) < 4
+/// What the checker finds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    Sound,
+    Malformed,
+    /// It needs a kind of model that this build has left out.
+    Unsupported,
 }
 
-/// Whether a list has its end mark within `most` pairs, and all its indices lie below `bound`.
-const fn list_is_valid(mut list: Terms<'_>, bound: u32, mut most: usize) -> bool {
-    while let Some((index, _)) = list.pop() {
-        if index >= bound || most == 0 {
-            return false;
+impl Tables<'_> {
+    /// Whether the tables have `count` nodes, and every walk stays inside its tree and ends at a leaf
+    /// that exists. With `EVERY_KIND`, Cargo's features do not count.
+    #[inline(never)]
+    pub(crate) const fn check<const EVERY_KIND: bool>(&self, count: u32) -> Verdict {
+        let bias = self.bias().len() as u32;
+        if !self.fields_are_valid() || bias != 0 && bias != 4 * self.trees_per_round() {
+            return Verdict::Malformed;
         }
-        most -= 1;
+        let Some(entries) = self.leaf_entries() else { return Verdict::Malformed };
+        if !(EVERY_KIND || EXPONENTIAL) && self.has_link(Link::Exponential) {
+            return Verdict::Unsupported;
+        }
+
+        let mut root = Root::FIRST;
+        let mut at = 0;
+        let mut trees_left = self.trees();
+        let mut turn = 0;
+        let mut rounds = 0;
+        while trees_left > 0 {
+            trees_left -= 1;
+            let mut next = self.next_root::<false>(root);
+            if trees_left == 0 {
+                next.node = count;
+            }
+            if next.node <= root.node {
+                return Verdict::Malformed;
+            }
+            let leaves = match (self.leaf_kind(), self.score_width()) {
+                (Leaves::Scalar, 0) => u32::MAX,
+                _ => self.pure_leaves() + entries.saturating_sub(root.leaves),
+            };
+            let mut nodes_left = next.node - root.node;
+            while nodes_left > 0 {
+                nodes_left -= 1;
+                if at >= self.nodes().len() {
+                    return Verdict::Malformed;
+                }
+                let subject = read_often::<false>(self.nodes(), at, self.test_width()) >> 1;
+                if subject >= self.inputs() || self.shared_width() > 0 {
+                    let verdict =
+                        self.check_operand::<EVERY_KIND>(subject, self.operand::<false>(at));
+                    if !matches!(verdict, Verdict::Sound) {
+                        return verdict;
+                    }
+                }
+                let end = at + self.node_size();
+                at += self.links_offset();
+                while at < end {
+                    let link = read_often::<false>(self.nodes(), at, self.child_width());
+                    let exists = if link < self.span() {
+                        link < nodes_left
+                    } else {
+                        link - self.span() < leaves
+                    };
+                    if !exists {
+                        return Verdict::Malformed;
+                    }
+                    at += self.child_width();
+                }
+            }
+            root = next;
+            turn += 1;
+            if turn == self.trees_per_round() {
+                turn = 0;
+                rounds += 1;
+            }
+        }
+
+        let bounds = self.roots().len().wrapping_sub(self.bounds_offset());
+        let has_valid_bounds =
+            bounds == 0 || bounds == rounds && byte(self.roots(), self.bounds_offset()) < 24;
+        if at == self.nodes().len() && turn == 0 && has_valid_bounds {
+            Verdict::Sound
+        } else {
+            Verdict::Malformed
+        }
     }
-    list.ended
-}
 
-impl Trees<'_> {
-    /// Whether every walk stays inside its tree and ends at a leaf that exists.
-    pub(crate) const fn is_valid(&self) -> bool {
-        if !self.header_is_valid() {
-            return false;
+    /// How many entries the leaf table has. `None` unless they are whole, their classes exist, and the
+    /// last one ends its list.
+    #[inline(always)]
+    const fn leaf_entries(&self) -> Option<u32> {
+        let width = self.class_width();
+        let mut entries = 0;
+        let mut at = 0;
+        let mut class = 1;
+        while at < self.leaves().len() && self.score_width() > 0 {
+            if width > 0 {
+                class = read_often::<false>(self.leaves(), at, width);
+                if class >> 1 >= self.classes() {
+                    return None;
+                }
+            }
+            at += self.entry_size();
+            entries += 1;
         }
-        let mut root = Root { tree: 0, node: 0, leaves: 0 };
-        let mut next = root;
-        // How many more nodes the current tree needs, so that every link seen so far has a target.
-        let mut needed = 0;
-        let mut index = 0;
-        while let Some(node) = self.node(index) {
-            if index == next.node && next.tree < self.header.trees {
-                if needed > 0 {
-                    return false;
-                }
-                root = next;
-                next = self.next_root(root);
-            }
-            needed = u32::saturating_sub(needed, 1);
-            let mut side = 0;
-            while side < 2 {
-                match self.child(if side == 0 { node.left } else { node.right }) {
-                    Child::Ahead(distance) if distance > needed => needed = distance,
-                    Child::Leaf(leaf) if !self.leaf_is_valid(root, leaf) => return false,
-                    Child::Ahead(_) | Child::Leaf(_) => {}
-                }
-                side += 1;
-            }
-            if !self.split_is_valid(&node) {
+        if at == self.leaves().len() && class & 1 != 0 { Some(entries) } else { None }
+    }
+
+    /// Checks the shared threshold, the sum or the set that a node's operand points to.
+    #[inline(always)]
+    const fn check_operand<const EVERY_KIND: bool>(&self, subject: u32, operand: u32) -> Verdict {
+        let inputs = self.inputs();
+        let is_sound = if subject < inputs {
+            let end = operand.wrapping_add(1).wrapping_mul(self.shared_width() as u32);
+            operand >> 24 == 0 && end <= self.thresholds().len() as u32
+        } else if subject == inputs && (EVERY_KIND || OBLIQUE) {
+            operand < self.side().len() as u32 && self.sum_is_valid(operand as usize)
+        } else if subject > inputs && (EVERY_KIND || CATEGORIES) {
+            operand < self.side().len() as u32
+                && subject <= 2 * inputs
+                && self.set_is_valid(operand as usize)
+        } else {
+            return Verdict::Unsupported;
+        };
+        if is_sound { Verdict::Sound } else { Verdict::Malformed }
+    }
+
+    const fn set_is_valid(&self, at: usize) -> bool {
+        let width = self.test_width();
+        let length = read::<false>(self.side(), at, width);
+        // The length is 0 if it is cut off itself.
+        length > 0 && length <= (self.side().len() - at - width) as u32
+    }
+
+    const fn sum_is_valid(&self, at: usize) -> bool {
+        let inputs = self.inputs();
+        let mut at = at + SUM_THRESHOLD;
+        let mut terms = 0;
+        while terms < MAX_TERMS && at + self.term_size() <= self.side().len() {
+            let term = self.term::<false>(at);
+            if term.index >= inputs {
                 return false;
             }
-            index += 1;
-        }
-        needed == 0 && next.tree == self.header.trees
-    }
-
-    const fn header_is_valid(&self) -> bool {
-        let header = &self.header;
-        let layout = &header.layout;
-        let classifies = header.link.classifies();
-        is_width(layout.test)
-            && is_width(layout.operand)
-            && is_width(layout.child)
-            && layout.shared <= 4
-            && layout.score <= 4
-            && header.trees > 0
-            && header.inputs <= u16::MAX as u32
-            && header.classes as usize <= MAX_CLASSES
-            && classifies == (header.classes > 0)
-            && (classifies || !header.probabilities && matches!(header.leaves, Leaves::Scalar))
-    }
-
-    const fn split_is_valid(&self, node: &Node) -> bool {
-        let inputs = self.header.inputs;
-        match self.split(node) {
-            Split::Number { input, .. } => input < inputs,
-            Split::Set { input, members } => input < inputs && !members.is_empty(),
-            Split::Sum { terms, .. } => {
-                (self.scales.len() == 1 || self.scales.len() == inputs as usize)
-                    && list_is_valid(terms, inputs, MAX_TERMS)
+            if term.is_last {
+                return self.scales().len() == 1 || self.scales().len() == inputs as usize;
             }
+            at += self.term_size();
+            terms += 1;
         }
-    }
-
-    const fn leaf_is_valid(&self, root: Root, leaf: u32) -> bool {
-        if leaf < self.pure_leaves() {
-            return true;
-        }
-        if self.header.layout.score == 0 {
-            return matches!(self.header.leaves, Leaves::Scalar);
-        }
-        let scores = self.header.scores();
-        (root.leaves | leaf) >> 28 == 0
-            && list_is_valid(self.entries(root, leaf), scores, scores as usize)
+        false
     }
 }

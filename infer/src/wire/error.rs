@@ -31,6 +31,10 @@ pub enum Error {
     Window,
     /// The file has a section with this number, which only a later release reads.
     Section(u8),
+    /// The file holds a kind of model whose Cargo feature is switched off.
+    Unsupported,
+    /// A value was asked of a classifier.
+    NoValue,
 }
 
 impl fmt::Display for Error {
@@ -56,6 +60,8 @@ impl fmt::Display for Error {
             Self::InputCount => "the model takes another number of inputs",
             Self::NoProbabilities => "the model holds no probabilities",
             Self::OutputCount => "the buffer must have one place per class",
+            Self::Unsupported => "the model needs a feature of `infer` that is switched off",
+            Self::NoValue => "the model gives a class, not a value",
             Self::Window => "the model's window does not suit this call",
         })
     }

@@ -1,24 +1,26 @@
 //! The names section, which a stripped model leaves empty.
 
-use serde::{Deserialize, Serialize};
+use super::Reader;
 
 /// The names of a model's target and inputs. They are decoded only when asked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "tools", derive(serde::Serialize, serde::Deserialize))]
 pub struct Names<'a> {
     /// How many columns the training table had.
     pub table_columns: u32,
     /// The target. Its labels are the classes.
-    #[serde(borrow)]
+    #[cfg_attr(feature = "tools", serde(borrow))]
     pub target: Column<'a>,
     /// In a model of windows, the column that tells recordings apart.
-    #[serde(borrow)]
+    #[cfg_attr(feature = "tools", serde(borrow))]
     pub group: Option<Column<'a>>,
     /// One postcard [`Column`] for each input, end to end.
     encoded_inputs: &'a [u8],
 }
 
 /// A column of the training table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "tools", derive(serde::Serialize, serde::Deserialize))]
 pub struct Column<'a> {
     /// Its name.
     pub name: &'a str,
@@ -28,12 +30,32 @@ pub struct Column<'a> {
     encoded_labels: &'a [u8],
 }
 
-fn items<'a, T: Deserialize<'a>>(mut bytes: &'a [u8]) -> impl Iterator<Item = T> + use<'a, T> {
-    core::iter::from_fn(move || {
-        let (item, rest) = postcard::take_from_bytes(bytes).ok()?;
-        bytes = rest;
-        Some(item)
-    })
+fn items<'a, T>(
+    bytes: &'a [u8],
+    read: fn(&mut Reader<'a>) -> Option<T>,
+) -> impl Iterator<Item = T> + use<'a, T> {
+    let mut reader = Reader::new(bytes);
+    core::iter::from_fn(move || read(&mut reader).filter(|_| reader.finish().is_some()))
+}
+
+impl<'a> Reader<'a> {
+    fn text(&mut self) -> Option<&'a str> {
+        core::str::from_utf8(self.bytes()).ok()
+    }
+
+    fn column(&mut self) -> Option<Column<'a>> {
+        Some(Column { name: self.text()?, position: self.varint(), encoded_labels: self.bytes() })
+    }
+
+    pub(crate) fn names(&mut self) -> Option<Names<'a>> {
+        let names = Names {
+            table_columns: self.varint(),
+            target: self.column()?,
+            group: if self.byte() == 0 { None } else { Some(self.column()?) },
+            encoded_inputs: self.bytes(),
+        };
+        self.finish().map(|_| names)
+    }
 }
 
 impl<'a> Names<'a> {
@@ -50,7 +72,7 @@ impl<'a> Names<'a> {
 
     /// The inputs, in the order that the model takes them.
     pub fn inputs(&self) -> impl Iterator<Item = Column<'a>> + use<'a> {
-        items(self.encoded_inputs)
+        items(self.encoded_inputs, Reader::column)
     }
 }
 
@@ -63,6 +85,6 @@ impl<'a> Column<'a> {
 
     /// The classes or categories in the order of their codes; none for a number.
     pub fn labels(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        items(self.encoded_labels)
+        items(self.encoded_labels, Reader::text)
     }
 }

@@ -30,13 +30,13 @@ impl Form {
         match self {
             Self::Named => model.size(),
             Self::Stripped => stripped(model).len(),
-            Self::Source => file::table_bytes(model.file()),
+            Self::Source => file::table_bytes(&model.file()),
         }
     }
 }
 
 fn stripped(model: &Model) -> Vec<u8> {
-    file::write(&File { names: &[], ..*model.file() })
+    file::write(&File { names: &[], ..model.file() })
 }
 
 /// A checked model file.
@@ -77,7 +77,7 @@ impl Compiled {
         schema.ranges = schema.columns.iter().zip(ranges).map(of_numbers).collect();
         Self::from_bytes(file::write(&File {
             names: &names::write(&schema),
-            ..*self.model().file()
+            ..self.model().file()
         }))
     }
 

@@ -1,6 +1,6 @@
 //! Reads a checked model's tables back into trees, for showing and exporting.
 
-use infer::tools::{self, Child, Root, Trees};
+use infer::tools::{self, Child, Root, Tables};
 use infer::{InputType, Model};
 
 use super::{Program, Scoring, names};
@@ -15,21 +15,21 @@ pub(super) fn damaged(cause: &str) -> Error {
 }
 
 pub(super) fn decode(model: &Model) -> Result<Program> {
-    let tables = &model.file().trees;
-    let header = tables.header;
+    let tables = model.tables();
+    let header = model.file().trees.header;
     limits::TREES.check(header.trees as usize)?;
     limits::CLASSES.check(model.classes())?;
-    let turns_with_bias = if tables.bias.is_empty() { 0 } else { tables.trees_per_round() };
+    let turns_with_bias = if tables.bias().is_empty() { 0 } else { tables.trees_per_round() };
     let program = Program {
         trees: Decoder { tables, size: 0 }.trees()?,
         schema: names::read(model)?,
         scoring: Scoring::of(&header),
         leaves: header.leaves,
         probabilities: header.probabilities,
-        bias: (0..turns_with_bias).map(|turn| tables.bias_of_turn(turn)).collect(),
+        bias: (0..turns_with_bias).map(|turn| tables.bias_of_turn::<false>(turn)).collect(),
         scales: (0..header.inputs as usize).map(|input| tables.scale(input)).collect(),
     };
-    if !header.trees.is_multiple_of(tables.trees_per_round()) || !sums_fit(&program) {
+    if !sums_fit(&program) {
         return Err(damaged("its scores do not add up"));
     }
     let schema = &program.schema;
@@ -55,7 +55,7 @@ fn sums_fit(program: &Program) -> bool {
 }
 
 struct Decoder<'a> {
-    tables: &'a Trees<'a>,
+    tables: &'a Tables<'a>,
     /// The numbers decoded so far. Many nodes may name one large record, so a small file can
     /// stand for a huge model.
     size: usize,
@@ -64,20 +64,21 @@ struct Decoder<'a> {
 impl Decoder<'_> {
     fn trees(&mut self) -> Result<Vec<Tree<Scores<i32>>>> {
         let tables = self.tables;
-        let nodes = (tables.nodes.len() / tables.node_size()) as u32;
+        let nodes = (tables.nodes().len() / tables.node_size()) as u32;
         let mut trees = Vec::new();
-        let mut root = Root::default();
-        while root.tree < tables.header.trees {
-            let next = tables.next_root(root);
-            let end = if next.tree < tables.header.trees { next.node } else { nodes };
-            trees.push(self.tree(root, end)?);
+        let mut root = Root::FIRST;
+        for tree in 0..tables.trees() {
+            let next = tables.next_root::<false>(root);
+            let end = if tree + 1 < tables.trees() { next.node } else { nodes };
+            trees.push(self.tree(root, tree % tables.trees_per_round(), end)?);
             root = next;
         }
         Ok(trees)
     }
 
     /// The tree whose nodes run from `root` up to `end`. Its leaves are put after its splits.
-    fn tree(&mut self, root: Root, end: u32) -> Result<Tree<Scores<i32>>> {
+    /// `turn` is its place in the round.
+    fn tree(&mut self, root: Root, turn: u32, end: u32) -> Result<Tree<Scores<i32>>> {
         let tables = self.tables;
         let mut nodes = Vec::new();
         let mut leaves = Vec::new();
@@ -85,7 +86,7 @@ impl Decoder<'_> {
             let children = [node.left, node.right].map(|link| match tables.child(link) {
                 Child::Ahead(distance) => index + distance as usize,
                 Child::Leaf(leaf) => {
-                    leaves.push(Node::Leaf(self.leaf(root, leaf)));
+                    leaves.push(Node::Leaf(self.leaf(root, turn, leaf)));
                     (end - root.node) as usize + leaves.len() - 1
                 }
             });
@@ -102,20 +103,18 @@ impl Decoder<'_> {
         Ok(Tree { nodes })
     }
 
-    fn leaf(&mut self, root: Root, leaf: u32) -> Scores<i32> {
+    fn leaf(&mut self, root: Root, turn: u32, leaf: u32) -> Scores<i32> {
         let mut scores = Vec::new();
-        let turn = root.tree % self.tables.trees_per_round();
-        self.tables
-            .leaf_scores(root, turn, leaf, |class, score| scores.push((class as u16, score)));
+        self.tables.leaf_scores::<false>(root, turn, leaf, |class, score| {
+            scores.push((class as u16, score))
+        });
         self.size += scores.len();
         scores
     }
 
     fn test(&mut self, node: &tools::Node) -> Result<Test> {
         let test = match self.tables.split(node) {
-            tools::Split::Number { threshold, .. }
-                if !is_key(threshold, self.tables.header.input) =>
-            {
+            tools::Split::Number { threshold, .. } if !is_key(threshold, self.tables.input()) => {
                 return Err(damaged("a threshold is not a value of its input type"));
             }
             tools::Split::Number { input, threshold } => Test::at_most(input as usize, threshold),

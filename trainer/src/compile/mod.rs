@@ -5,6 +5,7 @@
 
 mod compiled;
 mod decode;
+mod early_stop;
 mod file;
 mod leaves;
 mod names;

@@ -62,7 +62,10 @@ fn lay_out(mut program: Program, compact: bool) -> Result<Vec<u8>> {
     let splits: Vec<&Split> = stored.iter().flatten().map(|node| node.split).collect();
     let too_large = || error!(Data, "the model is too large for the format's 32-bit indices");
     let splits = splits::lay_out(&program, &splits, compact).ok_or_else(too_large)?;
-    let leaves = leaves::lay_out(&program, &stored).ok_or_else(too_large)?;
+    let mut leaves = leaves::lay_out(&program, &stored).ok_or_else(too_large)?;
+    if !compact {
+        leaves.roots.extend(program.early_stop_bounds());
+    }
 
     let schema = &program.schema;
     let bias: Vec<u8> = program.bias.iter().flat_map(|bias| bias.to_le_bytes()).collect();
@@ -72,7 +75,7 @@ fn lay_out(mut program: Program, compact: bool) -> Result<Vec<u8>> {
     let nodes = node_array(&splits, &leaves);
     let markers = schema.missing.marker_bytes();
     let file = File {
-        fingerprint: schema.fingerprint(),
+        fingerprint: schema.fingerprint().to_le_bytes(),
         trees: Trees {
             header: header(&program, &splits, &leaves),
             nodes: &nodes,

@@ -88,6 +88,40 @@ impl Program {
         self.leaves == Leaves::Scalar && self.schema.classes().len() == 2
     }
 
+    /// The fraction bits of a regression model's integer result in generated source: 16, or as many as
+    /// fit beside its largest value, or more if its values are so small that 16 would blur them.
+    pub fn fraction_bits(&self) -> i8 {
+        let range = |tree: &Tree<Scores<i32>>| {
+            let scores = tree.leaves().flatten().map(|&(_, score)| match self.scoring {
+                Scoring::Float => f64::from(f32::from_bits(score as u32)),
+                Scoring::Vote { .. }
+                | Scoring::Softmax { .. }
+                | Scoring::Linear { .. }
+                | Scoring::Exponential { .. } => {
+                    libm::ldexp(score.into(), self.scoring.exponent().into())
+                }
+            });
+            scores.fold([f64::MAX, f64::MIN], |[least, most], score| {
+                [least.min(score), most.max(score)]
+            })
+        };
+        let bias = libm::ldexp(
+            self.bias.first().map_or(0.0, |&bias| bias.into()),
+            self.scoring.exponent().into(),
+        );
+        let [least, most] = self
+            .trees
+            .iter()
+            .map(range)
+            .fold([bias; 2], |sum, range| [sum[0] + range[0], sum[1] + range[1]]);
+        let largest = match self.scoring.link() {
+            Link::Exponential => libm::exp2(most.clamp(-125.0, 125.0)),
+            Link::Vote | Link::Softmax | Link::Linear | Link::Float => most.max(-least),
+        };
+        let whole_bits = libm::frexp(largest).1;
+        16.clamp(16 - whole_bits, 31 - whole_bits).clamp(i8::MIN.into(), i8::MAX.into()) as i8
+    }
+
     pub fn splits(&self) -> impl Iterator<Item = &Split> {
         self.trees.iter().flat_map(Tree::splits)
     }

@@ -4,7 +4,7 @@ use std::f64::consts::LN_2;
 
 use infer::tools::Leaves;
 
-use super::{Precision, Program, Scoring};
+use super::{Precision, Program, Scoring, early_stop};
 use crate::model::Task;
 use crate::model::ensemble::{Ensemble, LeafKind, Unit};
 use crate::model::tree::{Scores, Tree, winner};
@@ -206,18 +206,7 @@ fn largest_sum(ensemble: &Ensemble, bias: &[f64], centre: f64) -> f64 {
 
 /// The most that a round can change a margin, or 0 if all the rounds together would overflow.
 fn margin_step(trees: &[Tree<Scores<i32>>], per_round: usize) -> u32 {
-    let range = |scores: &mut dyn Iterator<Item = &(u16, i32)>| {
-        let (least, most) =
-            scores.fold((0, 0), |range, score| (score.1.min(range.0), score.1.max(range.1)));
-        most.abs_diff(least)
-    };
-    let widest = match per_round {
-        1 => trees.iter().flat_map(Tree::leaves).map(|leaf| range(&mut leaf.iter())).max(),
-        _ => trees
-            .chunks(per_round)
-            .map(|round| range(&mut round.iter().flat_map(Tree::leaves).flatten()))
-            .max(),
-    };
+    let widest = trees.chunks(per_round).map(early_stop::margin_step).max();
     let rounds = (trees.len() / per_round) as u32;
     widest.map(|step| step.max(1)).filter(|step| step.checked_mul(rounds).is_some()).unwrap_or(0)
 }

@@ -1,6 +1,6 @@
 //! Runs a compiled model on a data set. Every answer comes from `infer` reading the model's bytes.
 
-use infer::tools::Trees;
+use infer::tools::Tables;
 use infer::window::Votes;
 use infer::{CLASSES_PER_PASS, InputType, Prediction, Step};
 use rayon::prelude::*;
@@ -32,14 +32,14 @@ impl Compiled {
         let columns = columns.ok_or_else(|| {
             error!(Data, "these rows were read for another model; read them with Dataset::read_for")
         })?;
-        Ok(Runner { compiled: self, trees: self.model().file().trees, data, columns })
+        Ok(Runner { compiled: self, trees: *self.model().tables(), data, columns })
     }
 }
 
 /// A model together with rows to run it on.
 pub struct Runner<'a> {
     pub(crate) compiled: &'a Compiled,
-    trees: Trees<'a>,
+    trees: Tables<'a>,
     pub(crate) data: &'a Dataset,
     /// For each of the trees' inputs, its column in the data.
     pub(super) columns: Vec<usize>,
@@ -51,7 +51,7 @@ macro_rules! with_row {
     ($runner:expr, $row:expr, |$values:ident| $body:expr) => {{
         let keys =
             $runner.columns.iter().map(|&column| (column, $runner.data.columns[column][$row]));
-        if $runner.trees.header.input == InputType::F32 {
+        if $runner.trees.input() == InputType::F32 {
             let $values: Vec<f32> = keys
                 .map(|(column, key)| match key {
                     MISSING => f32::NAN,
@@ -75,10 +75,12 @@ macro_rules! with_row {
 
 impl Runner<'_> {
     fn predict_row(&self, row: usize) -> Prediction {
-        with_row!(self, row, |values| match self.compiled.schema().task() {
-            Task::Regress => Prediction::Value(self.trees.value(&values)),
-            Task::Classify => Prediction::Class(self.trees.class::<_, CLASSES_PER_PASS>(&values)),
-        })
+        let (class, score) =
+            with_row!(self, row, |values| self.trees.winner::<_, CLASSES_PER_PASS, false>(&values));
+        match self.compiled.schema().task() {
+            Task::Regress => Prediction::Value(self.trees.value_of::<false>(score)),
+            Task::Classify => Prediction::Class(class),
+        }
     }
 
     /// The answer for every row. Windows vote as they do in a stream.
@@ -129,9 +131,9 @@ impl Runner<'_> {
 
     /// Each class's probability for a row, if the model has them.
     pub fn probabilities(&self, row: usize) -> Option<Vec<f32>> {
-        self.trees.header.probabilities.then(|| {
-            let mut out = vec![0.0; self.trees.header.classes as usize];
-            with_row!(self, row, |values| self.trees.probabilities(&values, &mut out));
+        self.trees.has_probabilities().then(|| {
+            let mut out = vec![0.0; self.trees.classes() as usize];
+            with_row!(self, row, |values| self.trees.probabilities::<_, false>(&values, &mut out));
             out
         })
     }

@@ -78,16 +78,18 @@ fn starting_scores(program: &Program) -> Vec<i32> {
 
 fn rounds(program: &Program, start: &[i32]) -> Vec<Round> {
     let per_round = program.trees_per_round();
-    let margin_step = u64::from(program.scoring.margin_step());
+    let margins = program.margins_to_come();
     let extremes = start.iter().max().zip(start.iter().min());
     let starting_margin = extremes.map_or(0, |(most, least)| most.abs_diff(*least));
     let round = |round: usize| {
-        let to_come = (program.rounds() - 1 - round) as u64 * margin_step;
-        let largest_margin = u64::from(starting_margin) + (round as u64 + 1) * margin_step;
+        let can_be_passed = |to_come: &u32| {
+            let so_far = [starting_margin, program.scoring.margin_step(), margins[0] - to_come];
+            so_far.into_iter().fold(0, u32::saturating_add) > *to_come && *to_come < u32::MAX
+        };
         let trees = round * per_round..(round + 1) * per_round;
         Round {
             calls: trees.map(|tree| format!("tree_{tree}")).collect(),
-            margin_to_come: (to_come > 0 && largest_margin > to_come).then_some(to_come as u32),
+            margin_to_come: margins.get(round).copied().filter(can_be_passed),
         }
     };
     (0..program.rounds()).map(round).collect()

@@ -12,7 +12,7 @@ use crate::support::error::Result;
 const TEMPLATE: &str = include_str!("templates/model.h.jinja");
 
 pub(super) fn write(model: &Compiled, inline: bool, prefix: &str) -> Result<String> {
-    let file = *model.model().file();
+    let file = model.model().file();
     let mut runtime = vec![source::C_INPUT, source::C_LINK];
     let mut tables = Vec::new();
     if !inline {
@@ -72,7 +72,7 @@ fn fields(file: &File, program: &Program) -> Vec<(&'static str, String)> {
         ("inputs", size(header.inputs)),
         ("classes", size(header.classes)),
         ("trees", size(header.trees)),
-        ("trees_per_round", size(trees.trees_per_round())),
+        ("trees_per_round", size(program.trees_per_round() as u32)),
         ("span", word(header.span)),
         ("zero", word(header.zero)),
         ("margin_step", word(program.scoring.margin_step())),

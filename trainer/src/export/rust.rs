@@ -29,7 +29,7 @@ pub(super) fn write(model: &Compiled, inline: bool) -> Result<String> {
 
 /// The arguments of `infer::generated::Table::new`.
 fn table(model: &Compiled) -> Value {
-    let file = *model.model().file();
+    let file = model.model().file();
     let trees = file.trees;
     let mut tables = compile::tables(&trees).to_vec();
     // Empty tables at the end may be left out.
@@ -50,15 +50,33 @@ fn standalone(program: &Program) -> Value {
     };
     let modules =
         [("math", source::RUST_MATH), (reader.name(), reader_source), ("link", source::RUST_LINK)];
-    let link = match program.scoring {
+    let modules =
+        modules.map(|(name, text)| context! { name, lines => Vec::from_iter(text.lines()) });
+    context! { modules, ..link_calls(program) }
+}
+
+/// The calls into `link` that turn `score` into a value, or `out` into probabilities, and how a
+/// confidence weighs the scores.
+fn link_calls(program: &Program) -> Value {
+    let value =
+        |scaled: String| context! { to_value => format!("link::{scaled}.to_f32()"), scaled };
+    match program.scoring {
         Scoring::Vote { whole } if program.scores_a_margin() => {
-            format!("two_class_shares(&mut out, {})", whole * program.trees.len() as u32)
+            let all_votes = whole * program.trees.len() as u32;
+            context! {
+                shares => format!("two_class_shares(&mut out, {all_votes})"),
+                weights => format!("Margin {{ all_votes: {all_votes} }}"),
+            }
         }
-        Scoring::Vote { .. } => "shares(&mut out)".to_owned(),
-        Scoring::Softmax { exponent, .. } => format!("softmax(&mut out, {exponent})"),
-        Scoring::Linear { exponent } => format!("linear(score, {exponent})"),
-        Scoring::Exponential { exponent } => format!("exponential(score, {exponent})"),
-        Scoring::Float => "float(score)".to_owned(),
-    };
-    context! { link, modules => modules.map(|(name, text)| context! { name, lines => Vec::from_iter(text.lines()) }) }
+        Scoring::Vote { .. } => context! { shares => "shares(&mut out)", weights => "Votes" },
+        Scoring::Softmax { exponent, .. } => context! {
+            shares => format!("softmax(&mut out, {exponent})"),
+            weights => format!("Softmax {{ best: leader.score, exponent: {exponent} }}"),
+        },
+        Scoring::Linear { exponent } => value(format!("linear(score, {exponent})")),
+        Scoring::Exponential { exponent } => value(format!("exponential(score, {exponent})")),
+        Scoring::Float => {
+            context! { to_value => "f32::from_bits(score as u32)", scaled => "float(score)" }
+        }
+    }
 }

@@ -50,6 +50,7 @@ pub(super) fn render(
         names => Names::of(schema, syntax),
         classifies,
         probabilities => program.probabilities,
+        fraction_bits => (!classifies).then(|| program.fraction_bits()),
         sample_type => syntax.type_of(schema.input),
         float_samples => schema.input == InputType::F32,
         missing => schema.missing.markers.first().map(|&key| syntax.number(key, schema.input)),

@@ -1,0 +1,37 @@
+//! For tools that write or inspect model files, such as `trainer`. Firmware has no need of it.
+//!
+//! It needs the feature `tools`.
+//!
+//! **This module changes with the format, in any release.** The files themselves stay readable.
+
+mod file;
+mod nodes;
+
+pub use self::file::{File, Header, Node, Section, Trees};
+pub use self::nodes::{Child, Split, Terms};
+pub use crate::wire::{
+    Layout, Leaves, Link, MAGIC, MAX_CLASSES, MAX_TERMS, Root, Tables, VERSION, Window, checksum,
+};
+
+/// The text of the runtimes' source files, for generated source that must stand alone.
+pub mod source {
+    /// Rust: fixed-point arithmetic, as the module `math`. The other modules need it.
+    pub const RUST_MATH: &str = include_str!("../eval/math.rs");
+    /// Rust: reading `f32` inputs.
+    pub const RUST_FLOAT: &str = include_str!("../eval/float.rs");
+    /// Rust: reading integer inputs.
+    pub const RUST_INTEGER: &str = include_str!("../eval/integer.rs");
+    /// Rust: turning scores into answers.
+    pub const RUST_LINK: &str = include_str!("../eval/link.rs");
+
+    /// C: types and portability. The other files need it.
+    pub const C_BASE: &str = include_str!("../../c/treelet_base.h");
+    /// C: reading inputs.
+    pub const C_INPUT: &str = include_str!("../../c/treelet_input.h");
+    /// C: turning scores into answers.
+    pub const C_LINK: &str = include_str!("../../c/treelet_link.h");
+    /// C: walking tables.
+    pub const C_TREES: &str = include_str!("../../c/treelet_trees.h");
+    /// C: streams and window features.
+    pub const C_WINDOW: &str = include_str!("../../c/treelet_window.h");
+}
