@@ -18,6 +18,8 @@ const PROBES: usize = 100;
 const MOST_MATCHES: usize = 20_000;
 /// A distance is "much" smaller than another if it is below this share of it.
 const MUCH_CLOSER: f64 = 0.6;
+/// The same for "a little" smaller, which is still more than chance gives.
+const A_LITTLE_CLOSER: f64 = 0.85;
 
 /// A column in which each row is much like the one before it.
 struct Serial {
@@ -38,13 +40,18 @@ pub(super) struct Likeness<'a> {
 
 impl<'a> Likeness<'a> {
     pub fn of(data: &'a Dataset) -> Self {
+        Self::within(data, MUCH_CLOSER)
+    }
+
+    /// Over the columns in which neighbours differ by less than this share of the usual.
+    fn within(data: &'a Dataset, share: f64) -> Self {
         let mut classes = vec![Vec::new(); data.strata()];
         for row in (0..data.rows() as u32).filter(|&row| data.is_labelled(row as usize)) {
             classes[data.target.class(row)].push(row);
         }
         let mut likeness = Self { data, classes, columns: Vec::new() };
         let [adjacent, random] = likeness.pairs();
-        let serial = |input| likeness.serial(input, &adjacent, &random);
+        let serial = |input| likeness.serial(input, share, &adjacent, &random);
         likeness.columns = (0..data.columns.len()).filter_map(serial).take(MOST_COLUMNS).collect();
         likeness
     }
@@ -78,7 +85,13 @@ impl<'a> Likeness<'a> {
         }
     }
 
-    fn serial(&self, input: usize, adjacent: &[[u32; 2]], random: &[[u32; 2]]) -> Option<Serial> {
+    fn serial(
+        &self,
+        input: usize,
+        share: f64,
+        adjacent: &[[u32; 2]],
+        random: &[[u32; 2]],
+    ) -> Option<Serial> {
         let differences = random.iter().map(|&rows| self.difference(input, f64::INFINITY, rows));
         let mut sizes: Vec<f64> = differences.filter(|size| size.is_normal()).collect();
         let middle = sizes.len() / 2;
@@ -91,7 +104,7 @@ impl<'a> Likeness<'a> {
             sum / pairs.len() as f64
         };
         let usual = mean(random);
-        (mean(adjacent) < MUCH_CLOSER * usual && !self.is_sorted_by(input)).then_some(Serial {
+        (mean(adjacent) < share * usual && !self.is_sorted_by(input)).then_some(Serial {
             input,
             limit,
             usual,
@@ -209,10 +222,10 @@ impl Dataset {
                 autocorrelation(&rows.map(|row| self.target.value(row)).collect::<Vec<_>>())
             }
         };
-        shared_targets > 0.25 && {
-            let likeness = Likeness::of(self);
-            !likeness.columns.is_empty()
-                && (likeness.are_closest_nearby() || likeness.nearby_rows_tell_class())
-        }
+        let likeness =
+            |share| Some(Likeness::within(self, share)).filter(|it| !it.columns.is_empty());
+        shared_targets > 0.25
+            && (likeness(MUCH_CLOSER).is_some_and(|it| it.are_closest_nearby())
+                || likeness(A_LITTLE_CLOSER).is_some_and(|it| it.nearby_rows_tell_class()))
     }
 }
