@@ -15,7 +15,7 @@ impl Tables<'_> {
     /// The exact value that a score stands for, under a link other than [`Link::Float`].
     #[inline(always)]
     fn scaled<const CONSTANT: bool>(&self, score: i32) -> Scaled {
-        let exponent = self.exponent();
+        let exponent = self.exponent as i32;
         if (CONSTANT || EXPONENTIAL) && self.has_link(Link::Exponential) {
             link::exponential(score, exponent)
         } else {
@@ -49,8 +49,8 @@ impl Tables<'_> {
     #[inline(always)]
     fn votes_of_margin(&self) -> Option<u32> {
         let has_margin = matches!((self.link(), self.leaf_kind()), (Link::Vote, Leaves::Scalar));
-        if has_margin && self.classes() == 2 {
-            Some(self.margin_step().wrapping_mul(self.trees()))
+        if has_margin && self.classes == 2 {
+            Some(self.margin_step.wrapping_mul(self.trees))
         } else {
             None
         }
@@ -63,7 +63,7 @@ impl Tables<'_> {
         self.sum::<I, CONSTANT>(row, bytemuck::must_cast_slice_mut(out), 0, false);
         match (self.link(), self.votes_of_margin()) {
             (_, Some(all_votes)) => link::two_class_shares(out, all_votes),
-            (Link::Softmax, None) => link::softmax(out, self.exponent()),
+            (Link::Softmax, None) => link::softmax(out, self.exponent as i32),
             (Link::Vote | Link::Linear | Link::Exponential | Link::Float, None) => {
                 link::shares(out)
             }
@@ -78,10 +78,12 @@ impl Tables<'_> {
         row: &[I],
         choose: impl FnOnce(usize) -> usize,
     ) -> (usize, u8) {
-        let classes = self.classes() as usize;
+        let classes = self.classes as usize;
         let weigher = |best| match (self.link(), self.votes_of_margin()) {
             (_, Some(all_votes)) => link::Weights::Margin { all_votes },
-            (Link::Softmax, None) => link::Weights::Softmax { best, exponent: self.exponent() },
+            (Link::Softmax, None) => {
+                link::Weights::Softmax { best, exponent: self.exponent as i32 }
+            }
             (Link::Vote | Link::Linear | Link::Exponential | Link::Float, None) => {
                 link::Weights::Votes
             }

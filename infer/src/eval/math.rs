@@ -33,8 +33,24 @@ pub fn signed_shift(negative: bool, magnitude: u32, shift: i32, limit: u32) -> i
 
 /// `2^-x` in units of `2^-30`, by Taylor's series. `x` is below 1, in units of `2^-24`.
 pub fn exp2_negative(x: u32) -> u32 {
+    // `2^34 / k`, rounded up. For a number below `2^30` that divides exactly, and links no division.
+    const fn reciprocal(k: u64) -> u64 {
+        (1u64 << 34).div_ceil(k)
+    }
+    static RECIPROCALS: [u64; 9] = [
+        reciprocal(9),
+        reciprocal(8),
+        reciprocal(7),
+        reciprocal(6),
+        reciprocal(5),
+        reciprocal(4),
+        reciprocal(3),
+        reciprocal(2),
+        reciprocal(1),
+    ];
     let x = (u64::from(x) * LN_2) >> 24;
-    (1..10).rev().fold(ONE, |rest, term| ONE - ((u64::from(rest) * x) >> 30) as u32 / term)
+    let next = |rest, reciprocal| ONE - ((((u64::from(rest) * x) >> 30) * reciprocal) >> 34) as u32;
+    RECIPROCALS.iter().fold(ONE, next)
 }
 
 /// The square root, rounded down. `u64::isqrt` would link a table and a division.

@@ -11,12 +11,14 @@ mod input;
 mod integer;
 mod link;
 pub(crate) mod math;
+mod path;
 mod scores;
+mod side;
 mod walk;
 
 pub use input::Input;
+pub use path::{Path, Step};
 pub use scores::CLASSES_PER_PASS;
-pub use walk::{Path, Step};
 
 #[cfg(test)]
 mod tests {

@@ -3,6 +3,7 @@
 
 use super::Input;
 use super::link::{self, Leader};
+use crate::wire::kinds::INDEX_CHECK;
 use crate::wire::numbers::{byte, read};
 use crate::wire::{Root, Tables};
 
@@ -10,32 +11,34 @@ use crate::wire::{Root, Tables};
 /// more classes walks its trees once for each such batch.
 pub const CLASSES_PER_PASS: usize = 32;
 
-impl Tables<'_> {
-    #[inline(always)]
-    fn rounds<const CONSTANT: bool>(&self) -> u32 {
-        let per_round = self.trees_per_round();
-        if CONSTANT || per_round == 1 {
-            return if per_round > 1 { self.trees() / per_round } else { self.trees() };
-        }
-        // A Cortex-M0 would link a routine to divide, and the compiler turns a plain loop into that.
-        let mut rounds = 0;
-        let mut trees = 0u32;
-        while trees < self.trees() {
-            trees = core::hint::black_box(trees.wrapping_add(per_round));
-            rounds += 1;
-        }
-        rounds
+#[inline(always)]
+fn add(scores: &mut [i32], place: u32, score: i32) {
+    if (place as usize) < scores.len() {
+        scores[place as usize] = scores[place as usize].wrapping_add(score);
     }
+}
 
-    /// The most that the last `rounds_left` rounds can change the margin between two classes.
+#[inline(never)]
+fn loaded_leader(scores: &[i32]) -> Leader {
+    link::leader(scores)
+}
+
+impl Tables<'_> {
+    /// The most that the trees left after a round can change the margin between two classes.
     #[inline(always)]
-    fn margin_to_come(&self, rounds_left: u32) -> u32 {
+    fn margin_to_come<const CONSTANT: bool>(&self, rounds_done: usize, trees_left: u32) -> u32 {
         let bounds = self.bounds_offset();
-        if bounds >= self.roots().len() {
-            return self.margin_step().wrapping_mul(rounds_left);
+        if bounds < self.roots.len() {
+            byte(self.roots, bounds.wrapping_add(rounds_done))
+                .wrapping_shl(byte(self.roots, bounds))
+        } else if self.trees_per_round() <= 1 {
+            self.margin_step.wrapping_mul(trees_left)
+        } else if CONSTANT {
+            self.margin_step.wrapping_mul(self.trees / self.trees_per_round() - rounds_done as u32)
+        } else {
+            // Counting the rounds would link a division.
+            u32::MAX
         }
-        let bound = byte(self.roots(), self.roots().len().wrapping_sub(rounds_left as usize));
-        bound.wrapping_shl(byte(self.roots(), bounds))
     }
 
     /// Adds the bias and each tree's leaf to `scores`, which are those of the classes from `first` on,
@@ -48,54 +51,51 @@ impl Tables<'_> {
         first: u32,
         stop_early: bool,
     ) -> Leader {
-        #[inline(always)]
-        fn add(scores: &mut [i32], place: u32, score: i32) {
-            // A regression has only the one score.
-            let place = place as usize;
-            if place < scores.len() {
-                scores[place] = scores[place].wrapping_add(score);
-            }
+        let mut turn = self.bias.len() as u32 / 4;
+        while turn > 0 {
+            turn -= 1;
+            add(
+                scores,
+                self.class_of_turn(turn).wrapping_sub(first),
+                self.bias_of_turn::<CONSTANT>(turn),
+            );
         }
-        let step = self.margin_step();
-        let rounds = self.rounds::<CONSTANT>();
-        let mut rounds_left = rounds;
         let mut root = Root::FIRST;
+        let step = if stop_early { self.margin_step } else { 0 };
+        let mut trees_left = self.trees;
+        let mut rounds_done = 0;
         // An upper bound on the leader's margin, which saves looking for the leader after every round.
-        let mut margin = if self.bias().is_empty() { 0 } else { u32::MAX };
+        let mut margin = if self.bias.is_empty() { 0 } else { u32::MAX };
         loop {
-            let mut turn = 0;
-            loop {
-                if !self.bias().is_empty() && rounds_left == rounds {
-                    add(
-                        scores,
-                        self.class_of_turn(turn).wrapping_sub(first),
-                        self.bias_of_turn::<CONSTANT>(turn),
-                    );
-                }
-                let leaf = self.leaf::<I, CONSTANT>(root.node, row);
-                self.leaf_scores::<CONSTANT>(
-                    root,
-                    turn,
-                    leaf,
-                    #[inline(always)]
-                    |class, score| add(scores, class.wrapping_sub(first), score),
-                );
+            let leaf = self.leaf::<I, CONSTANT>(root.node, row);
+            self.leaf_scores::<CONSTANT>(
+                root,
+                turn,
+                leaf,
+                #[inline(always)]
+                |class, score| add(scores, class.wrapping_sub(first), score),
+            );
+            trees_left = trees_left.wrapping_sub(1);
+            let mut to_come = 0;
+            if trees_left > 0 {
                 root = self.next_root::<CONSTANT>(root);
                 turn += 1;
-                if turn >= self.trees_per_round() {
-                    break;
+                if turn < self.trees_per_round() {
+                    continue;
+                }
+                turn = 0;
+                rounds_done += 1;
+                to_come = self.margin_to_come::<CONSTANT>(rounds_done, trees_left);
+                margin = margin.saturating_add(step);
+                if step == 0 || margin <= to_come {
+                    continue;
                 }
             }
-            rounds_left = rounds_left.saturating_sub(1);
-            let to_come = self.margin_to_come(rounds_left);
-            margin = margin.saturating_add(step);
-            if rounds_left == 0 || stop_early && step != 0 && margin > to_come {
-                let leader = link::leader(scores);
-                if rounds_left == 0 || leader.margin > to_come {
-                    return leader;
-                }
-                margin = leader.margin;
+            let leader = if CONSTANT { link::leader(scores) } else { loaded_leader(scores) };
+            if trees_left == 0 || leader.margin > to_come {
+                return leader;
             }
+            margin = leader.margin;
         }
     }
 
@@ -106,11 +106,11 @@ impl Tables<'_> {
         &self,
         row: &[I],
     ) -> (usize, i32) {
-        if self.trees() == 1 && self.pure_leaves() > 0 {
+        if self.trees == 1 && self.pure_leaves > 0 {
             return (self.class_of_lone_tree::<I, CONSTANT>(row), 0);
         }
         // Regression has no classes, and one score.
-        let classes = if self.classes() > 0 { self.classes() as usize } else { 1 };
+        let classes = if self.classes > 0 { self.classes as usize } else { 1 };
         let mut winner = (0, i32::MIN);
         let mut first = 0;
         loop {
@@ -132,10 +132,11 @@ impl Tables<'_> {
     #[inline(always)]
     fn class_of_lone_tree<I: Input, const CONSTANT: bool>(&self, row: &[I]) -> usize {
         let leaf = self.leaf::<I, CONSTANT>(0, row);
-        if CONSTANT && self.leaves().is_empty() || leaf < self.classes() {
+        if CONSTANT && self.leaves.is_empty() || leaf < self.classes {
             return leaf as usize;
         }
         let at = self.first_entry(Root::FIRST, leaf);
-        (read::<CONSTANT>(self.leaves(), at, self.class_width()) >> 1) as usize
+        let class = read::<CONSTANT>(self.leaves, at, self.class_width()) >> 1;
+        if CONSTANT || INDEX_CHECK || class < self.classes { class as usize } else { 0 }
     }
 }

@@ -13,7 +13,7 @@ pub use bytemuck;
 use crate::eval::{Input, Path};
 use crate::window::Feature;
 pub use crate::window::{Buffer, Votes};
-use crate::wire::{FIELDS, Reader, TABLES, Tables, VERSION, Verdict};
+use crate::wire::{Reader, Tables, VERSION, Verdict, bytes_are_valid};
 
 /// A model whose tables are constants. Its methods are always inlined, so only the code for this
 /// model's layout is linked.
@@ -27,24 +27,34 @@ impl<'a> Table<'a> {
     /// # Panics
     /// If the model is damaged or too new. In a constant, that stops the build.
     pub const fn new(header: &[u8], tables: &[&'a [u8]]) -> Self {
-        let mut own = Tables { tables: [&[]; TABLES], fields: [0; FIELDS] };
-        let mut reader = Reader::new(header);
-        assert!(
-            reader.byte() <= VERSION && tables.len() <= TABLES,
-            "the model needs a newer treelet-infer"
-        );
-        reader.fields(&mut own.fields);
-        assert!(matches!(reader.finish(), Some([])), "the model is damaged: export it again");
+        assert!(header[0] <= VERSION && tables.len() <= 8, "the model needs a newer treelet-infer");
+        let Some((fields, counts)) = header.split_at(1).1.split_first_chunk() else {
+            panic!("the model is damaged: export it again")
+        };
+        assert!(bytes_are_valid(fields), "the model is damaged: export it again");
+        let mut all: [&[u8]; 8] = [&[]; 8];
         let mut table = 0;
         while table < tables.len() {
-            own.tables[table] = tables[table];
+            all[table] = tables[table];
             table += 1;
         }
-        Self::checked(own)
+        let [nodes, roots, thresholds, side, scales, leaves, bias, markers] = all;
+        let header = Reader::new(counts).tables(fields);
+        Self::checked(Tables {
+            nodes,
+            roots,
+            thresholds,
+            side,
+            scales,
+            leaves,
+            bias,
+            markers,
+            ..header
+        })
     }
 
     const fn checked(trees: Tables<'a>) -> Self {
-        let nodes = match trees.nodes().len().checked_div(trees.node_size()) {
+        let nodes = match trees.nodes.len().checked_div(trees.node_size()) {
             Some(nodes) => nodes as u32,
             None => 0,
         };

@@ -40,29 +40,41 @@ impl<'a> Trees<'a> {
     #[inline(always)]
     const fn table(&self) -> Table<'a> {
         let Self { header, nodes, roots, thresholds, side, scales, leaves, bias } = *self;
-        let fields = [
-            header.input as u32,
-            header.link as u32,
-            header.leaves as u32,
-            header.probabilities as u32,
-            header.exponent as u8 as u32,
-            header.layout.test as u32,
-            header.layout.operand as u32,
-            header.layout.child as u32,
-            header.layout.shared as u32,
-            header.layout.score as u32,
-            header.inputs,
-            header.classes,
-            header.trees,
-            header.span,
-            header.zero,
-            header.swing,
-            header.steps,
-        ];
-        Table(Tables {
-            fields,
-            tables: [nodes, roots, thresholds, side, scales, leaves, bias, &[]],
-        })
+        Table(
+            Tables {
+                input: header.input as u8,
+                link: header.link as u8,
+                leaf_kind: header.leaves as u8,
+                probabilities: header.probabilities as u8,
+                exponent: header.exponent,
+                test_width: header.layout.test,
+                operand_width: header.layout.operand,
+                child_width: header.layout.child,
+                shared_width: header.layout.shared,
+                score_width: header.layout.score,
+                inputs: header.inputs,
+                classes: header.classes,
+                trees: header.trees,
+                span: header.span,
+                zero: header.zero,
+                margin_step: header.swing,
+                steps: header.steps,
+                nodes,
+                roots,
+                thresholds,
+                side,
+                scales,
+                leaves,
+                bias,
+                markers: &[],
+                class_width: 0,
+                node_size: 0,
+                quick_offset: 0,
+                pure_leaves: 0,
+                trees_per_round: 0,
+            }
+            .completed(),
+        )
     }
 
     pub const fn checked(self) -> Self {

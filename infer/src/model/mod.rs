@@ -6,7 +6,7 @@ pub use stream::Stream;
 
 use crate::eval::{CLASSES_PER_PASS, Input, Path};
 use crate::wire::kinds::WINDOWS;
-use crate::wire::{Error, FIELDS, InputType, Names, Opened, Reader, TABLES, Tables, Tail};
+use crate::wire::{Error, InputType, Names, Opened, Reader, Tables, Tail};
 
 /// What a model answers.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,10 +42,14 @@ impl<'a> Model<'a> {
 
     #[inline(always)]
     fn open(bytes: &'a [u8], must_fill: bool) -> Result<Self, Error> {
-        let mut tables = Tables { tables: [&[]; TABLES], fields: [0; FIELDS] };
-        let (file, tail) = Opened::open(bytes, &mut tables)?;
+        let (file, tables, tail) = Opened::open(bytes)?;
         match tail.window {
-            Some(window) if WINDOWS && !window.is_valid_for(&tables) => Err(Error::Malformed),
+            Some(window)
+                if WINDOWS
+                    && !(tables.takes(InputType::I32) && window.is_valid_for(tables.inputs)) =>
+            {
+                Err(Error::Malformed)
+            }
             _ if must_fill && file.bytes.len() != bytes.len() => Err(Error::TrailingBytes),
             _ => Ok(Self { tables, file }),
         }
@@ -61,7 +65,7 @@ impl<'a> Model<'a> {
             Err(Error::Window)
         } else if !self.tables.takes(I::TYPE) {
             Err(Error::InputType)
-        } else if row.len() != self.tables.inputs() as usize {
+        } else if row.len() != self.tables.inputs as usize {
             Err(Error::InputCount)
         } else {
             Ok(())
@@ -142,17 +146,17 @@ impl<'a> Model<'a> {
 
     /// The number of values in a row, or in a sample for a model of windows.
     pub fn inputs(&self) -> usize {
-        self.tail().window.map_or(self.tables.inputs() as usize, |window| window.channels.into())
+        self.tail().window.map_or(self.tables.inputs as usize, |window| window.channels.into())
     }
 
     /// Whether the answer is a class. Otherwise it is a value.
     pub fn classifies(&self) -> bool {
-        self.tables.classes() > 0
+        self.tables.classes > 0
     }
 
     /// The number of classes. A regression model has none.
     pub fn classes(&self) -> usize {
-        self.tables.classes() as usize
+        self.tables.classes as usize
     }
 
     /// Whether [`probabilities`](Self::probabilities) can be asked for.
@@ -162,12 +166,12 @@ impl<'a> Model<'a> {
 
     /// The number of trees.
     pub fn trees(&self) -> usize {
-        self.tables.trees() as usize
+        self.tables.trees as usize
     }
 
     /// The most steps that one prediction takes. A step is a comparison, or a term of a sum.
     pub fn max_steps(&self) -> u32 {
-        self.tables.steps()
+        self.tables.steps
     }
 
     /// Equal in two models when firmware written for one can run the other: it covers the input

@@ -40,7 +40,7 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize, const FEATURES: usize
             Err(Error::InputType)
         } else if usize::from(window.channels) != CHANNELS {
             Err(Error::InputCount)
-        } else if window.length as usize != LENGTH || model.tables.inputs() as usize > FEATURES {
+        } else if window.length as usize != LENGTH || model.tables.inputs as usize > FEATURES {
             Err(Error::Window)
         } else {
             Ok(window)
@@ -112,7 +112,7 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize, const FEATURES: usize
             return Ok(None);
         };
         let mut row = [0; FEATURES];
-        let row = row.get_mut(..model.tables.inputs() as usize).ok_or(Error::Window)?;
+        let row = row.get_mut(..model.tables.inputs as usize).ok_or(Error::Window)?;
         for (value, feature) in row.iter_mut().zip(window.features()) {
             *value = feature.measure(&samples);
         }

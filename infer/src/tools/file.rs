@@ -136,7 +136,7 @@ impl<'a> Model<'a> {
             link: tables.link(),
             leaves: tables.leaf_kind(),
             probabilities: tables.has_probabilities(),
-            exponent: tables.exponent() as i8,
+            exponent: tables.exponent,
             layout: Layout {
                 test: tables.test_width() as u8,
                 operand: tables.operand_width() as u8,
@@ -144,15 +144,15 @@ impl<'a> Model<'a> {
                 shared: tables.shared_width() as u8,
                 score: tables.score_width() as u8,
             },
-            inputs: tables.inputs(),
-            classes: tables.classes(),
-            trees: tables.trees(),
-            span: tables.span(),
-            zero: tables.zero(),
-            margin_step: tables.margin_step(),
-            steps: tables.steps(),
+            inputs: tables.inputs,
+            classes: tables.classes,
+            trees: tables.trees,
+            span: tables.span,
+            zero: tables.zero,
+            margin_step: tables.margin_step,
+            steps: tables.steps,
         };
-        let [nodes, roots, thresholds, side, scales, leaves, bias, markers] = tables.tables;
+        let Tables { nodes, roots, thresholds, side, scales, leaves, bias, markers, .. } = *tables;
         File {
             fingerprint: self.fingerprint().to_le_bytes(),
             trees: Trees { header, nodes, roots, thresholds, side, scales, leaves, bias, markers },

@@ -51,7 +51,7 @@ impl Iterator for Terms<'_> {
     type Item = (usize, i8);
 
     fn next(&mut self) -> Option<Self::Item> {
-        let at = self.at.filter(|&at| at < self.tables.side().len())?;
+        let at = self.at.filter(|&at| at < self.tables.side.len())?;
         let term = self.tables.term::<false>(at);
         self.at = (!term.is_last).then_some(at + self.tables.term_size());
         Some((term.index as usize, term.number as i8))
@@ -63,9 +63,9 @@ impl Tables<'_> {
     pub fn node(&self, index: u32) -> Option<Node> {
         let at = index as usize * self.node_size();
         let link =
-            |side| read::<false>(self.nodes(), at + self.links_offset() + side, self.child_width());
-        (at < self.nodes().len()).then(|| Node {
-            test: read::<false>(self.nodes(), at, self.test_width()),
+            |side| read::<false>(self.nodes, at + self.links_offset() + side, self.child_width());
+        (at < self.nodes.len()).then(|| Node {
+            test: read::<false>(self.nodes, at, self.test_width()),
             operand: self.operand::<false>(at),
             left: link(0),
             right: link(self.child_width()),
@@ -74,18 +74,18 @@ impl Tables<'_> {
 
     /// Where [`Node::left`] or [`Node::right`] leads.
     pub fn child(&self, link: u32) -> Child {
-        link.checked_sub(self.span()).map_or_else(|| Child::Ahead(link + 1), Child::Leaf)
+        link.checked_sub(self.span).map_or_else(|| Child::Ahead(link + 1), Child::Leaf)
     }
 
     /// What `node` asks.
     pub fn split(&self, node: &Node) -> Split<'_> {
-        let inputs = self.inputs();
+        let inputs = self.inputs;
         let subject = node.test >> 1;
         let at = node.operand as usize;
         if subject < inputs {
             let (stored, width) = match self.shared_width() {
                 0 => (node.operand, self.operand_width()),
-                width => (read::<false>(self.thresholds(), at * width, width), width),
+                width => (read::<false>(self.thresholds, at * width, width), width),
             };
             return Split::Number {
                 input: subject,
@@ -94,13 +94,12 @@ impl Tables<'_> {
         }
         if subject == inputs {
             let terms = Terms { tables: self, at: Some(at + SUM_THRESHOLD) };
-            let threshold = signed(read::<false>(self.side(), at, SUM_THRESHOLD), SUM_THRESHOLD);
+            let threshold = signed(read::<false>(self.side, at, SUM_THRESHOLD), SUM_THRESHOLD);
             return Split::Sum { terms, threshold };
         }
         let start = at + self.test_width();
-        let members = self
-            .side()
-            .get(start..start + read::<false>(self.side(), at, self.test_width()) as usize);
+        let members =
+            self.side.get(start..start + read::<false>(self.side, at, self.test_width()) as usize);
         Split::Set { input: subject - inputs - 1, members: members.unwrap_or_default() }
     }
 }

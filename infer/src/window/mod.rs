@@ -10,7 +10,7 @@ pub use buffer::Buffer;
 pub use feature::{BANDS, Feature, Samples, Statistic};
 pub use votes::Votes;
 
-use crate::wire::{InputType, Tables, Window};
+use crate::wire::Window;
 
 /// The most samples in a window. With 18-bit samples, no feature overflows.
 pub const MAX_LENGTH: usize = 4096;
@@ -28,27 +28,26 @@ impl Window<'_> {
         })
     }
 
-    /// Whether its settings are in range, and it has one valid feature for each input of the trees.
-    pub(crate) fn is_valid_for(&self, tables: &Tables) -> bool {
+    /// Whether its settings are in range, and it has so many features, which are all valid.
+    #[inline(always)]
+    pub(crate) fn is_valid_for(&self, mut features: u32) -> bool {
         let mut records = self.features;
-        for _ in 0..tables.inputs() {
-            let Some((record @ &[_, _, a, b, c], rest)) = records.split_first_chunk() else {
-                return false;
-            };
-            let known = |channel| channel < self.channels || channel == Feature::NONE;
-            if Feature::from_record(record).is_none()
+        while let &[statistic, _, a, b, c, ref rest @ ..] = records {
+            // Adding one turns `Feature::NONE` into 0.
+            if statistic as usize >= Statistic::ALL.len()
                 || a >= self.channels
-                || !known(b)
-                || !known(c)
+                || b.wrapping_add(1) > self.channels
+                || c.wrapping_add(1) > self.channels
             {
                 return false;
             }
             records = rest;
+            features = features.wrapping_sub(1);
         }
         records.is_empty()
-            && tables.takes(InputType::I32)
-            && (2..=MAX_LENGTH).contains(&(self.length as usize))
-            && (1..=MAX_VOTE).contains(&self.vote.into())
+            && features == 0
+            && self.length.wrapping_sub(2) <= MAX_LENGTH as u32 - 2
+            && self.vote.wrapping_sub(1) < MAX_VOTE as u8
             && self.hop > 0
     }
 }

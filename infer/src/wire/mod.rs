@@ -26,7 +26,7 @@ pub(crate) use reader::{Opened, Reader, Tail};
 pub use records::Root;
 pub(crate) use records::SUM_THRESHOLD;
 pub use tables::Tables;
-pub(crate) use tables::{FIELDS, TABLES};
+pub(crate) use tables::bytes_are_valid;
 
 /// The first bytes of every model file.
 pub const MAGIC: [u8; 3] = *b"TLT";
@@ -56,7 +56,7 @@ pub enum InputType {
 impl InputType {
     /// The one with this number in a file.
     #[inline(always)]
-    pub(crate) const fn of(number: u32) -> Self {
+    pub(crate) const fn of(number: u8) -> Self {
         match number {
             0 => Self::F32,
             1 => Self::U8,

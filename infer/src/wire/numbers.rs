@@ -46,7 +46,7 @@ pub(crate) const fn read<const CONSTANT: bool>(bytes: &[u8], at: usize, width: u
     value
 }
 
-/// Like [`read`], for an inner loop: the commonest width needs no call.
+/// Like [`read`], for an inner loop, where the commonest width needs no call.
 #[inline(always)]
 pub(crate) const fn read_often<const CONSTANT: bool>(bytes: &[u8], at: usize, width: usize) -> u32 {
     if !CONSTANT && width == 1 && at < bytes.len() {

@@ -3,8 +3,8 @@
 
 use super::kinds::{MARKERS, WINDOWS};
 use super::numbers::{byte, read};
-use super::tables::BYTE_FIELDS;
-use super::{Error, FIELDS, InputType, MAGIC, TABLES, Tables, VERSION, Verdict, Window, checksum};
+use super::tables::{BYTE_FIELDS, NOT_QUICK, bytes_are_valid};
+use super::{Error, InputType, MAGIC, Tables, VERSION, Verdict, Window, checksum};
 
 /// The bytes before the header: the magic, the version and the fingerprint.
 const PREFIX: usize = 8;
@@ -69,14 +69,42 @@ impl<'a> Reader<'a> {
         &[]
     }
 
-    /// Reads a header's fields.
+    /// Reads a header, whose fields of one byte are given, and the tables after it.
     #[inline(always)]
-    pub const fn fields(&mut self, fields: &mut [u32; FIELDS]) {
-        let mut field = 0;
-        while field < FIELDS {
-            fields[field] = if field < BYTE_FIELDS { self.byte() as u32 } else { self.varint() };
-            field += 1;
+    pub const fn tables(&mut self, fields: &[u8; BYTE_FIELDS]) -> Tables<'a> {
+        Tables {
+            input: fields[0],
+            link: fields[1],
+            leaf_kind: fields[2],
+            probabilities: fields[3],
+            exponent: fields[4] as i8,
+            test_width: fields[5],
+            operand_width: fields[6],
+            child_width: fields[7],
+            shared_width: fields[8],
+            score_width: fields[9],
+            inputs: self.varint(),
+            classes: self.varint(),
+            trees: self.varint(),
+            span: self.varint(),
+            zero: self.varint(),
+            margin_step: self.varint(),
+            steps: self.varint(),
+            nodes: self.bytes(),
+            roots: self.bytes(),
+            thresholds: self.bytes(),
+            side: self.bytes(),
+            scales: self.bytes(),
+            leaves: self.bytes(),
+            bias: self.bytes(),
+            markers: &[],
+            class_width: 0,
+            node_size: 0,
+            quick_offset: 0,
+            pure_leaves: 0,
+            trees_per_round: 0,
         }
+        .completed()
     }
 
     /// Reads all that follows the tables, in a file of this version.
@@ -89,7 +117,7 @@ impl<'a> Reader<'a> {
             let input = self.byte();
             is_malformed |= input > InputType::I32 as u8;
             window = Some(Window {
-                input: InputType::of(input as u32),
+                input: InputType::of(input),
                 channels: self.byte(),
                 vote: self.byte(),
                 length: self.varint(),
@@ -134,9 +162,9 @@ pub(crate) struct Opened<'a> {
 }
 
 impl<'a> Opened<'a> {
-    /// Reads the file at the start of `bytes` into `tables`, and checks it but for its window.
+    /// Reads the file at the start of `bytes`, and checks it but for its window.
     #[inline(always)]
-    pub fn open(bytes: &'a [u8], tables: &mut Tables<'a>) -> Result<(Self, Tail<'a>), Error> {
+    pub fn open(bytes: &'a [u8]) -> Result<(Self, Tables<'a>, Tail<'a>), Error> {
         let &[a, b, c, version, ..] = bytes else { return Err(Error::NotAModel) };
         if a != MAGIC[0] || b != MAGIC[1] || c != MAGIC[2] {
             return Err(Error::NotAModel);
@@ -144,13 +172,11 @@ impl<'a> Opened<'a> {
         if version == 0 || version > VERSION {
             return Err(Error::Version(version));
         }
-        let mut reader = Reader { message: bytes, at: PREFIX };
-        reader.fields(&mut tables.fields);
-        let mut table = 0;
-        while table < TABLES - 1 {
-            tables.tables[table] = reader.bytes();
-            table += 1;
-        }
+        let Some(fields) = bytes.get(PREFIX..).and_then(<[u8]>::first_chunk) else {
+            return Err(Error::Truncated);
+        };
+        let mut reader = Reader { message: bytes, at: PREFIX + BYTE_FIELDS };
+        let mut tables = reader.tables(fields);
         let tail_offset = reader.at;
         let tail = reader.tail(version);
         let Some(bytes) = bytes.get(..reader.at.wrapping_add(4)) else {
@@ -165,20 +191,21 @@ impl<'a> Opened<'a> {
         if !WINDOWS && tail.window.is_some() || !MARKERS && !tail.markers.is_empty() {
             return Err(Error::Unsupported);
         }
-        if MARKERS && tail.window.is_none() {
-            tables.tables[TABLES - 1] = tail.markers;
+        if MARKERS && tail.window.is_none() && !tail.markers.is_empty() {
+            tables.quick_offset = NOT_QUICK;
+            tables.markers = tail.markers;
         }
 
-        reader = Reader::new(tables.nodes());
+        reader = Reader::new(tables.nodes);
         let count = reader.varint();
-        let is_malformed =
-            (WINDOWS && tail.is_malformed) | (MARKERS && tail.markers.len() & 3 != 0);
+        let is_malformed = !bytes_are_valid(fields)
+            || (WINDOWS && tail.is_malformed) | (MARKERS && tail.markers.len() & 3 != 0);
         let (Some(nodes), false) = (reader.finish(), is_malformed) else {
             return Err(Error::Malformed);
         };
-        tables.tables[0] = nodes;
-        match tables.check::<false>(count) {
-            Verdict::Sound => Ok((Self { bytes, tail: tail_offset }, tail)),
+        tables.nodes = nodes;
+        match tables.check_file(count) {
+            Verdict::Sound => Ok((Self { bytes, tail: tail_offset }, tables, tail)),
             Verdict::Malformed => Err(Error::Malformed),
             Verdict::Unsupported => Err(Error::Unsupported),
         }

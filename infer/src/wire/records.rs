@@ -2,7 +2,7 @@
 //! `numbers` explains `CONSTANT`.
 
 use super::numbers::{read, read_often, signed};
-use super::{InputType, Leaves, Link, Tables};
+use super::{InputType, Tables};
 
 /// Where a tree starts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,12 +34,6 @@ pub(crate) struct Pair {
 pub(crate) const SUM_THRESHOLD: usize = 3;
 
 impl Tables<'_> {
-    /// Bytes in a node.
-    #[inline(always)]
-    pub const fn node_size(&self) -> usize {
-        self.links_offset() + 2 * self.child_width()
-    }
-
     /// Where a node's left link lies in it.
     #[inline(always)]
     pub(crate) const fn links_offset(&self) -> usize {
@@ -49,11 +43,7 @@ impl Tables<'_> {
     /// The operand of the node at this offset.
     #[inline(always)]
     pub(crate) const fn operand<const CONSTANT: bool>(&self, node: usize) -> u32 {
-        read_often::<CONSTANT>(
-            self.nodes(),
-            node.wrapping_add(self.test_width()),
-            self.operand_width(),
-        )
+        read::<CONSTANT>(self.nodes, node.wrapping_add(self.test_width()), self.operand_width())
     }
 
     /// The key that a threshold of this width stands for.
@@ -69,18 +59,18 @@ impl Tables<'_> {
     /// Bytes in an entry of the table of roots.
     #[inline(always)]
     const fn root_size(&self) -> usize {
-        self.child_width() << !self.leaves().is_empty() as u8
+        self.child_width() << !self.leaves.is_empty() as u8
     }
 
     /// The tree after `root`, which must not be the last.
     #[inline(always)]
     pub const fn next_root<const CONSTANT: bool>(&self, mut root: Root) -> Root {
         let width = self.child_width();
-        root.node = root.node.wrapping_add(read::<CONSTANT>(self.roots(), root.entry, width));
+        root.node = root.node.wrapping_add(read_often::<CONSTANT>(self.roots, root.entry, width));
         root.entry = root.entry.wrapping_add(width);
-        if !self.leaves().is_empty() {
+        if !self.leaves.is_empty() {
             root.leaves =
-                root.leaves.saturating_add(read::<CONSTANT>(self.roots(), root.entry, width));
+                root.leaves.wrapping_add(read_often::<CONSTANT>(self.roots, root.entry, width));
             root.entry = root.entry.wrapping_add(width);
         }
         root
@@ -89,15 +79,15 @@ impl Tables<'_> {
     /// Where the entries in the table of roots end, and any bounds for stopping early start.
     #[inline(always)]
     pub const fn bounds_offset(&self) -> usize {
-        (self.trees().wrapping_sub(1) as usize).wrapping_mul(self.root_size())
+        (self.trees.wrapping_sub(1) as usize).wrapping_mul(self.root_size())
     }
 
     /// The term at this offset in the side table.
     #[inline(always)]
     pub(crate) const fn term<const CONSTANT: bool>(&self, at: usize) -> Pair {
         let width = self.test_width();
-        let input = read_often::<CONSTANT>(self.side(), at, width);
-        let number = read::<true>(self.side(), at.wrapping_add(width), 1);
+        let input = read_often::<CONSTANT>(self.side, at, width);
+        let number = read::<true>(self.side, at.wrapping_add(width), 1);
         Pair { index: input >> 1, number, is_last: input & 1 != 0 }
     }
 
@@ -110,46 +100,22 @@ impl Tables<'_> {
     /// The power of two that makes `input` fixed point in a sum.
     #[inline(always)]
     pub const fn scale(&self, input: usize) -> i8 {
-        read::<true>(self.scales(), if self.scales().len() == 1 { 0 } else { input }, 1) as i8
-    }
-
-    /// See [`Leaves::trees_per_round`].
-    #[inline(always)]
-    pub const fn trees_per_round(&self) -> u32 {
-        self.leaf_kind().trees_per_round(self.classes())
+        read::<true>(self.scales, if self.scales.len() == 1 { 0 } else { input }, 1) as i8
     }
 
     /// The class that a scalar leaf scores for, when its tree has this turn in the round.
     #[inline(always)]
     pub(crate) const fn class_of_turn(&self, turn: u32) -> u32 {
-        if self.classes() == 2 { 1 } else { turn }
+        if self.classes == 2 { 1 } else { turn }
     }
 
     /// The starting score of that class.
     #[inline(always)]
     pub const fn bias_of_turn<const CONSTANT: bool>(&self, turn: u32) -> i32 {
-        read::<CONSTANT>(self.bias(), (turn as usize).wrapping_mul(4), 4) as i32
+        read::<CONSTANT>(self.bias, (turn as usize).wrapping_mul(4), 4) as i32
     }
 
-    /// Leaf numbers below this are a whole vote for that class, and have no entry in the table.
-    #[inline(always)]
-    pub(crate) const fn pure_leaves(&self) -> u32 {
-        match self.leaf_kind() {
-            Leaves::Sparse if self.has_link(Link::Vote) => self.classes(),
-            Leaves::Sparse | Leaves::Scalar => 0,
-        }
-    }
-
-    /// Bytes that name the class in an entry of the leaf table.
-    #[inline(always)]
-    pub(crate) const fn class_width(&self) -> usize {
-        match self.leaf_kind() {
-            Leaves::Scalar => 0,
-            Leaves::Sparse => 1 + (self.classes() > 128) as usize,
-        }
-    }
-
-    /// Bytes in such an entry.
+    /// Bytes in an entry of the leaf table.
     #[inline(always)]
     pub(crate) const fn entry_size(&self) -> usize {
         self.class_width() + self.score_width()
@@ -158,7 +124,7 @@ impl Tables<'_> {
     /// The offset of the first entry of a leaf that is not pure.
     #[inline(always)]
     pub(crate) const fn first_entry(&self, root: Root, leaf: u32) -> usize {
-        let entry = root.leaves.wrapping_add(leaf).wrapping_sub(self.pure_leaves());
+        let entry = root.leaves.wrapping_add(leaf).wrapping_sub(self.pure_leaves);
         (entry as usize).wrapping_mul(self.entry_size())
     }
 
@@ -171,27 +137,26 @@ impl Tables<'_> {
         leaf: u32,
         mut add: impl FnMut(u32, i32),
     ) {
-        let class_width = self.class_width();
+        if leaf < self.pure_leaves {
+            return add(leaf, self.margin_step as i32);
+        }
+        // As in a sparse entry: twice the class, plus one for the last.
+        let mut class = 2 * self.class_of_turn(turn) + 1;
+        let mut stored = leaf;
         let mut at = self.first_entry(root, leaf);
         loop {
-            // As in a sparse entry: twice the class, plus one for the last.
-            let mut class = 2 * self.class_of_turn(turn) + 1;
-            let mut stored = leaf;
-            if leaf < self.pure_leaves() {
-                class = 2 * leaf + 1;
-                stored = self.margin_step().wrapping_add(self.zero());
-            } else if !self.leaves().is_empty() {
-                if at >= self.leaves().len() {
+            if self.score_width() > 0 {
+                if at >= self.leaves.len() {
                     return;
                 }
-                if class_width > 0 {
-                    class = read_often::<CONSTANT>(self.leaves(), at, class_width);
+                if self.class_width() > 0 {
+                    class = read_often::<CONSTANT>(self.leaves, at, self.class_width());
                 }
-                at += class_width;
-                stored = read_often::<CONSTANT>(self.leaves(), at, self.score_width());
+                at += self.class_width();
+                stored = read_often::<CONSTANT>(self.leaves, at, self.score_width());
                 at += self.score_width();
             }
-            add(class >> 1, stored.wrapping_sub(self.zero()) as i32);
+            add(class >> 1, stored.wrapping_sub(self.zero) as i32);
             if class & 1 != 0 {
                 return;
             }

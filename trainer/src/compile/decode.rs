@@ -16,12 +16,13 @@ pub(super) fn damaged(cause: &str) -> Error {
 
 pub(super) fn decode(model: &Model) -> Result<Program> {
     let tables = model.tables();
-    let header = model.file().trees.header;
+    let tools::Trees { header, bias, nodes, .. } = model.file().trees;
     limits::TREES.check(header.trees as usize)?;
     limits::CLASSES.check(model.classes())?;
-    let turns_with_bias = if tables.bias().is_empty() { 0 } else { tables.trees_per_round() };
+    let turns_with_bias = if bias.is_empty() { 0 } else { tables.trees_per_round() };
     let program = Program {
-        trees: Decoder { tables, size: 0 }.trees()?,
+        trees: Decoder { tables, size: 0 }
+            .trees(header.trees, (nodes.len() / tables.node_size()) as u32)?,
         schema: names::read(model)?,
         scoring: Scoring::of(&header),
         leaves: header.leaves,
@@ -62,14 +63,13 @@ struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
-    fn trees(&mut self) -> Result<Vec<Tree<Scores<i32>>>> {
+    fn trees(&mut self, count: u32, nodes: u32) -> Result<Vec<Tree<Scores<i32>>>> {
         let tables = self.tables;
-        let nodes = (tables.nodes().len() / tables.node_size()) as u32;
         let mut trees = Vec::new();
         let mut root = Root::FIRST;
-        for tree in 0..tables.trees() {
+        for tree in 0..count {
             let next = tables.next_root::<false>(root);
-            let end = if tree + 1 < tables.trees() { next.node } else { nodes };
+            let end = if tree + 1 < count { next.node } else { nodes };
             trees.push(self.tree(root, tree % tables.trees_per_round(), end)?);
             root = next;
         }

@@ -132,7 +132,7 @@ impl Runner<'_> {
     /// Each class's probability for a row, if the model has them.
     pub fn probabilities(&self, row: usize) -> Option<Vec<f32>> {
         self.trees.has_probabilities().then(|| {
-            let mut out = vec![0.0; self.trees.classes() as usize];
+            let mut out = vec![0.0; self.compiled.schema().classes().len()];
             with_row!(self, row, |values| self.trees.probabilities::<_, false>(&values, &mut out));
             out
         })

@@ -1,0 +1,66 @@
+//! Lists the branches that a row takes.
+
+use super::Input;
+use crate::wire::numbers::read;
+use crate::wire::{Root, Tables};
+
+impl<'a> Tables<'a> {
+    /// The branches that `row` takes, tree after tree.
+    #[inline(always)]
+    pub fn path<I: Input>(&self, row: &'a [I]) -> Path<'a, I> {
+        Path { trees: *self, row, root: Root::FIRST, tree: 0, node: 0 }
+    }
+}
+
+/// One branch taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Step {
+    /// The tree's number.
+    pub tree: u32,
+    /// The node's index in the model's node array.
+    pub node: u32,
+    /// The input that the node tests; `None` for a weighted sum.
+    pub input: Option<u16>,
+    /// Whether the row went right, which for a number means above the threshold.
+    pub right: bool,
+}
+
+/// The branches that a row takes. It yields at most the model's worst-case step count.
+#[derive(Clone, Debug)]
+pub struct Path<'a, I> {
+    trees: Tables<'a>,
+    row: &'a [I],
+    root: Root,
+    tree: u32,
+    node: u32,
+}
+
+impl<I: Input> Iterator for Path<'_, I> {
+    type Item = Step;
+
+    // Generated source has paths too, and it may hold every kind of split whatever the features are.
+    fn next(&mut self) -> Option<Step> {
+        let trees = &self.trees;
+        let at = (self.node as usize).wrapping_mul(trees.node_size());
+        if self.tree >= trees.trees || at >= trees.nodes.len() {
+            return None;
+        }
+        let subject = read::<true>(trees.nodes, at, trees.test_width()) >> 1;
+        let input =
+            subject.checked_sub(trees.inputs).map_or(Some(subject), |past| past.checked_sub(1));
+        let branch = trees.branch_taken::<I, true>(at, self.row);
+        let right = branch == trees.branch(true);
+        let step =
+            Step { tree: self.tree, node: self.node, input: input.map(|it| it as u16), right };
+        let link = trees.next_link::<true>(at, branch);
+        if link < trees.span {
+            self.node = self.node.saturating_add(link + 1);
+        } else {
+            self.root = trees.next_root::<true>(self.root);
+            self.node = self.root.node;
+            self.tree += 1;
+        }
+        Some(step)
+    }
+}
