@@ -27,9 +27,31 @@ static void inputs_are_read_by_their_bits(void) {
 }
 
 static void powers_of_two_are_good_to_a_float(void) {
+    const treelet_model m = {.link = TREELET_LINK_EXPONENTIAL, .exponent = -16};
     int32_t score;
     for (score = -4000000; score < 4000000; score += 99991) {
-        CHECK(fabs(treelet_exponential(score, -16) / exp2(score / 65536.0) - 1.0) < 2e-7);
+        CHECK(fabs(treelet_value(&m, score) / exp2(score / 65536.0) - 1.0) < 2e-7);
+    }
+}
+
+/* The series of docs/format.md, with real divisions. */
+static void the_series_needs_no_division(void) {
+    uint32_t x, term;
+    for (x = 0; x < UINT32_C(1) << 24; x += 997) {
+        uint64_t natural = (uint64_t)x * 744261118 >> 24, rest = UINT64_C(1) << 30;
+        for (term = 9; term > 0; term--) rest = (UINT64_C(1) << 30) - (rest * natural >> 30) / term;
+        CHECK(treelet_exp2_negative(x) == rest);
+    }
+}
+
+static void an_integer_becomes_the_nearest_float(void) {
+    static const int32_t edges[] = {1, -1, INT32_MAX, INT32_MIN, 0x1000001, 0x1000003, -0x1000001, 0x1ffffff, 0x2000002, 0x2000003};
+    uint32_t bits = 1;
+    size_t index;
+    for (index = 0; index < sizeof edges / sizeof *edges; index++) CHECK(treelet_nearest_float(edges[index]) == treelet_bits((float)edges[index]));
+    for (index = 0; index < 100000; index++) {
+        int32_t x = treelet_signed(bits = bits * 1664525u + 1013904223u) / (1 << index % 12);
+        CHECK(x == 0 || treelet_nearest_float(x) == treelet_bits((float)x));
     }
 }
 
@@ -38,8 +60,9 @@ static void a_tree_gives_classes_and_probabilities(void) {
     static const uint8_t nodes[] = {0x01, 0xc0, 0x3f, 0x01, 0x00, 0x00, 0x40, 0x40, 0x04, 0x03};
     static const uint8_t leaves[] = {0x02, 0xa0, 0x05, 0x50};
     const treelet_model m = {
-        .input_type = TREELET_F32, .link = TREELET_VOTE, .leaf_kind = TREELET_SPARSE,
+        .input_type = TREELET_F32, .link = TREELET_LINK_VOTE, .leaf_kind = TREELET_SPARSE,
         .test_width = 1, .operand_width = 2, .child_width = 1, .score_width = 1,
+        .node_size = 5, .entry_size = 2, .class_width = 1, .whole_votes = 3,
         .inputs = 1, .classes = 3, .trees = 1, .trees_per_round = 1, .span = 1, .margin_step = 240,
         .nodes = nodes, .leaves = leaves, .has_leaf_table = 1,
     };
@@ -51,16 +74,19 @@ static void a_tree_gives_classes_and_probabilities(void) {
     treelet_sum_scores(&m, rows + 1, scores, 0);
     treelet_shares(&m, scores, shares);
     CHECK(shares[0] == 0.0f && shares[1] == 2.0f / 3.0f && shares[2] == 1.0f / 3.0f);
+    CHECK(treelet_confidence(&m, scores, 1, 1) == 170 && treelet_confidence(&m, scores, 1, 0) == 0);
+    treelet_sum_scores(&m, rows, scores, 0);
+    CHECK(treelet_confidence(&m, scores, 0, 0) == 255);
 }
 
 /* Two stumps on a signed input: 100 + (x <= -3 ? -2 : 5) + (x <= 4 ? 0 : 1), in units of a half. */
 static void an_ensemble_adds_its_leaves_to_its_bias(void) {
     static const uint8_t nodes[] = {0, 0xfd, 0, 7, 0, 4, 2, 3}, roots[] = {1}, bias[] = {100, 0, 0, 0};
     const treelet_model m = {
-        .input_type = TREELET_I16, .link = TREELET_LINEAR, .leaf_kind = TREELET_SCALAR, .exponent = -1,
-        .test_width = 1, .operand_width = 1, .child_width = 1,
+        .input_type = TREELET_I16, .link = TREELET_LINK_LINEAR, .leaf_kind = TREELET_SCALAR, .exponent = -1,
+        .test_width = 1, .operand_width = 1, .child_width = 1, .node_size = 4,
         .inputs = 1, .trees = 2, .trees_per_round = 1, .zero = 2,
-        .nodes = nodes, .roots = roots, .bias = bias, .has_bias = 1,
+        .nodes = nodes, .roots = roots, .roots_end = roots + 1, .bias = bias, .has_bias = 1,
     };
     const int16_t rows[] = {-3, -2, 5};
     const float expected[] = {49.0f, 52.5f, 53.0f};
@@ -69,6 +95,8 @@ static void an_ensemble_adds_its_leaves_to_its_bias(void) {
     for (row = 0; row < 3; row++) {
         treelet_sum_scores(&m, rows + row, &score, 0);
         CHECK(treelet_value(&m, score) == expected[row]);
+        CHECK(treelet_fixed_value(&m, score, 4) == (int32_t)(16 * expected[row]) && treelet_fixed_value(&m, score, 0) == (int32_t)expected[row]);
+        CHECK(treelet_fixed_value(&m, -score, 30) == -INT32_MAX);
     }
 }
 
@@ -104,6 +132,8 @@ static void the_commonest_recent_class_wins_and_the_newest_breaks_a_tie(void) {
 int main(void) {
     inputs_are_read_by_their_bits();
     powers_of_two_are_good_to_a_float();
+    the_series_needs_no_division();
+    an_integer_becomes_the_nearest_float();
     a_tree_gives_classes_and_probabilities();
     an_ensemble_adds_its_leaves_to_its_bias();
     a_stream_measures_a_known_signal();

@@ -71,9 +71,8 @@ TREELET_INLINE int32_t treelet_float_fixed_within(float x, int shift, uint32_t l
 }
 
 TREELET_INLINE int32_t treelet_integer_fixed_within(int32_t x, int shift, uint32_t limit) {
-    uint32_t bits = (uint32_t)x;
-    uint32_t magnitude = treelet_saturating_shift(bits >> 31 ? 0u - bits : bits, shift, limit);
-    return bits >> 31 ? -(int32_t)magnitude : (int32_t)magnitude;
+    uint32_t magnitude = treelet_saturating_shift(treelet_magnitude(x), shift, limit);
+    return x < 0 ? -(int32_t)magnitude : (int32_t)magnitude;
 }
 
 /* x as a weighted sum reads it. */
@@ -90,15 +89,15 @@ TREELET_INLINE float treelet_float_at(const void *values, size_t index) {
     return ((const float *)values)[index];
 }
 
-TREELET_INLINE int32_t treelet_integer_at(enum treelet_type type, const void *values, size_t index) {
+TREELET_INLINE int32_t treelet_integer_at(int type, const void *values, size_t index) {
     if (type == TREELET_U8) return ((const uint8_t *)values)[index];
     if (type == TREELET_I16) return ((const int16_t *)values)[index];
     return ((const int32_t *)values)[index];
 }
 
 /* Whether that value is one of the `count` markers of a missing value. */
-TREELET_INLINE int treelet_is_marker(const uint8_t *markers, size_t count, enum treelet_type type, const void *values, size_t index) {
-    for (; count > 0; count--, markers += 4) {
+TREELET_FOLDED int treelet_is_marker(const uint8_t *markers, size_t count, int type, const void *values, size_t index) {
+    for (; TREELET_MISSING_MARKERS && count > 0; count--, markers += 4) {
         uint32_t key = type == TREELET_F32 ? treelet_bits(treelet_float_at(values, index)) : (uint32_t)treelet_integer_at(type, values, index);
         if (type == TREELET_F32 && key >> 31) key = UINT32_C(0x80000000) - key;
         if (key == treelet_read(markers, 4)) return 1;

@@ -2,66 +2,93 @@
 #ifndef TREELET_LINK_H
 #define TREELET_LINK_H
 
-#include "treelet_base.h"
+#include "treelet_input.h"
+
+/* (2^32 - 1) / k for each k from 1 to 9, since small processors have no instruction to divide. */
+#define TREELET_WORD(word) (word) & 255u, (word) >> 8 & 255u, (word) >> 16 & 255u, (word) >> 24
+#define TREELET_RECIPROCAL(k) TREELET_WORD(UINT32_MAX / (k))
+static const uint8_t treelet_reciprocals[] TREELET_FLASH = {
+    TREELET_RECIPROCAL(1), TREELET_RECIPROCAL(2), TREELET_RECIPROCAL(3), TREELET_RECIPROCAL(4), TREELET_RECIPROCAL(5),
+    TREELET_RECIPROCAL(6), TREELET_RECIPROCAL(7), TREELET_RECIPROCAL(8), TREELET_RECIPROCAL(9),
+};
 
 /* 2^-x in units of 2^-30, by Taylor's series. x is below 1, in units of 2^-24. */
 static inline uint32_t treelet_exp2_negative(uint32_t x) {
-    uint64_t natural = ((uint64_t)x * UINT32_C(744261118)) >> 24;
-    uint32_t rest = UINT32_C(1) << 30, term;
-    for (term = 9; term > 0; term--) rest = (UINT32_C(1) << 30) - (uint32_t)((rest * natural) >> 30) / term;
+    uint32_t natural = (uint32_t)(((uint64_t)x * UINT32_C(744261118)) >> 24), rest = UINT32_C(1) << 30;
+    size_t term;
+    for (term = 9; term > 0; term--) {
+        uint32_t product = (uint32_t)(((uint64_t)rest * natural) >> 30);
+        uint32_t quotient = (uint32_t)(((uint64_t)product * treelet_read(treelet_reciprocals + 4 * (term - 1), 4)) >> 32);
+        /* The reciprocal is rounded down, so the quotient may be one too small. */
+        if (product - quotient * (uint32_t)term >= term) quotient++;
+        rest = (UINT32_C(1) << 30) - quotient;
+    }
     return rest;
 }
 
 /* The first class with the highest score. `margin` gets how far that is above the next highest. */
 static inline int treelet_leader(const treelet_model *m, const int32_t *scores, uint32_t *margin) {
     int32_t best = scores[0], second = INT32_MIN;
-    int leader = 0, number;
-    for (number = 1; number < (int)TREELET_GET(m, classes); number++) {
-        if (scores[number] > best) {
-            second = best;
-            best = scores[number];
-            leader = number;
-        } else if (scores[number] > second) {
-            second = scores[number];
-        }
+    int leader = 0;
+    size_t number;
+    for (number = 1; number < TREELET_GET(m, classes); number++) {
+        if (scores[number] <= second) continue;
+        second = scores[number];
+        if (second <= best) continue;
+        second = best;
+        best = scores[number];
+        leader = (int)number;
     }
     *margin = (uint32_t)best - (uint32_t)second;
     return leader;
 }
 
-/* score * 2^exponent for a score that is not 0, with no floating-point multiplication. */
-TREELET_INLINE float treelet_scaled(int32_t score, int exponent) {
-    return treelet_float(treelet_bits((float)score) + ((uint32_t)(int32_t)exponent << 23));
+/* The bits of the float that is nearest to x, which is not 0. A tie goes to the even one. */
+TREELET_INLINE uint32_t treelet_nearest_float(int32_t x) {
+#if defined(__ARM_FP) || defined(__riscv_flen)
+    return treelet_bits((float)x);
+#else
+    /* The sign and the exponent, less the 1 that the significand's leading bit adds to it. */
+    uint32_t magnitude = treelet_magnitude(x), top = x < 0 ? 256u + 157u : 157u, bits;
+    for (; !(magnitude >> 31); magnitude <<= 1) top--;
+    bits = (top << 23) + (magnitude >> 8);
+    return bits + ((magnitude << 24 | (bits & 1u)) > UINT32_C(0x80000000));
+#endif
 }
 
-/* 2^(score * 2^exponent), held between 2^-125 and 2^125. */
-TREELET_INLINE float treelet_exponential(int32_t score, int exponent) {
+/* 2^(score * 2^*exponent), held between 2^-125 and 2^125, as the result times 2^*exponent. */
+TREELET_INLINE int32_t treelet_exponential(int32_t score, int *exponent) {
     uint32_t top = UINT32_C(125) << 24;
-    uint32_t power = treelet_saturating_shift(score < 0 ? 0u - (uint32_t)score : (uint32_t)score, exponent + 24, top);
-    /* The result is 2^125 * 2^-below_top. */
+    uint32_t power = treelet_saturating_shift(treelet_magnitude(score), *exponent + 24, top);
+    /* The value is 2^125 * 2^-below_top. */
     uint32_t below_top = score < 0 ? top + power : top - power;
-    return treelet_scaled((int32_t)treelet_exp2_negative(below_top & UINT32_C(0xffffff)), 95 - (int)(below_top >> 24));
+    *exponent = 95 - (int)(below_top >> 24);
+    return (int32_t)treelet_exp2_negative(below_top & UINT32_C(0xffffff));
 }
 
 /* The value that a regression model's score stands for. */
 TREELET_INLINE float treelet_value(const treelet_model *m, int32_t score) {
-    switch (TREELET_GET(m, link)) {
-    case TREELET_FLOAT: return treelet_float((uint32_t)score);
-    case TREELET_EXPONENTIAL: return treelet_exponential(score, TREELET_GET(m, exponent));
-    case TREELET_LINEAR: return score == 0 ? 0.0f : treelet_scaled(score, TREELET_GET(m, exponent));
-    case TREELET_VOTE:
-    case TREELET_SOFTMAX: break;
-    }
-    return 0.0f;
+    int exponent = TREELET_GET(m, exponent);
+    if (TREELET_EXPONENTIAL && TREELET_GET(m, link) == TREELET_LINK_EXPONENTIAL) score = treelet_exponential(score, &exponent);
+    if (TREELET_GET(m, link) == TREELET_LINK_FLOAT || score == 0) return treelet_float((uint32_t)score);
+    return treelet_float(treelet_nearest_float(score) + ((uint32_t)(int32_t)exponent << 23));
 }
 
-/* A class's weight. Its probability is its share of all the weights. */
-TREELET_INLINE uint32_t treelet_weight(const treelet_model *m, const int32_t *scores, int number, uint32_t best) {
-    if (TREELET_GET(m, link) == TREELET_SOFTMAX) {
-        uint32_t gap = best - (uint32_t)scores[number];
-        uint32_t power = treelet_saturating_shift(gap, TREELET_GET(m, exponent) + 24, UINT32_C(0x7fffffff));
-        return power >> 29 ? 0u : treelet_exp2_negative(power & UINT32_C(0xffffff)) >> (power >> 24);
-    }
+/* That value times 2^fraction_bits, rounded toward zero and held within the range of the result. */
+TREELET_INLINE int32_t treelet_fixed_value(const treelet_model *m, int32_t score, int fraction_bits) {
+    int exponent = TREELET_GET(m, exponent);
+    if (TREELET_GET(m, link) == TREELET_LINK_FLOAT) return treelet_float_fixed_within(treelet_float((uint32_t)score), fraction_bits, INT32_MAX);
+    if (TREELET_EXPONENTIAL && TREELET_GET(m, link) == TREELET_LINK_EXPONENTIAL) score = treelet_exponential(score, &exponent);
+    return treelet_integer_fixed_within(score, exponent + fraction_bits, INT32_MAX);
+}
+
+/* Under softmax, minus the base-2 logarithm of a class's weight, in units of 2^-24. */
+TREELET_INLINE uint32_t treelet_softmax_power(const treelet_model *m, int32_t score, uint32_t best) {
+    return treelet_saturating_shift(best - (uint32_t)score, TREELET_GET(m, exponent) + 24, UINT32_C(0x7fffffff));
+}
+
+/* A class's weight under a vote. */
+TREELET_INLINE uint32_t treelet_votes(const treelet_model *m, const int32_t *scores, int number) {
     if (TREELET_GET(m, classes) == 2 && TREELET_GET(m, leaf_kind) == TREELET_SCALAR) {
         /* The one score is the second class's margin over the first. */
         uint32_t all_votes = TREELET_GET(m, margin_step) * (uint32_t)TREELET_GET(m, trees);
@@ -70,17 +97,53 @@ TREELET_INLINE uint32_t treelet_weight(const treelet_model *m, const int32_t *sc
     return (uint32_t)scores[number];
 }
 
+/* A class's weight. Its probability is its share of all the weights. */
+TREELET_INLINE uint32_t treelet_weight(const treelet_model *m, const int32_t *scores, int number, uint32_t best) {
+    uint32_t power;
+    if (TREELET_GET(m, link) != TREELET_LINK_SOFTMAX) return treelet_votes(m, scores, number);
+    power = treelet_softmax_power(m, scores[number], best);
+    return power >> 29 ? 0u : treelet_exp2_negative(power & UINT32_C(0xffffff)) >> (power >> 24);
+}
+
+/* A weight that is good enough for a confidence. Under softmax, a parabola stands in for the power of two. */
+TREELET_INLINE uint32_t treelet_rough_weight(const treelet_model *m, const int32_t *scores, int number, uint32_t best) {
+    uint32_t power, fraction;
+    if (TREELET_GET(m, link) != TREELET_LINK_SOFTMAX) return treelet_votes(m, scores, number);
+    power = treelet_softmax_power(m, scores[number], best);
+    fraction = (power & UINT32_C(0xffffff)) >> 9;
+    return power >> 28 ? 0u : (UINT32_C(0x8000) - (fraction * (21955u - (fraction * 5571u >> 15)) >> 15)) >> (power >> 24);
+}
+
+/* The probability of the class `chosen`, in 256ths and at most 255. `leader` has the highest score. */
+TREELET_INLINE uint8_t treelet_confidence(const treelet_model *m, const int32_t *scores, int leader, int chosen) {
+    uint32_t remainder = 0, total = 0;
+    unsigned quotient = 1;
+    size_t number;
+    for (number = 0; number < TREELET_GET(m, classes); number++) {
+        uint32_t weight = treelet_rough_weight(m, scores, (int)number, (uint32_t)scores[leader]);
+        if ((int)number == chosen) remainder = weight;
+        total += weight;
+    }
+    /* Long division. It ends when the 1 that the quotient starts with has moved up eight places. */
+    while (quotient < 256) {
+        remainder <<= 1;
+        quotient <<= 1;
+        if (remainder >= total) remainder -= total, quotient++;
+    }
+    return (uint8_t)quotient;
+}
+
 /* Fills `out` with each class's probability. */
 TREELET_INLINE void treelet_shares(const treelet_model *m, const int32_t *scores, float *out) {
     uint32_t best = 0, margin;
     float total = 0.0f;
-    int number;
-    if (TREELET_GET(m, link) == TREELET_SOFTMAX) best = (uint32_t)scores[treelet_leader(m, scores, &margin)];
-    for (number = 0; number < (int)TREELET_GET(m, classes); number++) {
-        out[number] = (float)treelet_weight(m, scores, number, best);
+    size_t number;
+    if (TREELET_GET(m, link) == TREELET_LINK_SOFTMAX) best = (uint32_t)scores[treelet_leader(m, scores, &margin)];
+    for (number = 0; number < TREELET_GET(m, classes); number++) {
+        out[number] = (float)treelet_weight(m, scores, (int)number, best);
         total += out[number];
     }
-    for (number = 0; number < (int)TREELET_GET(m, classes); number++) out[number] /= total;
+    for (number = 0; number < TREELET_GET(m, classes); number++) out[number] /= total;
 }
 
 #endif

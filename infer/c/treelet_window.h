@@ -4,13 +4,10 @@
 
 #include "treelet_input.h"
 
-/* A stream is one of these, followed by room for a window of samples. All zeros is an empty one. */
-typedef struct treelet_ring {
-    /* Samples to let pass before the next window. */
-    uint32_t wait;
-    /* Where the next sample goes, and how many there are. */
-    uint16_t next, count;
-} treelet_ring;
+/* Room for a window of samples follows the ring. A loaded model's stream keeps it elsewhere. */
+#ifndef TREELET_SAMPLES
+#define TREELET_SAMPLES(ring) ((ring) + 1)
+#endif
 
 /* The values are those in a model file. The band-pass filters follow the last. */
 enum treelet_statistic {
@@ -24,10 +21,6 @@ enum treelet_statistic {
     TREELET_STEP,
     TREELET_FIRST_BAND
 };
-
-/* A feature's record is its statistic, its exponent and three channels. */
-#define TREELET_FEATURE_SIZE 5
-#define TREELET_NO_CHANNEL 255
 
 /* For each band-pass filter: its gain, and its feedback plus 2^15, in units of 2^-14. */
 #define TREELET_BAND(gain, feedback) (gain) % 256, (gain) / 256, ((feedback) + 32768L) % 256, ((feedback) + 32768L) / 256
@@ -56,7 +49,7 @@ static inline int32_t treelet_clamp(int32_t x) {
 
 /* A feature's signal in fixed point, `age` samples after the oldest: one channel, or the magnitude of several. */
 static inline int32_t treelet_signal(const treelet_model *m, const treelet_ring *ring, const uint8_t *feature, size_t age) {
-    size_t at = ring->next + age, length = TREELET_GET(m, window_length);
+    size_t at = ring->next + age, length = (size_t)TREELET_GET(m, window_length);
     size_t sample = (at < length ? at : at - length) * TREELET_GET(m, channels);
     uint32_t limit = UINT32_C(0x1fffffff);
     uint64_t square = 0;
@@ -65,8 +58,8 @@ static inline int32_t treelet_signal(const treelet_model *m, const treelet_ring 
         size_t index = sample + TREELET_BYTE(feature + place);
         int shift = treelet_read_signed_byte(feature + 1);
         int32_t x = TREELET_GET(m, sample_type) == TREELET_F32
-                        ? treelet_float_fixed_within(treelet_float_at(ring + 1, index), shift, limit)
-                        : treelet_integer_fixed_within(treelet_integer_at(TREELET_GET(m, sample_type), ring + 1, index), shift, limit);
+                        ? treelet_float_fixed_within(treelet_float_at(TREELET_SAMPLES(ring), index), shift, limit)
+                        : treelet_integer_fixed_within(treelet_integer_at(TREELET_GET(m, sample_type), TREELET_SAMPLES(ring), index), shift, limit);
         if (TREELET_BYTE(feature + 3) == TREELET_NO_CHANNEL) return x;
         square += (uint64_t)((int64_t)x * x);
     }
@@ -75,7 +68,7 @@ static inline int32_t treelet_signal(const treelet_model *m, const treelet_ring 
 
 /* One feature of a full window. An average is left multiplied by the window's length. */
 static inline int32_t treelet_measure(const treelet_model *m, const treelet_ring *ring, const uint8_t *feature) {
-    size_t length = TREELET_GET(m, window_length), age;
+    size_t length = (size_t)TREELET_GET(m, window_length), age;
     int statistic = TREELET_BYTE(feature), side = -1;
     /* All but the mean, the RMS and the extremes measure from the first sample. */
     int32_t start = treelet_signal(m, ring, feature, 0);
@@ -87,7 +80,7 @@ static inline int32_t treelet_measure(const treelet_model *m, const treelet_ring
     uint64_t squares = 0;
     for (age = 0; age < length; age++) {
         int32_t x = treelet_clamp(treelet_signal(m, ring, feature, age) - origin), y = x;
-        if (statistic >= TREELET_FIRST_BAND && statistic < TREELET_FIRST_BAND + (int)sizeof treelet_bands / 4) {
+        if (statistic >= TREELET_FIRST_BAND && statistic < TREELET_STATISTICS) {
             const uint8_t *band = treelet_bands + 4 * (statistic - TREELET_FIRST_BAND);
             int64_t filtered = (int64_t)treelet_read(band, 2) * (x - x2 + 2 * y2) + ((int64_t)treelet_read(band + 2, 2) - 32768) * y1;
             y = treelet_clamp((int32_t)(filtered < 0 ? ~(~filtered >> 14) : filtered >> 14) - y2);
@@ -117,7 +110,7 @@ static inline int32_t treelet_measure(const treelet_model *m, const treelet_ring
     }
 }
 
-TREELET_INLINE void treelet_copy_value(enum treelet_type type, void *to, size_t to_index, const void *from, size_t from_index) {
+TREELET_INLINE void treelet_copy_value(int type, void *to, size_t to_index, const void *from, size_t from_index) {
     switch (type) {
     case TREELET_F32: ((float *)to)[to_index] = ((const float *)from)[from_index]; break;
     case TREELET_U8: ((uint8_t *)to)[to_index] = ((const uint8_t *)from)[from_index]; break;
@@ -129,16 +122,16 @@ TREELET_INLINE void treelet_copy_value(enum treelet_type type, void *to, size_t 
 /* Adds a sample. If it ends a window, fills `row` with the window's features and returns 1. */
 TREELET_INLINE int treelet_push(const treelet_model *m, void *stream, const void *sample, int32_t *row) {
     treelet_ring *ring = (treelet_ring *)stream;
-    enum treelet_type type = TREELET_GET(m, sample_type);
-    size_t channels = TREELET_GET(m, channels), length = TREELET_GET(m, window_length), index;
+    int type = TREELET_GET(m, sample_type);
+    size_t channels = TREELET_GET(m, channels), length = (size_t)TREELET_GET(m, window_length), index;
     for (index = 0; index < channels; index++) {
-        treelet_copy_value(type, ring + 1, ring->next * channels + index, sample, index);
+        treelet_copy_value(type, TREELET_SAMPLES(ring), ring->next * channels + index, sample, index);
         if ((type == TREELET_F32 && !treelet_float_is_known(treelet_float_at(sample, index))) ||
             treelet_is_marker(TREELET_GET(m, markers), TREELET_GET(m, sample_marker_count), type, sample, index)) {
             /* A missing value repeats the last one. If there is none, the sample is dropped. */
             size_t last = (ring->next ? ring->next : length) - 1u;
             if (ring->count == 0) return 0;
-            treelet_copy_value(type, ring + 1, ring->next * channels + index, ring + 1, last * channels + index);
+            treelet_copy_value(type, TREELET_SAMPLES(ring), ring->next * channels + index, TREELET_SAMPLES(ring), last * channels + index);
         }
     }
     if (++ring->next == length) ring->next = 0;
@@ -155,7 +148,7 @@ TREELET_INLINE int treelet_push(const treelet_model *m, void *stream, const void
 /* Adds a class to the `count` latest, and gives the commonest of them; on a tie, the most recent. */
 TREELET_INLINE int treelet_majority(const treelet_model *m, int *latest, int *count, int newest) {
     int winner = newest, most = 0, index, other;
-    if (*count < (int)TREELET_GET(m, vote)) ++*count;
+    *count = *count < (int)TREELET_GET(m, vote) ? *count + 1 : (int)TREELET_GET(m, vote);
     for (index = *count - 1; index > 0; index--) latest[index] = latest[index - 1];
     latest[0] = newest;
     for (index = 0; index < *count; index++) {

@@ -42,4 +42,18 @@ pub mod source {
     pub const C_TREES: &str = include_str!("../c/treelet_trees.h");
     /// C: streams and window features.
     pub const C_WINDOW: &str = include_str!("../c/treelet_window.h");
+    /// C: the interface for loaded models.
+    pub const C_LOADER: &str = include_str!("../c/treelet.h");
+    /// C: reading a model file.
+    pub const C_LOAD: &str = include_str!("../c/treelet_load.c");
+    /// C: checking a model file.
+    pub const C_CHECK: &str = include_str!("../c/treelet_check.h");
+    /// C: predicting with a loaded model.
+    pub const C_PREDICT: &str = include_str!("../c/treelet_predict.c");
+    /// C: a loaded model's stream.
+    pub const C_STREAM: &str = include_str!("../c/treelet_stream.c");
+    /// C: the interface for two model slots in flash.
+    pub const C_UPDATE_HEADER: &str = include_str!("../c/treelet_update.h");
+    /// C: two model slots in flash.
+    pub const C_UPDATE: &str = include_str!("../c/treelet_update.c");
 }

@@ -39,7 +39,7 @@ pub use evaluate::{
     ClassScore, ColumnProfile, Confusion, Correlation, Detail, Evaluation, Importance, Leak,
     LeakyInput, Profile, Runner,
 };
-pub use export::{ExportOptions, Language};
+pub use export::{ExportOptions, Language, save_c_runtime};
 pub use import::{ImportOptions, Library};
 pub use infer::window::Votes;
 pub use infer::{InputType, Prediction};

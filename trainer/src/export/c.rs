@@ -36,6 +36,7 @@ pub(super) fn write(model: &Compiled, inline: bool, prefix: &str) -> Result<Stri
         runtime => runtime.into_iter().map(|text| made_private(text, prefix)).collect::<Vec<_>>(),
         fields => fields.map(|(name, value)| (name, renamed(&value, prefix))).collect::<Vec<_>>(),
         tables,
+        fraction_bits => 16,
     };
     render(TEMPLATE, model, Syntax::C { prefix }, inline, extra)
 }
@@ -49,16 +50,22 @@ fn fields(file: &File, program: &Program) -> Vec<(&'static str, String)> {
     let trees = &file.trees;
     let header = &trees.header;
     let link = match header.link {
-        Link::Vote => "TREELET_VOTE",
-        Link::Softmax => "TREELET_SOFTMAX",
-        Link::Linear => "TREELET_LINEAR",
-        Link::Exponential => "TREELET_EXPONENTIAL",
-        Link::Float => "TREELET_FLOAT",
+        Link::Vote => "TREELET_LINK_VOTE",
+        Link::Softmax => "TREELET_LINK_SOFTMAX",
+        Link::Linear => "TREELET_LINK_LINEAR",
+        Link::Exponential => "TREELET_LINK_EXPONENTIAL",
+        Link::Float => "TREELET_LINK_FLOAT",
     };
-    let leaf_kind = match header.leaves {
-        Leaves::Scalar => "TREELET_SCALAR",
-        Leaves::Sparse => "TREELET_SPARSE",
+    let (leaf_kind, class_width) = match header.leaves {
+        Leaves::Scalar => ("TREELET_SCALAR", 0),
+        Leaves::Sparse => ("TREELET_SPARSE", 1 + u8::from(header.classes > 128)),
     };
+    let has_whole_votes = header.leaves == Leaves::Sparse && header.link == Link::Vote;
+    // Bounds for stopping early may follow the entries of `roots`: a shift, and a byte for each round but the last.
+    let root_size = u32::from(header.layout.child) << u8::from(!trees.leaves.is_empty());
+    let root_entries = (header.trees - 1) * root_size;
+    let rounds = header.trees.div_ceil(trees.trees_per_round());
+    let has_bounds = trees.roots.len() >= (root_entries + rounds) as usize;
     let mut fields = vec![
         ("input_type", type_constant(header.input)),
         ("link", link.to_owned()),
@@ -69,10 +76,16 @@ fn fields(file: &File, program: &Program) -> Vec<(&'static str, String)> {
         ("child_width", width(header.layout.child)),
         ("shared_width", width(header.layout.shared)),
         ("score_width", width(header.layout.score)),
+        ("node_size", size(trees.node_size() as u32)),
+        ("entry_size", width(class_width + header.layout.score)),
+        ("class_width", width(class_width)),
         ("inputs", size(header.inputs)),
         ("classes", size(header.classes)),
         ("trees", size(header.trees)),
         ("trees_per_round", size(trees.trees_per_round())),
+        ("rounds", size(rounds)),
+        ("whole_votes", word(if has_whole_votes { header.classes } else { 0 })),
+        ("roots_end", format!("(treelet_roots + {root_entries}u)")),
         ("span", word(header.span)),
         ("zero", word(header.zero)),
         ("margin_step", word(program.scoring.margin_step())),
@@ -81,6 +94,7 @@ fn fields(file: &File, program: &Program) -> Vec<(&'static str, String)> {
         ("has_one_scale", flag(trees.scales.len() == 1)),
         ("has_leaf_table", flag(!trees.leaves.is_empty())),
         ("has_bias", flag(!trees.bias.is_empty())),
+        ("has_bounds", flag(has_bounds)),
         ("marker_count", size(trees.markers.len() as u32 / 4)),
     ];
     if let Some(window) = file.window {

@@ -11,6 +11,7 @@ mod import;
 mod plot;
 mod predict;
 mod profile;
+mod runtime;
 mod scores;
 mod show;
 mod spelling;
@@ -50,6 +51,7 @@ enum Command {
     Show(show::Show),
     Plot(plot::Plot),
     Export(export::Export),
+    Runtime(runtime::Runtime),
     Import(import::Import),
     Profile(profile::Profile),
     Compare(compare::Compare),
@@ -73,6 +75,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
         Command::Show(command) => command.run(),
         Command::Plot(command) => command.run(),
         Command::Export(command) => command.run(),
+        Command::Runtime(command) => command.run(),
         Command::Import(command) => command.run(),
         Command::Profile(command) => command.run(),
         Command::Compare(command) => command.run(),

@@ -1,0 +1,42 @@
+//! Writes the C runtime, which loads model files, as source files for firmware to compile.
+
+use std::path::{Path, PathBuf};
+
+use infer::tools::source;
+
+use super::{SIGNATURE, check_is_generated};
+use crate::support::error::{Error, Result};
+use crate::support::files;
+
+const FILES: [(&str, &str); 12] = [
+    ("treelet.h", source::C_LOADER),
+    ("treelet_load.c", source::C_LOAD),
+    ("treelet_predict.c", source::C_PREDICT),
+    ("treelet_stream.c", source::C_STREAM),
+    ("treelet_update.h", source::C_UPDATE_HEADER),
+    ("treelet_update.c", source::C_UPDATE),
+    ("treelet_base.h", source::C_BASE),
+    ("treelet_check.h", source::C_CHECK),
+    ("treelet_input.h", source::C_INPUT),
+    ("treelet_link.h", source::C_LINK),
+    ("treelet_trees.h", source::C_TREES),
+    ("treelet_window.h", source::C_WINDOW),
+];
+
+/// Writes the C runtime's files into `folder`, which is made if need be, and gives their paths.
+///
+/// Each file is replaced in one step. If one of them exists and was not generated, nothing is
+/// written, unless `force` is set.
+pub fn save_c_runtime(folder: impl AsRef<Path>, force: bool) -> Result<Vec<PathBuf>> {
+    let folder = folder.as_ref();
+    let paths = FILES.map(|(name, _)| folder.join(name));
+    if !force {
+        paths.iter().try_for_each(|path| check_is_generated(path))?;
+    }
+    std::fs::create_dir_all(folder).map_err(Error::io(folder))?;
+    let version = env!("CARGO_PKG_VERSION");
+    for (path, (_, text)) in paths.iter().zip(FILES) {
+        files::write(path, format!("/*{SIGNATURE} {version}. Do not edit. */\n{text}").as_bytes())?;
+    }
+    Ok(paths.into())
+}
