@@ -8,28 +8,45 @@
 //! slot with the higher number is the active one. A torn write or erase cannot leave a number
 //! that matches its complement, so a power cut at any moment leaves the old model in force.
 //!
+//! On flash with ECC, a word whose write or erase was cut cannot be read. So every byte is first
+//! read through [`ReadNorFlash::read`](embedded_storage::nor_flash::ReadNorFlash::read), which may
+//! fail, before it is used in place. A slot whose record or model cannot be read counts as empty.
+//!
 //! A checksum finds damage. It is no signature: anyone who can send bytes can send a model.
 //! Verify a signature in the closure that [`Slots::finish`] takes.
+
+use core::ops::Range;
 
 use embedded_storage::nor_flash::NorFlash;
 
 use crate::model::Model;
 use crate::wire::Error;
 
-/// Bytes at the start of a slot, before the model. Also the largest write unit that is supported.
-const RECORD: usize = 32;
+/// Flash is read and written in blocks of this many bytes. A slot's first block is its record.
+const BLOCK: u32 = 32;
 
-/// Flash that the processor can also read in place.
-pub trait Mapped: NorFlash {
-    /// The contents, from offset 0.
-    fn mapped(&self) -> &[u8];
+/// Some flash drivers take only buffers that are aligned as words are.
+#[derive(Debug)]
+#[repr(align(8))]
+struct Block([u8; BLOCK as usize]);
+
+impl Block {
+    const ERASED: Self = Self([0xff; BLOCK as usize]);
 }
+
+/// Gives the bytes at these offsets of the flash, in place, where the processor sees them.
+///
+/// It is asked only for bytes of the slots that have just been read without an error. They borrow
+/// the flash, so they are gone before it is written or erased.
+pub type Map<F> = fn(&F, Range<u32>) -> &[u8];
 
 /// Why an update was not taken. The active model is untouched in every case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum UpdateError<E> {
+    /// The range for the slots is not two or more whole erase units inside the flash.
+    Range,
     /// The flash driver failed.
     Flash(E),
     /// No update is under way: call [`Slots::begin`].
@@ -42,30 +59,65 @@ pub enum UpdateError<E> {
     Refused,
 }
 
+/// A slot's offset in the flash, and its sequence number.
+#[derive(Clone, Copy, Debug)]
+struct Slot {
+    offset: u32,
+    sequence: u32,
+}
+
 /// An update under way.
 #[derive(Debug)]
 struct Incoming {
-    slot: usize,
-    sequence: u32,
-    length: usize,
+    slot: Slot,
+    length: u32,
     /// The bytes since the last whole block.
-    block: [u8; RECORD],
+    block: Block,
 }
 
-/// Two model slots, each half of a region of flash.
+/// Two model slots, each half of a range of flash.
 #[derive(Debug)]
 pub struct Slots<F> {
     flash: F,
+    map: Map<F>,
+    start: u32,
+    slot_size: u32,
     fingerprint: u32,
     needs_probabilities: bool,
     incoming: Option<Incoming>,
 }
 
-impl<F: Mapped> Slots<F> {
-    /// Uses all of `flash`, and takes only models with this [fingerprint](Model::fingerprint).
-    pub fn new(flash: F, fingerprint: u32) -> Self {
-        const { assert!(RECORD.is_multiple_of(F::WRITE_SIZE), "the flash's write size must divide 32") };
-        Self { flash, fingerprint, needs_probabilities: false, incoming: None }
+impl<F: NorFlash> Slots<F> {
+    /// Makes two slots of the offsets in `range`, and never touches any other part of `flash`. Both
+    /// ends must be multiples of the erase size. Only models with this
+    /// [fingerprint](Model::fingerprint) are taken.
+    pub fn new(
+        flash: F,
+        range: Range<u32>,
+        map: Map<F>,
+        fingerprint: u32,
+    ) -> Result<Self, UpdateError<F::Error>> {
+        const {
+            let block = BLOCK as usize;
+            assert!(block % F::WRITE_SIZE == 0, "the flash's write size must divide 32");
+            assert!(block % F::READ_SIZE == 0, "the flash's read size must divide 32");
+        }
+        let Range { start, end } = range;
+        let unit = F::ERASE_SIZE as u32;
+        let slot_size = end.saturating_sub(start) / 2 / unit * unit;
+        let is_aligned = start % unit == 0 && end % unit == 0 && (start | slot_size) % BLOCK == 0;
+        if !is_aligned || slot_size <= BLOCK || u64::from(end) > flash.capacity() as u64 {
+            return Err(UpdateError::Range);
+        }
+        Ok(Self {
+            flash,
+            map,
+            start,
+            slot_size,
+            fingerprint,
+            needs_probabilities: false,
+            incoming: None,
+        })
     }
 
     /// Takes only models that have probabilities. The fingerprint does not say whether one does, so
@@ -80,13 +132,11 @@ impl<F: Mapped> Slots<F> {
         self.flash
     }
 
-    fn slot_size(&self) -> usize {
-        self.flash.capacity() / 2 / F::ERASE_SIZE * F::ERASE_SIZE
-    }
-
-    fn slot(&self, slot: usize) -> &[u8] {
-        let size = self.slot_size();
-        self.flash.mapped().get(slot * size..(slot + 1) * size).unwrap_or(&[])
+    /// Reads through the blocks that hold `range`. A failure comes with the offset of its block.
+    fn read_through(&mut self, range: Range<u32>) -> Result<(), (u32, F::Error)> {
+        let mut block = Block::ERASED;
+        let mut offsets = range.step_by(BLOCK as usize);
+        offsets.try_for_each(|at| self.flash.read(at, &mut block.0).map_err(|error| (at, error)))
     }
 
     fn load<'a>(&self, bytes: &'a [u8]) -> Result<Model<'a>, Error> {
@@ -100,60 +150,72 @@ impl<F: Mapped> Slots<F> {
         }
     }
 
-    /// The sequence number of a slot that holds a valid, committed model.
-    fn sequence(&self, slot: usize) -> Option<u32> {
-        let (record, model) = self.slot(slot).split_first_chunk::<RECORD>()?;
-        let &[number, complement, ..] = record.as_chunks().0 else { return None };
-        let number = u32::from_le_bytes(number);
-        (number == !u32::from_le_bytes(complement) && self.load(model).is_ok()).then_some(number)
+    /// The slot at this offset, if it has a whole record.
+    fn committed(&mut self, offset: u32) -> Option<Slot> {
+        let mut record = Block::ERASED;
+        self.flash.read(offset, &mut record.0).ok()?;
+        let [a, b, c, d, e, f, g, h, ..] = record.0;
+        let sequence = u32::from_le_bytes([a, b, c, d]);
+        (sequence == !u32::from_le_bytes([e, f, g, h])).then_some(Slot { offset, sequence })
     }
 
-    /// The active slot and its sequence number.
-    fn newest(&self) -> Option<(usize, u32)> {
-        let first = self.sequence(0);
-        let second = self.sequence(1);
-        if second > first { Some((1, second?)) } else { Some((0, first?)) }
+    /// The active slot, and the readable offsets that start with its model.
+    fn newest(&mut self) -> Option<(Slot, Range<u32>)> {
+        let mut slots = [self.committed(self.start), self.committed(self.start + self.slot_size)];
+        if slots[1].map(|slot| slot.sequence) > slots[0].map(|slot| slot.sequence) {
+            slots.reverse();
+        }
+        slots.into_iter().flatten().find_map(|slot| {
+            let mut file = slot.offset + BLOCK..slot.offset + self.slot_size;
+            if let Err((unreadable, _)) = self.read_through(file.clone()) {
+                file.end = unreadable;
+            }
+            self.load((self.map)(&self.flash, file.clone())).is_ok().then_some((slot, file))
+        })
     }
 
-    /// The newest valid model, if an update has ever finished. Each call checks both slots.
-    pub fn active(&self) -> Option<Model<'_>> {
-        self.load(self.slot(self.newest()?.0).get(RECORD..)?).ok()
+    /// The newest valid model, if an update has ever finished. Each call reads and checks its slot.
+    pub fn active(&mut self) -> Option<Model<'_>> {
+        let (_, file) = self.newest()?;
+        self.load((self.map)(&self.flash, file)).ok()
     }
 
     /// Erases the spare slot, and drops any update under way.
     pub fn begin(&mut self) -> Result<(), UpdateError<F::Error>> {
         self.incoming = None;
-        let (slot, sequence) =
-            self.newest().map_or((0, 1), |(slot, sequence)| (1 - slot, sequence.saturating_add(1)));
-        let size = self.slot_size();
-        self.flash
-            .erase((slot * size) as u32, ((slot + 1) * size) as u32)
-            .map_err(UpdateError::Flash)?;
-        self.incoming = Some(Incoming { slot, sequence, length: 0, block: [0xff; RECORD] });
+        let mut slot = Slot { offset: self.start, sequence: 1 };
+        if let Some((active, _)) = self.newest() {
+            slot.sequence = active.sequence.saturating_add(1);
+            if active.offset == self.start {
+                slot.offset += self.slot_size;
+            }
+        }
+        self.flash.erase(slot.offset, slot.offset + self.slot_size).map_err(UpdateError::Flash)?;
+        self.incoming = Some(Incoming { slot, length: 0, block: Block::ERASED });
         Ok(())
     }
 
+    /// Writes the block with this number in a slot.
     fn program(
         &mut self,
-        slot: usize,
-        block: usize,
-        bytes: &[u8; RECORD],
+        slot: Slot,
+        number: u32,
+        block: &Block,
     ) -> Result<(), UpdateError<F::Error>> {
-        let size = self.slot_size();
-        if (block + 1) * RECORD > size {
+        if number >= self.slot_size / BLOCK {
             return Err(UpdateError::TooLarge);
         }
-        self.flash.write((slot * size + block * RECORD) as u32, bytes).map_err(UpdateError::Flash)
+        self.flash.write(slot.offset + number * BLOCK, &block.0).map_err(UpdateError::Flash)
     }
 
     /// Appends a piece of the model file, of any length. An error ends the update.
     pub fn write(&mut self, piece: &[u8]) -> Result<(), UpdateError<F::Error>> {
         let mut incoming = self.incoming.take().ok_or(UpdateError::NotBegun)?;
         for &byte in piece {
-            incoming.block[incoming.length % RECORD] = byte;
+            incoming.block.0[(incoming.length % BLOCK) as usize] = byte;
             incoming.length += 1;
-            if incoming.length.is_multiple_of(RECORD) {
-                self.program(incoming.slot, incoming.length / RECORD, &incoming.block)?;
+            if incoming.length % BLOCK == 0 {
+                self.program(incoming.slot, incoming.length / BLOCK, &incoming.block)?;
             }
         }
         self.incoming = Some(incoming);
@@ -166,22 +228,23 @@ impl<F: Mapped> Slots<F> {
         &mut self,
         approve: impl FnOnce(&Model<'_>, &[u8]) -> bool,
     ) -> Result<(), UpdateError<F::Error>> {
-        let Incoming { slot, sequence, length, block } =
-            self.incoming.take().ok_or(UpdateError::NotBegun)?;
-        if !length.is_multiple_of(RECORD) {
-            self.program(slot, length / RECORD + 1, &block)?;
+        let Incoming { slot, length, block } = self.incoming.take().ok_or(UpdateError::NotBegun)?;
+        if length % BLOCK != 0 {
+            self.program(slot, length / BLOCK + 1, &block)?;
         }
-        let bytes = self.slot(slot).get(RECORD..RECORD + length).ok_or(UpdateError::TooLarge)?;
+        let file = slot.offset + BLOCK..slot.offset + BLOCK + length;
+        self.read_through(file.clone()).map_err(|(_, error)| UpdateError::Flash(error))?;
+        let bytes = (self.map)(&self.flash, file);
         let model = self.load(bytes).map_err(UpdateError::Model)?;
-        if model.size() != length {
+        if model.size() != length as usize {
             return Err(UpdateError::Model(Error::TrailingBytes));
         }
         if !approve(&model, bytes) {
             return Err(UpdateError::Refused);
         }
-        let mut record = [0xff; RECORD];
-        record[..4].copy_from_slice(&sequence.to_le_bytes());
-        record[4..8].copy_from_slice(&(!sequence).to_le_bytes());
+        let mut record = Block::ERASED;
+        record.0[..4].copy_from_slice(&slot.sequence.to_le_bytes());
+        record.0[4..8].copy_from_slice(&(!slot.sequence).to_le_bytes());
         self.program(slot, 0, &record)
     }
 }

@@ -1,9 +1,9 @@
-//! The nRF51's last 8 KiB of flash. A real project takes this from its chip's HAL, and adds `Mapped`.
+//! A driver for all of the nRF51's flash. A real project takes this from its chip's HAL, as it is.
 
 use embedded_storage::nor_flash::{self, ErrorType, NorFlash, NorFlashErrorKind, ReadNorFlash};
 
-const START: u32 = 248 << 10;
-const SIZE: usize = 8 << 10;
+/// The flash starts at address 0, so an offset is an address too.
+const SIZE: usize = 256 << 10;
 
 // The flash controller's registers, and the values of CONFIG.
 const READY: *const u32 = 0x4001_e400 as _;
@@ -18,9 +18,9 @@ pub struct Flash;
 
 impl Flash {
     /// # Safety
-    /// `to` must be a word of our region with `WRITE`, or `ERASE_PAGE` with one of its pages.
+    /// `to` must be a word of flash with `WRITE`, or `ERASE_PAGE` with a page. No code may lie there.
     unsafe fn store(&mut self, mode: u32, to: *mut u32, word: u32) {
-        // SAFETY: these are the controller's registers, and `&mut self` shows that nothing borrows the region.
+        // SAFETY: these are the controller's registers, and `&mut self` shows that nothing borrows the flash.
         unsafe {
             CONFIG.write_volatile(mode);
             to.write_volatile(word);
@@ -28,13 +28,6 @@ impl Flash {
             CONFIG.write_volatile(READ);
         }
         core::sync::atomic::compiler_fence(core::sync::atomic::Ordering::SeqCst);
-    }
-}
-
-impl infer::update::Mapped for Flash {
-    fn mapped(&self) -> &[u8] {
-        // SAFETY: memory.x keeps the program out of this region, and it changes only through `&mut self`.
-        unsafe { core::slice::from_raw_parts(START as *const u8, SIZE) }
     }
 }
 
@@ -47,9 +40,10 @@ impl ReadNorFlash for Flash {
 
     fn read(&mut self, offset: u32, bytes: &mut [u8]) -> Result<(), Self::Error> {
         nor_flash::check_read(self, offset, bytes.len())?;
-        bytes.copy_from_slice(
-            &infer::update::Mapped::mapped(self)[offset as usize..][..bytes.len()],
-        );
+        for (at, byte) in (offset..).zip(bytes) {
+            // SAFETY: the byte was checked to lie in the flash.
+            *byte = unsafe { (at as *const u8).read_volatile() };
+        }
         Ok(())
     }
 
@@ -65,16 +59,16 @@ impl NorFlash for Flash {
     fn erase(&mut self, from: u32, to: u32) -> Result<(), Self::Error> {
         nor_flash::check_erase(self, from, to)?;
         for page in (from..to).step_by(Self::ERASE_SIZE) {
-            // SAFETY: the page was checked to lie in our region.
-            unsafe { self.store(ERASE, ERASE_PAGE, START + page) };
+            // SAFETY: the page was checked to lie in the flash, and the slots hold no code.
+            unsafe { self.store(ERASE, ERASE_PAGE, page) };
         }
         Ok(())
     }
 
     fn write(&mut self, offset: u32, bytes: &[u8]) -> Result<(), Self::Error> {
         nor_flash::check_write(self, offset, bytes.len())?;
-        for (at, &word) in (START + offset..).step_by(4).zip(bytes.as_chunks().0) {
-            // SAFETY: the word was checked to be aligned and to lie in our region.
+        for (at, &word) in (offset..).step_by(4).zip(bytes.as_chunks().0) {
+            // SAFETY: the word was checked to be aligned and to lie in the flash, and the slots hold no code.
             unsafe { self.store(WRITE, at as *mut u32, u32::from_le_bytes(word)) };
         }
         Ok(())

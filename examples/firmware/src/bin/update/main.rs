@@ -6,6 +6,7 @@
 mod flash;
 
 use core::mem::MaybeUninit;
+use core::ops::Range;
 
 use cortex_m::peripheral::SCB;
 use infer::Prediction;
@@ -29,6 +30,15 @@ static OTHER_INPUTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/iris.bin"
 #[unsafe(link_section = ".uninit")]
 static mut STARTS: MaybeUninit<u32> = MaybeUninit::uninit();
 
+/// The last 8 KiB of flash, which memory.x keeps the program out of.
+const SLOTS: Range<u32> = 248 << 10..256 << 10;
+
+/// Where the processor sees these offsets of the flash. On this chip, an offset is an address.
+fn map(_flash: &Flash, range: Range<u32>) -> &[u8] {
+    // SAFETY: the range lies in `SLOTS`, which changes only through `&mut Flash`.
+    unsafe { core::slice::from_raw_parts(range.start as *const u8, range.len()) }
+}
+
 fn receive<'a>(slots: &mut Slots<Flash>, what: &str, mut pieces: impl Iterator<Item = &'a [u8]>) {
     let result = slots.begin().and_then(|()| pieces.try_for_each(|piece| slots.write(piece)));
     // A signature of the model's bytes would be checked in this closure.
@@ -36,7 +46,7 @@ fn receive<'a>(slots: &mut Slots<Flash>, what: &str, mut pieces: impl Iterator<I
     println!("{what}: {result:?}");
 }
 
-fn run(slots: &Slots<Flash>) {
+fn run(slots: &mut Slots<Flash>) {
     let Some(model) = slots.active() else { return println!("no model yet") };
     let mut stream = Stream::new();
     let last = (0..32).filter_map(|time| stream.push(&model, [200 * (time % 5)]).ok()?).last();
@@ -55,8 +65,11 @@ fn main() -> ! {
     // SAFETY: as above.
     unsafe { counter.write_volatile(start + 1) };
 
-    let mut slots = Slots::new(Flash, motor::FINGERPRINT);
-    run(&slots);
+    let Ok(mut slots) = Slots::new(Flash, SLOTS, map, motor::FINGERPRINT) else {
+        println!("the slots do not fit the flash");
+        semihosting::process::exit(1)
+    };
+    run(&mut slots);
     match start {
         0 => receive(&mut slots, "a tree", TREE.chunks(20)),
         1 => {
