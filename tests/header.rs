@@ -1,47 +1,85 @@
-//! The C header against the host.
+//! Generated C headers, and the C runtime with a loaded model, against the host.
 #![cfg(unix)]
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
+use crate::loader::outcomes;
 use crate::support::{Scratch, assert_has, repository, succeed};
-use crate::zoo::{self, Case};
+use crate::zoo::{self, Case, SILENT};
 
-const WARNINGS: &str = "-Wall -Wextra -pedantic -Wconversion -Wshadow -Werror";
-/// As many words of rows as leave an ATmega328P room for a model.
-const AVR_WORDS: usize = 2400;
+pub const WARNINGS: &str = "-Wall -Wextra -pedantic -Wconversion -Wshadow -Werror";
+const CORTEX_M0: &str = "-std=c99 -Os -mthumb -mcpu=cortex-m0 -nostartfiles --specs=nano.specs -T link.ld";
+const ATMEGA328P: &str = "-std=c99 -Os -mmcu=atmega328p";
+const ONLY_WHAT_IS_USED: &str = "-ffunction-sections -fdata-sections -Wl,--gc-sections";
 
-/// Writes `m.h`, and the `case.h` that tests/device/driver.c checks it with.
-fn write_case(scratch: &Scratch, case: &Case, form: &str, rows: std::ops::Range<usize>) {
-    let model = case.model();
-    scratch.write("m.bin", &case.bytes);
-    scratch.ok(&format!("export m.bin -o m.h {form}"));
-    let words = rows
-        .flat_map(|row| case.rows[row].iter().chain(&case.answers[row]))
-        .map(|word| format!("{word}ul,"))
-        .collect::<String>();
-    let kind = ["float", "uint8_t", "int16_t", "int32_t"][model.input_type() as usize];
-    let floats = u8::from(kind == "float");
-    let chances = u8::from(model.has_probabilities());
-    scratch.write("case.h", format!("#define VALUE {kind}\n#define FLOATS {floats}\n#define CHANCES {chances}\n#define WORDS {words}\n"));
+/// How a model gets into a C program.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Form {
+    Table,
+    Inline,
+    Loaded,
 }
 
-fn compile(scratch: &Scratch, compiler: &str, flags: &str) {
+/// Writes the model in this form, and the `case.h` that tests/device/driver.c checks it with.
+fn write_case(scratch: &Scratch, case: &Case, form: Form, rows: std::ops::Range<usize>) {
+    let model = case.model();
+    scratch.write("m.bin", &case.bytes);
+    scratch.write("link.ld", include_str!("../benches/device/link.ld"));
+    scratch.ok(if form == Form::Inline { "export m.bin -o m.h --inline" } else { "export m.bin -o m.h" });
+    let header = scratch.text("m.h");
+    let fraction_bits = header.lines().find_map(|line| line.strip_prefix("#define MODEL_FRACTION_BITS "));
+    assert_eq!(fraction_bits.is_none(), model.classifies());
+    let fraction_bits = fraction_bits.map_or(0, |bits| bits.trim_matches(['(', ')']).parse().unwrap());
+
+    let rows = &case.rows[rows];
+    let window = model.window().map_or(0, |window| window.length);
+    let words = rows.iter().zip(outcomes(&model, model.input_type(), rows, fraction_bits)).flat_map(|(row, outcomes)| {
+        let word = |call: usize| outcomes[call + if window > 0 { 4 } else { 0 }].ok().flatten().unwrap_or(SILENT);
+        row.iter().copied().chain([word(0), word(3), word(if model.classifies() { 2 } else { 1 })])
+    });
+    let defines = [
+        ("VALUE", ["float", "uint8_t", "int16_t", "int32_t"][model.input_type() as usize].to_owned()),
+        ("TYPE", format!("TREELET_{}", model.input_type().name().to_uppercase())),
+        ("INPUTS", model.inputs().to_string()),
+        ("CLASSES", model.classes().to_string()),
+        ("CHANCES", u8::from(model.has_probabilities()).to_string()),
+        ("WINDOW", window.to_string()),
+        ("FEATURES", model.file().trees.header.inputs.to_string()),
+        ("FRACTION_BITS", format!("({fraction_bits})")),
+        ("FILE_BYTES", case.bytes.iter().map(|byte| format!("{byte},")).collect()),
+        ("WORDS", words.map(|word| format!("{word}ul,")).collect()),
+    ];
+    let mut text = defines.map(|(name, value)| format!("#define {name} {value}\n")).concat();
+    if form == Form::Loaded {
+        scratch.ok("runtime -o .");
+        text += &format!("#define LOADED\n#define TREELET_MAX_CLASSES {}\n", model.classes().max(1));
+    }
+    scratch.write("case.h", text);
+}
+
+fn compile(scratch: &Scratch, form: Form, compiler: &str, flags: &str) {
+    let runtime = match form {
+        Form::Loaded => "-include case.h treelet_load.c treelet_predict.c treelet_stream.c",
+        Form::Table | Form::Inline => "",
+    };
     succeed(
         scratch
-            .command(compiler, &format!("{WARNINGS} -I. -o driver {flags}"))
+            .command(compiler, &format!("{WARNINGS} -I. -o driver {flags} {runtime}"))
             .arg(repository().join("tests/device/driver.c")),
     );
 }
 
-fn for_each_header(check: impl Fn(&Scratch, &Case, &str)) {
+fn for_each_case(forms: &[Form], check: impl Fn(&Scratch, &Case, Form)) {
     for case in zoo::all() {
-        for form in ["", "--inline"] {
-            println!("{} {form}", case.name);
+        for &form in forms {
+            println!("{} {form:?}", case.name);
             check(&Scratch::new(), case, form);
         }
     }
 }
+
+const EVERY_FORM: &[Form] = &[Form::Table, Form::Inline, Form::Loaded];
 
 #[test]
 #[ignore = "needs gcc"]
@@ -56,10 +94,10 @@ fn the_c_runtime_passes_its_own_tests() {
 #[test]
 #[ignore = "needs gcc, g++ and the imported models"]
 fn it_is_clean_c_and_cpp_and_agrees_under_the_sanitizer() {
-    for_each_header(|scratch, case, form| {
+    for_each_case(&[Form::Table, Form::Inline], |scratch, case, form| {
         write_case(scratch, case, form, 0..case.rows.len());
-        compile(scratch, "g++", "-std=c++11 -fsyntax-only -x c++");
-        compile(scratch, "gcc", "-std=c99 -O1 -fsanitize=undefined -fno-sanitize-recover=all");
+        compile(scratch, form, "g++", "-std=c++11 -fsyntax-only -x c++");
+        compile(scratch, form, "gcc", "-std=c99 -O1 -fsanitize=undefined -fno-sanitize-recover=all");
         assert_eq!(succeed(&mut Command::new(scratch.path("driver"))), "agrees\n");
     });
 }
@@ -67,14 +105,9 @@ fn it_is_clean_c_and_cpp_and_agrees_under_the_sanitizer() {
 #[test]
 #[ignore = "needs arm-none-eabi-gcc, QEMU and the imported models"]
 fn it_agrees_on_a_cortex_m0() {
-    for_each_header(|scratch, case, form| {
+    for_each_case(EVERY_FORM, |scratch, case, form| {
         write_case(scratch, case, form, 0..case.rows.len());
-        scratch.write("link.ld", include_str!("../benches/device/link.ld"));
-        compile(
-            scratch,
-            "arm-none-eabi-gcc",
-            "-std=c99 -Os -mthumb -mcpu=cortex-m0 -nostartfiles --specs=nano.specs -T link.ld",
-        );
+        compile(scratch, form, "arm-none-eabi-gcc", CORTEX_M0);
         succeed(&mut scratch.command("timeout", "60 qemu-system-arm -M microbit -display none -serial none -monitor none -semihosting -kernel driver"));
     });
 }
@@ -82,11 +115,13 @@ fn it_agrees_on_a_cortex_m0() {
 #[test]
 #[ignore = "needs avr-gcc, QEMU and the imported models"]
 fn it_agrees_on_an_atmega328p_with_its_tables_in_flash() {
-    for_each_header(|scratch, case, form| {
-        let batch = AVR_WORDS / (case.rows[0].len() + 2);
+    for_each_case(EVERY_FORM, |scratch, case, form| {
+        // As many words of rows as leave room for the model, and for the loader.
+        let words = if form == Form::Loaded { 1800 } else { 2400 };
+        let batch = words / (case.rows[0].len() + 3);
         for first in (0..case.rows.len()).step_by(batch) {
             write_case(scratch, case, form, first..case.rows.len().min(first + batch));
-            compile(scratch, "avr-gcc", "-std=c99 -Os -mmcu=atmega328p");
+            compile(scratch, form, "avr-gcc", &format!("{ATMEGA328P} {ONLY_WHAT_IS_USED}"));
             let sizes = succeed(&mut scratch.command("avr-size", "driver"));
             assert_eq!(sizes.split_whitespace().nth(7), Some("0"), "data in RAM: {sizes}");
             // The chip cannot end the emulator, so it is stopped once it has said its line.
@@ -103,6 +138,23 @@ fn it_agrees_on_an_atmega328p_with_its_tables_in_flash() {
             succeed(Command::new("kill").arg(qemu.id().to_string()));
             qemu.wait().unwrap();
             assert_eq!(line.unwrap().unwrap(), "Y");
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs arm-none-eabi-gcc, avr-gcc and the imported models"]
+fn the_integer_calls_link_no_floating_point_and_no_division() {
+    // Parts of the names of the compilers' routines, such as `__aeabi_fadd`, `__addsf3` and `__udivmodsi4`.
+    const ROUTINES: [&str; 6] = ["div", "aeabi_f", "2f", "sf2", "sf3", "float"];
+    for_each_case(EVERY_FORM, |scratch, case, form| {
+        write_case(scratch, case, form, 0..1);
+        for (tools, flags) in [("arm-none-eabi", CORTEX_M0), ("avr", ATMEGA328P)] {
+            compile(scratch, form, &format!("{tools}-gcc"), &format!("{flags} {ONLY_WHAT_IS_USED} -DINTEGERS_ONLY"));
+            let symbols = succeed(&mut scratch.command(format!("{tools}-nm"), "driver"));
+            let routines = symbols.split_whitespace().filter(|name| name.starts_with("__"));
+            let linked: Vec<_> = routines.filter(|name| ROUTINES.iter().any(|part| name.contains(part))).collect();
+            assert!(linked.is_empty(), "{tools}: {linked:?}");
         }
     });
 }

@@ -20,6 +20,7 @@ mod layers;
 mod learning;
 mod library;
 mod live;
+mod loader;
 mod logs;
 mod missing;
 mod pictures;
