@@ -39,7 +39,7 @@ static treelet_status treelet_check_side(treelet_model *m, const size_t *sizes, 
 
 /* How many entries the leaf table has. It is SIZE_MAX unless they are whole, their classes exist,
  * and the last one ends its list. */
-static size_t treelet_count_leaves(const treelet_model *m, size_t size) {
+TREELET_OUTLINE size_t treelet_count_leaves(const treelet_model *m, size_t size) {
     size_t at, count = 0;
     uint32_t entry = 1;
     for (at = 0; m->score_width > 0 && size - at >= m->entry_size; at += m->entry_size, count++) {
@@ -51,7 +51,7 @@ static size_t treelet_count_leaves(const treelet_model *m, size_t size) {
 }
 
 /* Checks each tree, counts the rounds, and finds where the entries of `roots` end. There are `nodes` nodes in all. */
-static treelet_status treelet_check_trees(treelet_model *m, const size_t *sizes, size_t nodes) {
+TREELET_OUTLINE treelet_status treelet_check_trees(treelet_model *m, const size_t *sizes, size_t nodes) {
     const uint8_t *node = m->nodes;
     size_t entries = treelet_count_leaves(m, sizes[TREELET_LEAVES]);
     size_t width = m->child_width, roots_left = sizes[TREELET_ROOTS];

@@ -1,8 +1,9 @@
 /* Predicts for a row with a loaded model. */
 #include "treelet.h"
 
-static uint32_t treelet_walk(const treelet_model *m, const uint8_t *node, const void *row);
-#define TREELET_WALK treelet_walk
+TREELET_OUTLINE uint32_t treelet_walk_any(const treelet_model *m, const uint8_t *node, const void *row);
+TREELET_OUTLINE uint32_t treelet_walk_compact(const treelet_model *m, const uint8_t *node, const void *row);
+#define TREELET_WALK(m, node, row) ((m)->is_compact ? treelet_walk_compact(m, node, row) : treelet_walk_any(m, node, row))
 #include "treelet_trees.h"
 
 /* The walk for any model. */
@@ -11,10 +12,9 @@ TREELET_OUTLINE uint32_t treelet_walk_any(const treelet_model *m, const uint8_t 
 }
 
 /* Most models have float inputs, thresholds alone, and tests and links of one byte. For those the
- * same walk is compiled once more, with these facts as constants, which makes it twice as fast. */
-static uint32_t treelet_walk(const treelet_model *m, const uint8_t *node, const void *row) {
+ * same walk is compiled once more, with these facts as constants, which makes it faster. */
+TREELET_OUTLINE uint32_t treelet_walk_compact(const treelet_model *m, const uint8_t *node, const void *row) {
     treelet_model compact;
-    if (!m->is_compact) return treelet_walk_any(m, node, row);
     compact.input_type = TREELET_F32;
     compact.test_width = compact.child_width = 1;
     compact.has_sets = compact.has_sums = 0;

@@ -12,7 +12,7 @@ use crate::support::error::Result;
 const TEMPLATE: &str = include_str!("templates/model.h.jinja");
 
 pub(super) fn write(model: &Compiled, inline: bool, prefix: &str) -> Result<String> {
-    let file = *model.model().file();
+    let file = model.model().file();
     let mut runtime = vec![source::C_INPUT, source::C_LINK];
     let mut tables = Vec::new();
     if !inline {
@@ -36,7 +36,6 @@ pub(super) fn write(model: &Compiled, inline: bool, prefix: &str) -> Result<Stri
         runtime => runtime.into_iter().map(|text| made_private(text, prefix)).collect::<Vec<_>>(),
         fields => fields.map(|(name, value)| (name, renamed(&value, prefix))).collect::<Vec<_>>(),
         tables,
-        fraction_bits => 16,
     };
     render(TEMPLATE, model, Syntax::C { prefix }, inline, extra)
 }
@@ -61,11 +60,10 @@ fn fields(file: &File, program: &Program) -> Vec<(&'static str, String)> {
         Leaves::Sparse => ("TREELET_SPARSE", 1 + u8::from(header.classes > 128)),
     };
     let has_whole_votes = header.leaves == Leaves::Sparse && header.link == Link::Vote;
-    // Bounds for stopping early may follow the entries of `roots`: a shift, and a byte for each round but the last.
     let root_size = u32::from(header.layout.child) << u8::from(!trees.leaves.is_empty());
     let root_entries = (header.trees - 1) * root_size;
-    let rounds = header.trees.div_ceil(trees.trees_per_round());
-    let has_bounds = trees.roots.len() >= (root_entries + rounds) as usize;
+    // Bounds for stopping early may follow the entries of `roots`.
+    let has_bounds = trees.roots.len() > root_entries as usize;
     let mut fields = vec![
         ("input_type", type_constant(header.input)),
         ("link", link.to_owned()),
@@ -76,14 +74,14 @@ fn fields(file: &File, program: &Program) -> Vec<(&'static str, String)> {
         ("child_width", width(header.layout.child)),
         ("shared_width", width(header.layout.shared)),
         ("score_width", width(header.layout.score)),
-        ("node_size", size(trees.node_size() as u32)),
+        ("node_size", width(header.layout.test + header.layout.operand + 2 * header.layout.child)),
         ("entry_size", width(class_width + header.layout.score)),
         ("class_width", width(class_width)),
         ("inputs", size(header.inputs)),
         ("classes", size(header.classes)),
         ("trees", size(header.trees)),
-        ("trees_per_round", size(trees.trees_per_round())),
-        ("rounds", size(rounds)),
+        ("trees_per_round", size(program.trees_per_round() as u32)),
+        ("rounds", size(program.rounds() as u32)),
         ("whole_votes", word(if has_whole_votes { header.classes } else { 0 })),
         ("roots_end", format!("(treelet_roots + {root_entries}u)")),
         ("span", word(header.span)),
