@@ -48,8 +48,8 @@ treelet_status treelet_slots_init(treelet_slots *slots, const treelet_flash *fla
 /* Takes only models that have probabilities. The fingerprint does not say whether one does. */
 void treelet_slots_require_probabilities(treelet_slots *slots);
 
-/* Loads the newest valid model, or gives TREELET_ERROR_NOT_A_MODEL if there is none. The model stays
- * good through the next update, and until the treelet_slots_begin after that one has finished. */
+/* Loads the newest valid model, or gives TREELET_ERROR_NOT_A_MODEL if there is none. It can run while
+ * an update arrives. Load the new one after that, because the next update erases the old one. */
 treelet_status treelet_slots_active(treelet_slots *slots, treelet_model *model);
 
 /* Erases the spare slot, and drops any update under way. */
