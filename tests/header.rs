@@ -9,7 +9,8 @@ use crate::support::{Scratch, assert_has, repository, succeed};
 use crate::zoo::{self, Case, SILENT};
 
 pub const WARNINGS: &str = "-Wall -Wextra -pedantic -Wconversion -Wshadow -Werror";
-const CORTEX_M0: &str = "-std=c99 -Os -mthumb -mcpu=cortex-m0 -nostartfiles --specs=nano.specs -T link.ld";
+const CORTEX_M0: &str =
+    "-std=c99 -Os -mthumb -mcpu=cortex-m0 -nostartfiles --specs=nano.specs -T link.ld";
 const ATMEGA328P: &str = "-std=c99 -Os -mmcu=atmega328p";
 const ONLY_WHAT_IS_USED: &str = "-ffunction-sections -fdata-sections -Wl,--gc-sections";
 
@@ -26,20 +27,38 @@ fn write_case(scratch: &Scratch, case: &Case, form: Form, rows: std::ops::Range<
     let model = case.model();
     scratch.write("m.bin", &case.bytes);
     scratch.write("link.ld", include_str!("../benches/device/link.ld"));
-    scratch.ok(if form == Form::Inline { "export m.bin -o m.h --inline" } else { "export m.bin -o m.h" });
+    scratch.ok(if form == Form::Inline {
+        "export m.bin -o m.h --inline"
+    } else {
+        "export m.bin -o m.h"
+    });
     let header = scratch.text("m.h");
-    let fraction_bits = header.lines().find_map(|line| line.strip_prefix("#define MODEL_FRACTION_BITS "));
+    let fraction_bits =
+        header.lines().find_map(|line| line.strip_prefix("#define MODEL_FRACTION_BITS "));
     assert_eq!(fraction_bits.is_none(), model.classifies());
-    let fraction_bits = fraction_bits.map_or(0, |bits| bits.trim_matches(['(', ')']).parse().unwrap());
+    let fraction_bits =
+        fraction_bits.map_or(0, |bits| bits.trim_matches(['(', ')']).parse().unwrap());
 
     let rows = &case.rows[rows];
     let window = model.window().map_or(0, |window| window.length);
-    let words = rows.iter().zip(outcomes(&model, model.input_type(), rows, fraction_bits)).flat_map(|(row, outcomes)| {
-        let word = |call: usize| outcomes[call + if window > 0 { 4 } else { 0 }].ok().flatten().unwrap_or(SILENT);
-        row.iter().copied().chain([word(0), word(3), word(if model.classifies() { 2 } else { 1 })])
-    });
+    let words = rows
+        .iter()
+        .zip(outcomes(&model, model.input_type(), rows, fraction_bits))
+        .flat_map(|(row, outcomes)| {
+            let word = |call: usize| {
+                outcomes[call + if window > 0 { 4 } else { 0 }].ok().flatten().unwrap_or(SILENT)
+            };
+            row.iter().copied().chain([
+                word(0),
+                word(3),
+                word(if model.classifies() { 2 } else { 1 }),
+            ])
+        });
     let defines = [
-        ("VALUE", ["float", "uint8_t", "int16_t", "int32_t"][model.input_type() as usize].to_owned()),
+        (
+            "VALUE",
+            ["float", "uint8_t", "int16_t", "int32_t"][model.input_type() as usize].to_owned(),
+        ),
         ("TYPE", format!("TREELET_{}", model.input_type().name().to_uppercase())),
         ("INPUTS", model.inputs().to_string()),
         ("CLASSES", model.classes().to_string()),
@@ -53,7 +72,8 @@ fn write_case(scratch: &Scratch, case: &Case, form: Form, rows: std::ops::Range<
     let mut text = defines.map(|(name, value)| format!("#define {name} {value}\n")).concat();
     if form == Form::Loaded {
         scratch.ok("runtime -o .");
-        text += &format!("#define LOADED\n#define TREELET_MAX_CLASSES {}\n", model.classes().max(1));
+        text +=
+            &format!("#define LOADED\n#define TREELET_MAX_CLASSES {}\n", model.classes().max(2));
     }
     scratch.write("case.h", text);
 }
@@ -97,7 +117,12 @@ fn it_is_clean_c_and_cpp_and_agrees_under_the_sanitizer() {
     for_each_case(&[Form::Table, Form::Inline], |scratch, case, form| {
         write_case(scratch, case, form, 0..case.rows.len());
         compile(scratch, form, "g++", "-std=c++11 -fsyntax-only -x c++");
-        compile(scratch, form, "gcc", "-std=c99 -O1 -fsanitize=undefined -fno-sanitize-recover=all");
+        compile(
+            scratch,
+            form,
+            "gcc",
+            "-std=c99 -O1 -fsanitize=undefined -fno-sanitize-recover=all",
+        );
         assert_eq!(succeed(&mut Command::new(scratch.path("driver"))), "agrees\n");
     });
 }
@@ -150,10 +175,16 @@ fn the_integer_calls_link_no_floating_point_and_no_division() {
     for_each_case(EVERY_FORM, |scratch, case, form| {
         write_case(scratch, case, form, 0..1);
         for (tools, flags) in [("arm-none-eabi", CORTEX_M0), ("avr", ATMEGA328P)] {
-            compile(scratch, form, &format!("{tools}-gcc"), &format!("{flags} {ONLY_WHAT_IS_USED} -DINTEGERS_ONLY"));
+            compile(
+                scratch,
+                form,
+                &format!("{tools}-gcc"),
+                &format!("{flags} {ONLY_WHAT_IS_USED} -DINTEGERS_ONLY"),
+            );
             let symbols = succeed(&mut scratch.command(format!("{tools}-nm"), "driver"));
             let routines = symbols.split_whitespace().filter(|name| name.starts_with("__"));
-            let linked: Vec<_> = routines.filter(|name| ROUTINES.iter().any(|part| name.contains(part))).collect();
+            let linked: Vec<_> =
+                routines.filter(|name| ROUTINES.iter().any(|part| name.contains(part))).collect();
             assert!(linked.is_empty(), "{tools}: {linked:?}");
         }
     });

@@ -41,7 +41,12 @@ pub fn outcomes(model: &Model, input: InputType, rows: &[Vec<u32>], bits: i8) ->
     }
 }
 
-fn outcomes_of<I: Input>(model: &Model, rows: &[Vec<u32>], bits: i8, value: fn(u32) -> I) -> Vec<Vec<Outcome>> {
+fn outcomes_of<I: Input>(
+    model: &Model,
+    rows: &[Vec<u32>],
+    bits: i8,
+    value: fn(u32) -> I,
+) -> Vec<Vec<Outcome>> {
     let answer = |prediction| match prediction {
         Prediction::Class(class) => class as u32,
         Prediction::Value(value) => f32::to_bits(value),
@@ -66,7 +71,9 @@ fn outcomes_of<I: Input>(model: &Model, rows: &[Vec<u32>], bits: i8, value: fn(u
                 streams[0].push(model, sample).map(|it| it.map(answer)),
                 streams[1].push_fixed(model, sample, bits).map(|it| it.map(|fixed| fixed as u32)),
                 streams[2].push_with_confidence(model, sample).map(|it| it.map(confident)),
-                streams[3].push_with_probabilities(model, sample, &mut chances).map(|it| it.map(|_| digest(&chances))),
+                streams[3]
+                    .push_with_probabilities(model, sample, &mut chances)
+                    .map(|it| it.map(|_| digest(&chances))),
             ]);
         }
         outcomes
@@ -90,9 +97,20 @@ impl Trial {
 
     /// As tests/device/transcript.c reads it.
     fn encoded(&self) -> Vec<u8> {
-        let counts = [self.input as u32, self.fraction_bits as u32, self.rows.len() as u32, self.rows[0].len() as u32];
-        let words = counts.iter().chain(self.rows.iter().flatten()).flat_map(|word| word.to_le_bytes());
-        (self.bytes.len() as u32).to_le_bytes().into_iter().chain(self.bytes.clone()).chain(words).collect()
+        let counts = [
+            self.input as u32,
+            self.fraction_bits as u32,
+            self.rows.len() as u32,
+            self.rows[0].len() as u32,
+        ];
+        let words =
+            counts.iter().chain(self.rows.iter().flatten()).flat_map(|word| word.to_le_bytes());
+        (self.bytes.len() as u32)
+            .to_le_bytes()
+            .into_iter()
+            .chain(self.bytes.clone())
+            .chain(words)
+            .collect()
     }
 
     /// The line that tests/device/transcript.c should print.
@@ -109,6 +127,26 @@ impl Trial {
             Err(error) => format!(" {}", status(error)),
         };
         facts.into_iter().chain(outcomes).map(spelled).collect()
+    }
+
+    /// A line's words, without the call whose answer rests on a promise that a mutant may break.
+    fn comparable<'a>(&self, line: &'a str) -> Vec<&'a str> {
+        let left_out = Model::from_bytes(&self.bytes).ok().and_then(|model| {
+            let has_margin_step = model.file().trees.header.margin_step > 0;
+            match model.classes() {
+                // A regression has no margin step. If it is given one, Rust's `predict` stops early.
+                0 if has_margin_step => Some(0),
+                // A leaf lists its winner first. With this many classes, Rust's confidence trusts that.
+                33.. if model.trees() == 1 => Some(2),
+                _ => None,
+            }
+        });
+        // Two facts come before the calls.
+        let words = line.split_whitespace().enumerate();
+        words
+            .filter(|(place, _)| *place < 2 || Some((place - 2) % 4) != left_out)
+            .map(|word| word.1)
+            .collect()
     }
 }
 
@@ -128,7 +166,9 @@ fn mutated(file: &[u8], random: &mut Random) -> Vec<u8> {
     for _ in 0..=random.below(3) {
         // The header and the end hold the most kinds of fields.
         let near = random.below(bytes.len().min(36));
-        let at = [near, bytes.len() - 1 - near, random.below(bytes.len()), random.below(bytes.len())][random.below(4)];
+        let at =
+            [near, bytes.len() - 1 - near, random.below(bytes.len()), random.below(bytes.len())]
+                [random.below(4)];
         match random.below(16) {
             0 => bytes.insert(at, random.below(256) as u8),
             1 => drop(bytes.remove(at)),
@@ -150,7 +190,8 @@ fn mutated(file: &[u8], random: &mut Random) -> Vec<u8> {
 /// A mutant of `file`, with some of the case's rows, stretched to as many inputs as it now takes.
 fn mutant(case: &Case, file: &[u8], random: &mut Random) -> Trial {
     let bytes = mutated(file, random);
-    let model = Model::from_bytes(&bytes).ok().filter(|_| random.below(50) > 0).unwrap_or(case.model());
+    let model =
+        Model::from_bytes(&bytes).ok().filter(|_| random.below(50) > 0).unwrap_or(case.model());
     let count = if case.model().window().is_some() { 24 } else { 4 };
     let rows = case.rows.iter().cycle().skip(random.below(case.rows.len())).take(count);
     let rows = rows.map(|row| row.iter().cycle().take(model.inputs()).copied().collect()).collect();
@@ -163,8 +204,11 @@ fn mutant(case: &Case, file: &[u8], random: &mut Random) -> Trial {
 fn every_call_agrees_with_rust_over_the_zoo() {
     let cases = zoo::all();
     let trials: Vec<Trial> = cases.iter().copied().map(Trial::of).collect();
-    for ((case, trial), said) in cases.iter().zip(&trials).zip(transcripts(&trials, EVERY_CLASS)) {
-        assert_eq!(said, trial.transcript(), "{}", case.name);
+    for fast in [0, 1] {
+        let lines = transcripts(&trials, &format!("{EVERY_CLASS} -DTREELET_FAST_WALKS={fast}"));
+        for ((case, trial), said) in cases.iter().zip(&trials).zip(lines) {
+            assert_eq!(said, trial.transcript(), "{}", case.name);
+        }
     }
 }
 
@@ -180,12 +224,33 @@ fn mutated_files_get_the_same_refusals_and_answers_as_in_rust() {
         trials.extend((0..2000).map(|_| mutant(case, &stripped, &mut random)));
     }
     let mut verdicts = BTreeMap::new();
+    let mut differences = Vec::new();
     for (trial, said) in trials.iter().zip(transcripts(&trials, EVERY_CLASS)) {
-        assert_eq!(said, trial.transcript(), "{:?}", trial.bytes);
-        *verdicts.entry(Model::from_bytes(&trial.bytes).map_or_else(status, |_| "Ok".to_owned())).or_insert(0) += 1;
+        let expected = trial.transcript();
+        if trial.comparable(&said) != trial.comparable(&expected) {
+            differences.push(format!("C:   {said}\nRust:{expected}\n{:?}\n", trial.bytes));
+        }
+        *verdicts
+            .entry(Model::from_bytes(&trial.bytes).map_or_else(status, |_| "Ok".to_owned()))
+            .or_insert(0) += 1;
     }
+    assert!(
+        differences.is_empty(),
+        "{} differ:\n{}",
+        differences.len(),
+        differences[..differences.len().min(8)].concat()
+    );
     println!("{verdicts:?}");
-    let every = ["Checksum", "Malformed", "NotAModel", "Ok", "Section", "TrailingBytes", "Truncated", "Version"];
+    let every = [
+        "Checksum",
+        "Malformed",
+        "NotAModel",
+        "Ok",
+        "Section",
+        "TrailingBytes",
+        "Truncated",
+        "Version",
+    ];
     assert!(verdicts.keys().eq(every), "{verdicts:?}");
     assert!(verdicts["Ok"].min(verdicts["Malformed"]) > trials.len() / 10, "{verdicts:?}");
 }
@@ -196,7 +261,7 @@ fn a_build_without_a_kind_refuses_models_of_it_and_runs_the_others() {
     let cases = zoo::all();
     let trials: Vec<Trial> = cases.iter().copied().map(Trial::of).collect();
     for (kind, needed_by, not_by) in [
-        ("CATEGORIES=0", "many_way", "oblique"),
+        ("CATEGORIES=0", "many_way", "short_thresholds"),
         ("OBLIQUE=0", "oblique", "many_way"),
         ("MISSING_MARKERS=0", "markers", "tree"),
         ("EXPONENTIAL=0", "sk_poisson", "regression"),

@@ -127,7 +127,12 @@ fn setting() -> (Device, [Vec<u8>; 4]) {
             scratch.bytes("m.bin")
         });
     let fingerprint = Model::from_bytes(&files[0]).unwrap().fingerprint();
-    let flash = Flash { bytes: vec![0; CAPACITY], power: usize::MAX, has_ecc: false, torn: BTreeSet::new() };
+    let flash = Flash {
+        bytes: vec![0; CAPACITY],
+        power: usize::MAX,
+        has_ecc: false,
+        torn: BTreeSet::new(),
+    };
     (Device { flash, fingerprint }, files)
 }
 
@@ -210,7 +215,8 @@ fn the_range_must_be_whole_erase_units_inside_the_flash() {
 fn slots_that_release_0_1_0_wrote_are_found() {
     let (mut device, [old, new, newest, _]) = setting();
     let slot = |sequence: u32, file: &[u8]| {
-        let mut slot = [&sequence.to_le_bytes(), &(!sequence).to_le_bytes(), &[0xff; 24][..], file].concat();
+        let mut slot =
+            [&sequence.to_le_bytes(), &(!sequence).to_le_bytes(), &[0xff; 24][..], file].concat();
         slot.resize(512, 0xff);
         slot
     };
@@ -219,7 +225,10 @@ fn slots_that_release_0_1_0_wrote_are_found() {
     assert_eq!(device.running(), Some(new.len()));
     device.update(&newest, true).unwrap();
     let written = 32 + newest.len();
-    assert_eq!(device.flash.bytes[SLOTS.start as usize + 512..][..written], slot(8, &newest)[..written]);
+    assert_eq!(
+        device.flash.bytes[SLOTS.start as usize + 512..][..written],
+        slot(8, &newest)[..written]
+    );
 }
 
 /// Gives tests/device/slots.c and Rust the same flash and the same update, and compares what they leave.

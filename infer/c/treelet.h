@@ -11,9 +11,19 @@
 
 #include "treelet_base.h"
 
-/* A model with more classes is refused as unsupported. Predicting takes four bytes of stack for each. */
+/* A model with more classes is refused as unsupported. It must be 2 or more. Predicting takes four
+ * bytes of stack for each. */
 #ifndef TREELET_MAX_CLASSES
 #define TREELET_MAX_CLASSES 32
+#endif
+
+/* With 0, the most common layouts get no walks of their own: less flash, and more instructions. */
+#ifndef TREELET_FAST_WALKS
+#ifdef __AVR__
+#define TREELET_FAST_WALKS 0
+#else
+#define TREELET_FAST_WALKS 1
+#endif
 #endif
 
 /* The most predictions that can vote in a stream. */

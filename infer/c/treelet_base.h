@@ -28,7 +28,7 @@
 
 #if defined(__GNUC__)
 #define TREELET_INLINE static inline __attribute__((always_inline))
-#define TREELET_OUTLINE static __attribute__((noinline))
+#define TREELET_OUTLINE static __attribute__((noinline, unused))
 #else
 #define TREELET_INLINE static inline
 #define TREELET_OUTLINE static
@@ -65,8 +65,10 @@ typedef struct treelet_model {
     /* Bytes in a node, in an entry of the leaf table, and in the class that starts such an entry. */
     uint8_t node_size, entry_size, class_width;
     uint8_t has_sets, has_sums, has_one_scale, has_leaf_table, has_bias, has_bounds;
-    /* Whether it has passed the loader's checks, and whether the loader's faster walk can run it. */
-    uint8_t is_loaded, is_compact;
+    /* Whether it has passed the loader's checks. */
+    uint8_t is_loaded;
+    /* The operand's width if treelet_predict.c may run the model as a compact one, and otherwise 0. */
+    uint8_t compact_width;
     uint8_t has_window, sample_type, channels, vote;
     uint32_t inputs, classes, trees, span, zero, margin_step, rounds, trees_per_round;
     /* Leaf numbers below this are a whole vote for that class, and have no entry in the table. */

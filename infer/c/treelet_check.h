@@ -141,7 +141,10 @@ static treelet_status treelet_check(treelet_model *m, const size_t *sizes, uint3
     if ((!TREELET_EXPONENTIAL && m->link == TREELET_LINK_EXPONENTIAL) || (!TREELET_WINDOWS && m->has_window)) return TREELET_ERROR_UNSUPPORTED;
 
     if (TREELET_MISSING_MARKERS) *(m->has_window ? &m->sample_marker_count : &m->marker_count) = sizes[TREELET_MARKERS] / 4u;
-    m->is_compact = (m->test_width | m->child_width) == 1 && (m->input_type | sizes[TREELET_SIDE] | sizes[TREELET_MARKERS]) == 0;
+    if (TREELET_FAST_WALKS && (m->test_width | m->child_width) == 1 && (m->input_type | sizes[TREELET_SIDE] | sizes[TREELET_MARKERS]) == 0) {
+        /* Only the walk for operands of one byte reads shared thresholds. */
+        if (m->operand_width == 1 || m->shared_width == 0) m->compact_width = m->operand_width;
+    }
     return treelet_check_trees(m, sizes, (size_t)nodes);
 }
 

@@ -48,11 +48,12 @@ TREELET_INLINE uint32_t treelet_nearest_float(int32_t x) {
 #if defined(__ARM_FP) || defined(__riscv_flen)
     return treelet_bits((float)x);
 #else
-    /* The sign and the exponent, less the 1 that the significand's leading bit adds to it. */
-    uint32_t magnitude = treelet_magnitude(x), top = x < 0 ? 256u + 157u : 157u, bits;
+    /* `top` is the sign and the exponent. */
+    uint32_t magnitude = treelet_magnitude(x), top = ((uint32_t)x >> 31 << 8) + 158u;
+    for (; !(magnitude >> 28); magnitude <<= 4) top -= 4;
     for (; !(magnitude >> 31); magnitude <<= 1) top--;
-    bits = (top << 23) + (magnitude >> 8);
-    return bits + ((magnitude << 24 | (bits & 1u)) > UINT32_C(0x80000000));
+    /* Drops the leading 1, and rounds off eight bits. A carry goes into the exponent, as it should. */
+    return (top << 23) + (((magnitude << 1 >> 1) + 127u + (magnitude >> 8 & 1u)) >> 8);
 #endif
 }
 

@@ -1,30 +1,44 @@
 /* Predicts for a row with a loaded model. */
 #include "treelet.h"
 
-TREELET_OUTLINE uint32_t treelet_walk_any(const treelet_model *m, const uint8_t *node, const void *row);
-TREELET_OUTLINE uint32_t treelet_walk_compact(const treelet_model *m, const uint8_t *node, const void *row);
-#define TREELET_WALK(m, node, row) ((m)->is_compact ? treelet_walk_compact(m, node, row) : treelet_walk_any(m, node, row))
+typedef uint32_t treelet_walker(const treelet_model *m, const uint8_t *node, const void *row);
+TREELET_INLINE treelet_walker *treelet_walker_of(const treelet_model *m);
+#define TREELET_WALK(m, node, row) treelet_walker_of(m)(m, node, row)
 #include "treelet_trees.h"
 
-/* The walk for any model. */
-TREELET_OUTLINE uint32_t treelet_walk_any(const treelet_model *m, const uint8_t *node, const void *row) {
-    return treelet_leaf(m, node, row);
-}
-
-/* Most models have float inputs, thresholds alone, and tests and links of one byte. For those the
- * same walk is compiled once more, with these facts as constants, which makes it faster. */
-TREELET_OUTLINE uint32_t treelet_walk_compact(const treelet_model *m, const uint8_t *node, const void *row) {
+/* Most models are compact: they have float inputs, thresholds alone, and tests and links of one
+ * byte. For those the same walk is compiled again with these facts as constants, which makes it faster. */
+TREELET_INLINE uint32_t treelet_walk_compact(const treelet_model *m, uint8_t operand_width, uint8_t shared_width, const uint8_t *node, const void *row) {
     treelet_model compact;
     compact.input_type = TREELET_F32;
     compact.test_width = compact.child_width = 1;
-    compact.has_sets = compact.has_sums = 0;
+    compact.operand_width = operand_width;
+    compact.shared_width = shared_width;
+    compact.node_size = (uint8_t)(operand_width + 3);
+    compact.has_sets = compact.has_sums = compact.has_one_scale = 0;
+    compact.side = compact.scales = compact.markers = NULL;
     compact.marker_count = 0;
-    compact.operand_width = m->operand_width;
-    compact.shared_width = m->shared_width;
-    compact.node_size = m->node_size;
+    compact.inputs = m->inputs;
     compact.span = m->span;
     compact.thresholds = m->thresholds;
     return treelet_leaf(&compact, node, row);
+}
+
+static uint32_t treelet_walk_whole_floats(const treelet_model *m, const uint8_t *node, const void *row) {
+    return treelet_walk_compact(m, 4, 0, node, row);
+}
+
+static uint32_t treelet_walk_half_floats(const treelet_model *m, const uint8_t *node, const void *row) {
+    return treelet_walk_compact(m, 2, 0, node, row);
+}
+
+static uint32_t treelet_walk_byte_operands(const treelet_model *m, const uint8_t *node, const void *row) {
+    return treelet_walk_compact(m, 1, m->shared_width, node, row);
+}
+
+TREELET_INLINE treelet_walker *treelet_walker_of(const treelet_model *m) {
+    static treelet_walker *const walkers[] = {treelet_walk, treelet_walk_byte_operands, treelet_walk_half_floats, treelet_walk, treelet_walk_whole_floats};
+    return TREELET_FAST_WALKS ? walkers[m->compact_width] : treelet_walk;
 }
 
 TREELET_INLINE treelet_status treelet_accepts_row(const treelet_model *model, enum treelet_type type, size_t count) {
@@ -34,7 +48,7 @@ TREELET_INLINE treelet_status treelet_accepts_row(const treelet_model *model, en
     return count == model->inputs ? TREELET_OK : TREELET_ERROR_INPUT_COUNT;
 }
 
-void treelet_answer_(const treelet_model *model, const void *row, treelet_prediction *answer) {
+TREELET_INLINE void treelet_answer(const treelet_model *model, const void *row, treelet_prediction *answer) {
     int32_t scores[TREELET_MAX_CLASSES];
     if (model->classes > 0) {
         answer->class_number = treelet_classify(model, row, scores);
@@ -42,6 +56,10 @@ void treelet_answer_(const treelet_model *model, const void *row, treelet_predic
         treelet_sum_scores(model, row, scores, 0);
         answer->value = treelet_value(model, scores[0]);
     }
+}
+
+void treelet_answer_(const treelet_model *model, const void *row, treelet_prediction *answer) {
+    treelet_answer(model, row, answer);
 }
 
 /* Sums the scores of all the trees, and gives the class with the highest. */
@@ -53,7 +71,7 @@ int treelet_all_scores_(const treelet_model *model, const void *row, int32_t *sc
 
 treelet_status treelet_predict(const treelet_model *model, enum treelet_type type, const void *row, size_t count, treelet_prediction *answer) {
     treelet_status status = treelet_accepts_row(model, type, count);
-    if (status == TREELET_OK) treelet_answer_(model, row, answer);
+    if (status == TREELET_OK) treelet_answer(model, row, answer);
     return status;
 }
 

@@ -48,8 +48,8 @@ TREELET_INLINE int treelet_is_in_set(const treelet_model *m, const uint8_t *at, 
 TREELET_INLINE int treelet_key_is_above(uint32_t key, const uint8_t *at, size_t width) {
     int32_t whole = treelet_signed(key), top = whole < 0 ? ~(~whole >> 24) : whole >> 24;
     int32_t stored = treelet_read_signed_byte(at + (width - 1u));
-    if (top > stored) return 1;
     if (top < stored) return 0;
+    if (top > stored) return 1;
     if (width > 1) {
         uint8_t second = (uint8_t)(key >> 16);
         if (second > TREELET_BYTE(at + (width - 2u))) return 1;
@@ -112,9 +112,14 @@ TREELET_INLINE uint32_t treelet_leaf(const treelet_model *m, const uint8_t *node
     return link - TREELET_GET(m, span);
 }
 
-/* The loader defines this, to choose between two copies of treelet_leaf. */
+/* The same as a function of its own, where the loop has all the registers to itself. */
+TREELET_OUTLINE uint32_t treelet_walk(const treelet_model *m, const uint8_t *node, const void *row) {
+    return treelet_leaf(m, node, row);
+}
+
+/* The loader defines this, to choose among several copies of treelet_leaf. */
 #ifndef TREELET_WALK
-#define TREELET_WALK treelet_leaf
+#define TREELET_WALK(m, node, row) (TREELET_GET(m, trees) > 1 ? treelet_walk(m, node, row) : treelet_leaf(m, node, row))
 #endif
 
 /* Adds with wrapping, since a file may hold any scores. */
@@ -132,12 +137,12 @@ TREELET_INLINE const uint8_t *treelet_entry(const treelet_model *m, size_t base,
     return TREELET_GET(m, leaves) + (base + (size_t)leaf) * TREELET_GET(m, entry_size);
 }
 
-/* Adds a leaf's scores. */
+/* Adds a leaf's scores. In regression, the caller takes `zero` off. */
 TREELET_INLINE void treelet_add_leaf(const treelet_model *m, size_t base, uint32_t leaf, size_t turn, int32_t *scores) {
     uint32_t whole_votes = TREELET_GET(m, whole_votes);
     if (TREELET_GET(m, leaf_kind) == TREELET_SCALAR) {
         if (TREELET_GET(m, score_width)) leaf = treelet_read(treelet_entry(m, base, leaf), TREELET_GET(m, score_width));
-        treelet_add(scores + treelet_class_of_turn(m, turn), leaf - TREELET_GET(m, zero));
+        treelet_add(scores + treelet_class_of_turn(m, turn), leaf - (TREELET_GET(m, classes) ? TREELET_GET(m, zero) : 0u));
     } else if (leaf < whole_votes || !TREELET_GET(m, has_leaf_table)) {
         treelet_add(scores + leaf, TREELET_GET(m, margin_step));
     } else {
@@ -171,6 +176,8 @@ static inline void treelet_sum_scores(const treelet_model *m, const void *row, i
         treelet_add(scores + treelet_class_of_turn(m, turn), treelet_read(TREELET_GET(m, bias) + 4u * turn, 4));
         margin = UINT32_MAX;
     }
+    /* In regression every tree adds to the one score, so `zero` is taken off for them all at once. */
+    if (!TREELET_GET(m, classes)) treelet_add(scores, 0u - TREELET_GET(m, zero) * (uint32_t)TREELET_GET(m, trees));
     for (turn = 0;;) {
         treelet_add_leaf(m, base, TREELET_WALK(m, node, row), turn, scores);
         if (TREELET_GET(m, trees) == 1 || root == TREELET_GET(m, roots_end)) return;
