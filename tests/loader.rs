@@ -131,16 +131,9 @@ impl Trial {
 
     /// A line's words, without the call whose answer rests on a promise that a mutant may break.
     fn comparable<'a>(&self, line: &'a str) -> Vec<&'a str> {
-        let left_out = Model::from_bytes(&self.bytes).ok().and_then(|model| {
-            let has_margin_step = model.file().trees.header.margin_step > 0;
-            match model.classes() {
-                // A regression has no margin step. If it is given one, Rust's `predict` stops early.
-                0 if has_margin_step => Some(0),
-                // A leaf lists its winner first. With this many classes, Rust's confidence trusts that.
-                33.. if model.trees() == 1 => Some(2),
-                _ => None,
-            }
-        });
+        // A leaf lists its winner first. In one tree of over 32 classes, Rust's confidence trusts that.
+        let trusts = |model: Model| model.classes() > 32 && model.trees() == 1;
+        let left_out = Model::from_bytes(&self.bytes).is_ok_and(trusts).then_some(2);
         // Two facts come before the calls.
         let words = line.split_whitespace().enumerate();
         words

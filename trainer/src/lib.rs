@@ -21,6 +21,7 @@ mod compile;
 mod dataset;
 mod evaluate;
 mod export;
+mod footprint;
 mod import;
 mod learn;
 mod model;
@@ -39,7 +40,8 @@ pub use evaluate::{
     ClassScore, ColumnProfile, Confusion, Correlation, Detail, Evaluation, Importance, Leak,
     LeakyInput, Profile, Runner,
 };
-pub use export::{ExportOptions, Language, save_c_runtime};
+pub use export::{ExportOptions, save_c_runtime};
+pub use footprint::{Cpu, Device, Footprint, Language, Limits, Parts};
 pub use import::{ImportOptions, Library};
 pub use infer::window::Votes;
 pub use infer::{InputType, Prediction};

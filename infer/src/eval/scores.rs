@@ -117,7 +117,8 @@ impl Tables<'_> {
             let left = classes - first;
             let mut scores = [0; N];
             let batch = &mut scores[..if left < N { left } else { N }];
-            let leader = self.sum::<I, CONSTANT>(row, batch, first as u32, classes <= N);
+            let leader =
+                self.sum::<I, CONSTANT>(row, batch, first as u32, classes > 1 && classes <= N);
             if leader.score > winner.1 || CONSTANT && classes <= N {
                 winner = (first + leader.class, leader.score);
             }

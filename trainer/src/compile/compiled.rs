@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use infer::Model;
 use infer::tools::File;
 use infer::window::Votes;
-use infer::{InputType, Model};
 
-use super::{Precision, Program, Scoring, compile, decode, file, names};
+use super::{Precision, Program, compile, decode, file, names};
 use crate::model::ensemble::Ensemble;
 use crate::model::tree::{Split, Test, Tree};
 use crate::model::{Column, Schema};
@@ -127,38 +127,9 @@ impl Compiled {
     pub fn stream_bytes(&self) -> Option<usize> {
         let schema = self.schema();
         let window = schema.window.as_ref()?;
-        let value = match schema.input {
-            InputType::U8 => 1,
-            InputType::I16 => 2,
-            InputType::F32 | InputType::I32 => 4,
-        };
         let votes = if window.vote > 1 { size_of::<Votes>() } else { 0 };
         // Besides the samples: their count, where the ring ends, and the samples to wait.
-        Some(
-            (value * window.length * schema.columns.len() + 12).next_multiple_of(4)
-                + votes.next_multiple_of(4),
-        )
-    }
-
-    /// About how many bytes of code run this model on a Cortex-M0, built for size. The parts are
-    /// what `benches/device.py` measures.
-    pub fn runtime_bytes(&self, form: Form) -> usize {
-        let program = &self.program;
-        let only_if = |needed: bool, bytes: usize| if needed { bytes } else { 0 };
-        let link = match program.scoring {
-            Scoring::Linear { .. } | Scoring::Exponential { .. } => 70,
-            Scoring::Vote { .. } | Scoring::Softmax { .. } | Scoring::Float => 0,
-        };
-        let trees = match form {
-            Form::Named | Form::Stripped => 6400,
-            Form::Source => {
-                190 + link
-                    + only_if(program.trees.len() > 1, 200)
-                    + only_if(program.has_sets(), 160)
-                    + only_if(program.has_sums(), 380)
-            }
-        };
-        trees + only_if(program.schema.window.is_some(), 1300)
+        Some((schema.sample_bytes() + 12).next_multiple_of(4) + votes.next_multiple_of(4))
     }
 }
 

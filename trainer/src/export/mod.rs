@@ -17,20 +17,9 @@ use std::path::Path;
 pub use runtime::save_c_runtime;
 
 use crate::compile::{Compiled, Form};
+use crate::footprint::Language;
 use crate::support::error::{Error, Result, error};
 use crate::support::files;
-
-/// What a model is written as.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Language {
-    /// A model file, for `Model::from_bytes`.
-    #[default]
-    Binary,
-    /// A Rust module.
-    Rust,
-    /// A self-contained C99 header.
-    C,
-}
 
 impl Language {
     /// By the extension: `.bin`, `.rs` or `.h`.

@@ -118,6 +118,16 @@ pub struct Schema {
 }
 
 impl Schema {
+    /// The bytes that a window's samples take; 0 for a model of rows.
+    pub(crate) fn sample_bytes(&self) -> usize {
+        let value = match self.input {
+            InputType::U8 => 1,
+            InputType::I16 => 2,
+            InputType::F32 | InputType::I32 => 4,
+        };
+        self.window.as_ref().map_or(0, |window| value * window.length * self.columns.len())
+    }
+
     /// Numbered columns, for a model that has no names.
     pub(crate) fn unnamed(input: InputType, columns: usize, kind: TargetKind) -> Self {
         let column =

@@ -9,6 +9,7 @@ use super::validation::{Estimate, Scheme, Validation, cross_validate};
 use crate::compile::{Compiled, Form};
 use crate::dataset::{Dataset, Fold};
 use crate::evaluate::{Detail, LeakyInput};
+use crate::footprint::{Device, Limits};
 use crate::learn::{Algorithm, ClassWeight, DepthScore, SizeScore};
 use crate::search::Constraints;
 use crate::support::error::Result;
@@ -26,7 +27,11 @@ pub struct BuildOptions {
     pub budget: Option<usize>,
     /// The most steps that one prediction may take.
     pub max_steps: Option<usize>,
-    /// The form that the budget is for.
+    /// The most flash, RAM and instructions that the model may take with its runtime.
+    pub limits: Limits,
+    /// The device that those are for.
+    pub device: Device,
+    /// The form that the budget and the limits are for.
     pub form: Form,
     /// Whether to keep probabilities. By default they are kept unless a budget has no room.
     pub probabilities: Option<bool>,
@@ -75,6 +80,8 @@ impl BuildOptions {
         Constraints {
             bytes: self.budget,
             steps: self.max_steps,
+            limits: self.limits,
+            device: self.device,
             form: self.form,
             probabilities: self.probabilities,
         }
@@ -146,7 +153,8 @@ pub(super) fn build_prepared(
     let Trained { model, algorithm, fit_seconds, depths, sizes, saturated } = trained;
     // The ranges get only the bytes that the trees have left.
     let remembering = model.with_ranges(&data.ranges)?;
-    let fits = options.budget.is_none_or(|budget| remembering.size(options.form) <= budget);
+    let fits = options.budget.is_none_or(|budget| remembering.size(options.form) <= budget)
+        && options.limits.allow(remembering.footprint(options.form, options.device));
     remarks.extend((!fits).then_some(Remark::RangesNotStored));
     let model = if fits { remembering } else { model };
     let algorithm = algorithm.or(options.learn.algorithm).unwrap_or_default();

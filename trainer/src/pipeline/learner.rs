@@ -227,7 +227,7 @@ impl Learner {
                 let ensemble = choice.train(data, rows, settings)?;
                 Ok(Trained {
                     algorithm: Some(choice.algorithm()),
-                    saturated: choice.saturated && constraints.bytes.is_some(),
+                    saturated: choice.saturated && constraints.limits_bytes(),
                     ..trained(start.elapsed().as_secs_f64(), constraints.compile(&ensemble)?)
                 })
             }

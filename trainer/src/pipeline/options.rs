@@ -135,7 +135,7 @@ impl Parameter {
 
             (_, Oblique) => message!(
                 [Algorithm = "oblique"] " is limited by " [MaxDepth] ", " [MaxLeaves] ", "
-                [MaxSteps] " and " [Budget] " alone"
+                [MaxSteps] ", " [Budget] " and the limits on the firmware alone"
             ),
             (Self::Trees(_), Cart | Id3 | C45) => {
                 message!([Trees] " needs " [Algorithm = "forest"] " or boost")
@@ -181,13 +181,13 @@ impl LearnOptions {
         let searches = has_budget || self.algorithm == Some(Algorithm::Oblique);
         if searches && self.parameters.iter().any(|parameter| parameter.is_searched()) {
             return Some(message!(
-                [Budget] ", " [MaxSteps] " and " [Algorithm = "oblique"] " choose the model's size and "
+                "limits such as " [Budget] " or " [Flash] ", and " [Algorithm = "oblique"] ", choose the model's size and "
                 "settings; leave out " [Trees] ", " [Prune] ", " [MaxDepth = "auto"] ", " [EarlyStop] ", "
                 [LearningRate] " and " [MaxFeatures]
             ));
         }
         (has_budget && self.is_classic()).then(|| {
-            message!([Budget] " and " [MaxSteps] " search cart, forest, boost and oblique, not id3 or c45")
+            message!("limits such as " [Budget] " or " [Flash] " search cart, forest, boost and oblique, not id3 or c45")
         })
     }
 

@@ -3,6 +3,7 @@
 use infer::Model;
 
 use crate::compile::{Compiled, Form, Precision, compile};
+use crate::footprint::{Device, Footprint, Limits};
 use crate::model::ensemble::Ensemble;
 use crate::support::error::Result;
 
@@ -14,7 +15,9 @@ const OPEN_BUDGET: usize = 16 << 10;
 pub(crate) struct Constraints {
     pub bytes: Option<usize>,
     pub steps: Option<usize>,
-    /// The form that `bytes` is for.
+    pub limits: Limits,
+    pub device: Device,
+    /// The form that `bytes` and `limits` are for.
     pub form: Form,
     /// Whether to keep probabilities; by default, if they fit.
     pub probabilities: Option<bool>,
@@ -22,15 +25,28 @@ pub(crate) struct Constraints {
 
 impl Constraints {
     pub fn is_limited(&self) -> bool {
-        self.bytes.is_some() || self.steps.is_some()
+        self.limits_bytes() || self.steps.is_some() || self.limits.any()
+    }
+
+    pub fn limits_bytes(&self) -> bool {
+        self.bytes.or(self.limits.flash).is_some()
+    }
+
+    /// No model within the constraints takes more steps than this.
+    pub fn most_steps(&self) -> Option<usize> {
+        let per_step = || self.device.instructions_per_step(self.form);
+        self.steps.into_iter().chain(self.limits.instructions.map(|most| most / per_step())).min()
     }
 
     /// The largest budget that a search tries.
     pub fn budget(&self) -> Budget {
         Budget {
-            bytes: self.bytes.unwrap_or(OPEN_BUDGET).min(u32::MAX as usize),
+            bytes: self.bytes.or(self.limits.flash).unwrap_or(OPEN_BUDGET).min(u32::MAX as usize),
             steps: self.steps.unwrap_or(usize::MAX),
-            form: if self.bytes.is_some() { self.form } else { Form::Source },
+            form: if self.limits_bytes() { self.form } else { Form::Source },
+            limits: self.limits,
+            device: self.device,
+            device_form: self.form,
             probabilities: self.probabilities == Some(true),
         }
     }
@@ -49,7 +65,12 @@ impl Constraints {
 pub(crate) struct Budget {
     pub bytes: usize,
     pub steps: usize,
+    /// The form that `bytes` is for.
     pub form: Form,
+    pub limits: Limits,
+    pub device: Device,
+    /// The form that `limits` are for.
+    pub device_form: Form,
     /// Whether a single tree must keep its probabilities. In an ensemble they take no bytes.
     pub probabilities: bool,
 }
@@ -59,21 +80,39 @@ pub(crate) struct Cost {
     pub bytes: usize,
     /// In the worst case.
     pub steps: usize,
+    /// All zero where there are no limits on it.
+    pub footprint: Footprint,
 }
 
 impl Budget {
     /// A candidate that cannot be compiled costs more than any budget.
     pub fn cost(&self, ensemble: &Ensemble) -> Cost {
         let file = compile(ensemble, Precision::Compact, self.probabilities).unwrap_or_default();
-        match Model::from_bytes(&file) {
-            Ok(model) => Cost { bytes: self.form.size(&model), steps: model.max_steps() as usize },
-            Err(_) => Cost { bytes: usize::MAX, steps: usize::MAX },
+        let Ok(model) = Model::from_bytes(&file) else {
+            return Cost { bytes: usize::MAX, steps: usize::MAX, footprint: Footprint::default() };
+        };
+        let decoded = self.limits.any().then(|| Compiled::from_bytes(file.clone()).ok()).flatten();
+        let footprint = decoded.map(|model| model.footprint(self.device_form, self.device));
+        Cost {
+            bytes: self.form.size(&model),
+            steps: model.max_steps() as usize,
+            footprint: footprint.unwrap_or_default(),
         }
     }
 
     pub fn fits(&self, ensemble: &Ensemble) -> bool {
         let cost = self.cost(ensemble);
-        cost.bytes <= self.bytes && cost.steps <= self.steps
+        cost.bytes <= self.bytes && cost.steps <= self.steps && self.limits.allow(cost.footprint)
+    }
+
+    /// The bytes that a candidate could grow by; negative if it is too large.
+    pub fn room(&self, ensemble: &Ensemble) -> f64 {
+        let cost = self.cost(ensemble);
+        let of_flash = self
+            .limits
+            .flash
+            .map_or(f64::INFINITY, |flash| flash as f64 - cost.footprint.flash as f64);
+        of_flash.min(self.bytes as f64 - cost.bytes as f64)
     }
 
     /// The last of `count` ever larger candidates that fits, by bisection.

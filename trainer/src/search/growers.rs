@@ -126,7 +126,7 @@ impl RefitGrower<'_> {
 
     fn drop_weakest(&mut self, budget: &Budget) {
         while self.booster.trees() > 0 && !self.fits(budget) {
-            let excess = budget.cost(&self.booster.ensemble()).bytes.saturating_sub(budget.bytes);
+            let excess = -budget.room(&self.booster.ensemble()) as usize;
             for _ in 0..=self.booster.trees() * excess / budget.bytes.max(excess) / 2 {
                 self.booster.remove(self.booster.weakest());
             }
@@ -165,7 +165,7 @@ impl Grower for RefitGrower<'_> {
 
 impl Grower for Oblique<'_> {
     fn grow_to(&mut self, budget: &Budget) -> Option<Ensemble> {
-        let room = |tree: &Self| budget.bytes as f64 - budget.cost(&tree.ensemble()).bytes as f64;
+        let room = |tree: &Self| budget.room(&tree.ensemble());
         // Growing past the limit and cutting back finds better trees than stopping at it.
         for _ in 0..8 {
             let room = room(self) + 0.15 * budget.bytes as f64;

@@ -1,10 +1,13 @@
 //! Finds the most accurate model within a budget. It knows only candidates, their bytes and their
 //! loss on rows held out from the training rows.
 
+mod affordable;
 mod budget;
 mod growers;
 mod recipes;
 mod trials;
+
+use std::borrow::Cow;
 
 use rayon::prelude::*;
 
@@ -57,10 +60,33 @@ fn constant(data: &Dataset, rows: &[u32], class_weight: ClassWeight) -> Ensemble
     Ensemble::averaged(&data.schema, vec![grown.pruned(|_| true)])
 }
 
+/// Fails if not even the `constant` model keeps to the limits on flash, RAM and instructions.
+fn check_footprint(budget: Budget, constant: &Ensemble) -> Result<()> {
+    let broken = |budget: Budget| {
+        let limits = budget.limits.beside(budget.cost(constant).footprint).into_iter();
+        let names = [message!([Flash]), message!([Ram]), message!([MaxInstructions])];
+        limits.zip(names).find(|&((limit, taken), _)| limit.is_some_and(|limit| taken > limit))
+    };
+    let Some(((_, least), setting)) = broken(budget) else { return Ok(()) };
+    let advice = if broken(Budget { device_form: Form::Source, ..budget }).is_none() {
+        Some(message!("; a .rs or .h file needs no loader, and would fit"))
+    } else {
+        constant
+            .schema
+            .window
+            .as_ref()
+            .map(|_| message!("; a shorter " [Window] " or fewer channels may fit"))
+    };
+    Err(
+        error!(Data, "no model fits on " (budget.device.cpu.phrase()) ": the least " (setting) " that would do is " (least.to_string()) (advice)),
+    )
+}
+
 /// The budgets to try, each 1.41 times the last. Fails if not even the `constant` model fits.
 fn budgets_up_to(limit: Budget, constant: &Ensemble) -> Result<Vec<Budget>> {
     let cost = limit.cost(constant);
     let least = cost.bytes;
+    check_footprint(limit, constant)?;
     if least > limit.bytes {
         let stripped = Budget { form: Form::Stripped, ..limit }.cost(constant).bytes;
         let advice = (stripped < least).then(|| message!(", or {stripped} with "[Strip]));
@@ -77,6 +103,8 @@ fn budgets_up_to(limit: Budget, constant: &Ensemble) -> Result<Vec<Budget>> {
             "no model takes so few steps: the least " [MaxSteps] " that would do is " (cost.steps.to_string())
         ));
     }
+    // The runtime takes its share of the flash first.
+    let limit = Budget { bytes: least + limit.room(constant) as usize, ..limit };
     let halves = std::iter::successors(Some(limit.bytes), |bytes| Some(bytes / 2));
     let sizes =
         halves.flat_map(|bytes| [bytes, (bytes as f64 * std::f64::consts::FRAC_1_SQRT_2) as usize]);
@@ -88,7 +116,7 @@ fn budgets_up_to(limit: Budget, constant: &Ensemble) -> Result<Vec<Budget>> {
 
 /// What every candidate is made from.
 struct Material<'a> {
-    data: &'a Dataset,
+    data: Cow<'a, Dataset>,
     /// The same with short floats, for the learners whose thresholds are floats.
     short: Dataset,
     rows: Vec<u32>,
@@ -105,11 +133,12 @@ impl<'a> Material<'a> {
         if settings.algorithm == Some(Algorithm::Boost) {
             limits::SCORES.check(rows.len() * data.classes())?;
         }
-        Ok(Self { data, short: data.with_short_floats(&rows), rows, settings, budgets })
+        let data = affordable::features(data, &rows, settings, &constant);
+        Ok(Self { short: data.with_short_floats(&rows), data, rows, settings, budgets })
     }
 
     fn start<'s>(&'s self, recipe: Recipe, rows: &'s [u32]) -> Box<dyn Grower + 's> {
-        recipe.start(self.data, &self.short, rows, self.settings)
+        recipe.start(&self.data, &self.short, rows, self.settings)
     }
 
     /// How many of the budgets are within so many bytes.
@@ -120,7 +149,7 @@ impl<'a> Material<'a> {
     /// Trains one recipe on all the rows, and gives its model for each of these ascending sizes.
     fn train(&self, recipe: Recipe, sizes: &[usize]) -> Vec<Ensemble> {
         let mut grower = self.start(recipe, &self.rows);
-        let mut latest = constant(self.data, &self.rows, self.settings.class_weight);
+        let mut latest = constant(&self.data, &self.rows, self.settings.class_weight);
         let mut grown = 0;
         let model_within = |&bytes: &usize| {
             for budget in &self.budgets[grown..self.sizes(bytes)] {

@@ -90,7 +90,7 @@ impl Recipe {
         settings: &SearchSettings,
     ) -> Box<dyn Grower + 'a> {
         let SearchSettings { criterion, stopping, class_weight, seed, .. } = *settings;
-        let steps = settings.constraints.budget().steps;
+        let steps = settings.constraints.most_steps().unwrap_or(usize::MAX);
         let min_leaf = settings.min_leaf.unwrap_or(1);
         let within = |depth: usize, leaves: Option<usize>| Stopping {
             max_depth: depth.min(stopping.max_depth),
@@ -119,7 +119,7 @@ impl Recipe {
                 // Under a limit on steps, a tree may be only a little deeper than its leaves need.
                 let needed = leaves.ilog2() as usize + 1;
                 let depth =
-                    settings.constraints.steps.map_or(usize::MAX, |steps| needed.min(steps));
+                    settings.constraints.most_steps().map_or(usize::MAX, |steps| needed.min(steps));
                 let ridge = ridge * (rows.len() as f64).sqrt();
                 let settings = RefitSettings { ridge, min_leaf, stopping, class_weight };
                 Box::new(RefitGrower {

@@ -166,7 +166,7 @@ fn trial(material: &Material, recipe: Recipe, fold: &Fold) -> Vec<Loss> {
 }
 
 fn loss(material: &Material, model: &Ensemble, budget: &Budget, rows: &[u32]) -> Option<Loss> {
-    let data = material.data;
+    let data = &*material.data;
     let compiled = Compiled::of(model, Precision::Compact, budget.probabilities).ok()?;
     let weights = material.settings.class_weight.of_classes(data, &material.rows);
     let of_row = |(answer, &row): (infer::Prediction, &u32)| {

@@ -247,7 +247,7 @@ impl Remark {
                 )
             }
             Self::RangesNotStored => message!(
-                "the " [Budget] " has no room for the inputs' training ranges, so data on another scale will get no remark"
+                "the limit on bytes has no room for the inputs' training ranges, so data on another scale will get no remark"
             ),
             Self::WordIsMissing { column, word, cells } => message!(
                 "in " (quoted(column)) ", " (quoted(word)) " (" (counted(*cells, "cell"))

@@ -7,6 +7,7 @@ use super::{PlotOptions, chart, picture};
 use crate::compile::{Compiled, Form, Shape};
 use crate::dataset::{ColumnPlan, Dataset};
 use crate::evaluate::{Detail, Evaluation, Profile};
+use crate::footprint::{Cpu, Device, Language};
 use crate::model::Task;
 use crate::pipeline::{Build, FrontierPoint};
 use crate::support::error::{Result, error};
@@ -23,6 +24,7 @@ pub fn report(
     build: &Build,
     data: &Dataset,
     form: Form,
+    cpu: Cpu,
     frontier: &[FrontierPoint],
     spelling: Spelling,
 ) -> Result<String> {
@@ -61,9 +63,25 @@ pub fn report(
         noun => data.row_noun(),
         input => data.schema.input.name(),
         device_bytes => model.size(form),
-        bytes => [Form::Named, Form::Stripped, Form::Source].map(|form| [model.size(form), model.runtime_bytes(form)]),
+        footprints => footprints(model, cpu),
+        cpu => cpu.phrase(),
+        unit_of_work => cpu.unit_of_work(),
         stream_bytes => model.stream_bytes(),
     })
+}
+
+/// What the model takes in each form.
+fn footprints(model: &Compiled, cpu: Cpu) -> Vec<Value> {
+    let forms = [
+        (".bin file", Form::Named, Language::Binary),
+        (".bin file, stripped", Form::Stripped, Language::Binary),
+        ("Rust table", Form::Source, Language::Rust),
+        ("C table", Form::Source, Language::C),
+    ];
+    let row = |(name, form, language)| {
+        context! { name, bytes => model.size(form), whole => model.footprint(form, Device { cpu, language }) }
+    };
+    forms.into_iter().filter(|form| (cpu, form.2) != (Cpu::Avr, Language::Rust)).map(row).collect()
 }
 
 /// The depth to fold the first tree at; `None` if all of it is legible.

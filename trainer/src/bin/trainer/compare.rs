@@ -47,7 +47,8 @@ impl Compare {
             files::check_output(path, self.learning.inputs(&self.training))?;
             Picture::of(path)?;
         }
-        let options = self.learning.options(&self.training, Form::Stripped);
+        let options =
+            self.learning.options(&self.training, self.learning.processor.loading(Form::Stripped));
         let bar = Bar::new();
         let data = Dataset::read(&self.training.data, &self.training.options(self.learning.split))?;
         bar.remarks(data.remarks());

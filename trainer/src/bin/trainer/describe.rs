@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 use trainer::text::{counted, exact, grouped, hertz, listed};
-use trainer::{Compiled, Dataset, Form, Schema, Shape};
+use trainer::{Compiled, Cpu, Dataset, Footprint, Form, Schema, Shape};
 
 use crate::console::Fact;
+use crate::flags::Target;
 use crate::spelling::with_flags;
 
 pub fn shape(shape: Shape) -> String {
@@ -27,16 +28,11 @@ pub fn left_out_json(data: &Dataset) -> Value {
 }
 
 /// What a model takes on the device.
-pub fn cost(model: &Compiled, form: Form, inline: bool) -> Vec<Fact> {
+pub fn cost(model: &Compiled, target: Target) -> Vec<Fact> {
     let steps = counted(Shape::of(model).max_steps as usize, "step");
-    let size = size(model, form, inline);
+    let size = size(model, target.form, target.inline);
     let mut lines = vec![("device", format!("{size}; at most {steps} a prediction"))];
-    if !inline {
-        let bytes = grouped(model.runtime_bytes(form));
-        let code = if form == Form::Source { "runtime" } else { "runtime and loader" };
-        lines
-            .push(("", format!("on a Cortex-M0, add about {bytes} bytes of flash for the {code}")));
-    }
+    lines.extend(footprint(model, target));
     let missing: Vec<String> = model.schema().missing_numbers().collect();
     if !missing.is_empty() {
         lines.push((
@@ -50,6 +46,30 @@ pub fn cost(model: &Compiled, form: Form, inline: bool) -> Vec<Fact> {
         let features = counted(window.features.len(), "feature");
         let ram = counted(ram, "byte");
         lines.push(("window", format!("{samples}; {features}; the stream takes {ram} of RAM")));
+    }
+    lines
+}
+
+/// What it takes with its runtime. Beside a loaded model or branches, it also says what a table takes.
+fn footprint(model: &Compiled, Target { form, device, inline }: Target) -> Vec<Fact> {
+    let figures = |form| {
+        let Footprint { flash, ram, instructions } = model.footprint(form, device);
+        let [flash, ram, instructions] = [flash, ram, instructions].map(grouped);
+        format!(
+            "{flash} bytes of flash, {ram} of RAM and {instructions} {}",
+            device.cpu.unit_of_work()
+        )
+    };
+    let how = match form {
+        Form::Source if inline => "as a table",
+        Form::Source => "with the runtime",
+        Form::Named | Form::Stripped => "with the loader",
+    };
+    let mut lines =
+        vec![("firmware", format!("on {}, {how}: at most {}", device.cpu.phrase(), figures(form)))];
+    if form != Form::Source {
+        let end = if device.cpu == Cpu::Avr { ".h" } else { ".rs" };
+        lines.push(("", format!("as a {end} file: at most {}", figures(Form::Source))));
     }
     lines
 }
@@ -80,7 +100,8 @@ fn shortest(value: f32) -> f64 {
 }
 
 /// The JSON fields that describe any model.
-pub fn model_json(model: &Compiled, form: Form) -> Value {
+pub fn model_json(model: &Compiled, Target { form, device, inline }: Target) -> Value {
+    let footprint = (!inline).then(|| model.footprint(form, device));
     let schema = model.schema();
     let shape = Shape::of(model);
     let categorical = schema.columns.iter().filter(|column| !column.labels.is_empty());
@@ -117,6 +138,11 @@ pub fn model_json(model: &Compiled, form: Form) -> Value {
         "device_bytes": model.size(form),
         "stripped_bytes": model.size(Form::Stripped),
         "table_bytes": model.size(Form::Source),
+        "cpu": device.cpu.name(),
+        "runtime_bytes": footprint.map(|it| it.flash - model.size(form)),
+        "flash_bytes": footprint.map(|it| it.flash),
+        "ram_bytes": footprint.map(|it| it.ram),
+        "max_instructions": footprint.map(|it| it.instructions),
         "fingerprint": model.model().fingerprint(),
     })
 }

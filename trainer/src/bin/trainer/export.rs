@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use trainer::{Compiled, Language, files};
+use trainer::{Compiled, files};
 
-use crate::flags::Writing;
+use crate::flags::{Processor, Writing};
 use crate::{console, describe};
 
 /// Write a model as Rust, as C, or without its names
@@ -25,18 +25,20 @@ pub struct Export {
     json: bool,
     #[command(flatten)]
     writing: Writing,
+    #[command(flatten)]
+    processor: Processor,
 }
 
 impl Export {
     pub fn run(self) -> anyhow::Result<()> {
         files::check_output(&self.output, [self.model.as_path()])?;
-        let form = self.writing.options().form(Language::of(&self.output)?)?;
+        let target = self.processor.target(Some(&self.output), &self.writing)?;
         let model = Compiled::open(&self.model)?;
         model.save(&self.output, &self.writing.options())?;
         if self.json {
-            return console::print_json(&[describe::model_json(&model, form)]);
+            return console::print_json(&[describe::model_json(&model, target)]);
         }
-        let mut lines = describe::cost(&model, form, self.writing.inline);
+        let mut lines = describe::cost(&model, target);
         lines.push(("wrote", self.output.display().to_string()));
         console::print(&console::facts(&lines))
     }

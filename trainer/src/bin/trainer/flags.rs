@@ -5,17 +5,18 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trainer::{
-    Algorithm, BuildOptions, ClassWeight, Criterion, DataOptions, Decimal, Delimiter, Depth,
-    ExportOptions, InputType, LearnOptions, Parameter, Prune, ReadOptions, SplitBy, Task,
-    Validation, WindowOptions,
+    Algorithm, BuildOptions, ClassWeight, Cpu, Criterion, DataOptions, Decimal, Delimiter, Depth,
+    Device, ExportOptions, Form, InputType, Language, LearnOptions, Limits, Parameter, Prune,
+    ReadOptions, SplitBy, Task, Validation, WindowOptions,
 };
 
 /// Parses one of some words into its value.
 fn choice<T: Copy + Send + Sync + 'static, const N: usize>(
     choices: [(&'static str, T); N],
 ) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(choices.map(|choice| choice.0))
-        .map(move |word| choices.iter().find(|choice| choice.0 == word).unwrap_or(&choices[0]).1)
+    PossibleValuesParser::new(choices.map(|choice| choice.0)).map(move |word| {
+        choices.iter().find(|choice| choice.0.eq_ignore_ascii_case(&word)).unwrap_or(&choices[0]).1
+    })
 }
 
 fn delimiter(text: &str) -> Result<Delimiter, &'static str> {
@@ -231,6 +232,17 @@ pub struct Learning {
     /// Find the most accurate model whose worst prediction takes at most N steps
     #[arg(long, value_name = "N")]
     max_steps: Option<usize>,
+    /// Find the most accurate model that fits this much flash together with its runtime
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    flash: Option<usize>,
+    /// The same for RAM: the stack, and a stream's samples
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    ram: Option<usize>,
+    /// The same for the worst prediction or push, features included; on an AVR, in cycles
+    #[arg(long, value_name = "N")]
+    max_instructions: Option<usize>,
+    #[command(flatten)]
+    pub processor: Processor,
     /// [default: gini]
     #[arg(long, value_name = "NAME", value_parser = choice([("gini", Criterion::Gini), ("entropy", Criterion::Entropy)]))]
     criterion: Option<Criterion>,
@@ -321,7 +333,7 @@ impl Learning {
         given.into_iter().flatten().collect()
     }
 
-    pub fn options(&self, training: &Training, form: trainer::Form) -> BuildOptions {
+    pub fn options(&self, training: &Training, target: Target) -> BuildOptions {
         let learn = LearnOptions {
             algorithm: self.algorithm,
             parameters: self.parameters(),
@@ -340,9 +352,47 @@ impl Learning {
             validation,
             budget: self.budget,
             max_steps: self.max_steps,
-            form,
+            limits: Limits {
+                flash: self.flash,
+                ram: self.ram,
+                instructions: self.max_instructions,
+            },
+            device: target.device,
+            form: target.form,
             probabilities,
         }
+    }
+}
+
+#[derive(Args)]
+pub struct Processor {
+    /// The processor that flash, RAM and instructions are given for
+    #[arg(long, value_name = "NAME", ignore_case = true, default_value = "cortex-m0", value_parser = choice(Cpu::ALL.map(|cpu| (cpu.name(), cpu))))]
+    cpu: Cpu,
+}
+
+/// How a model will get into firmware.
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub form: Form,
+    pub device: Device,
+    pub inline: bool,
+}
+
+impl Processor {
+    /// For a .bin file.
+    pub fn loading(&self, form: Form) -> Target {
+        Target { form, device: Device { cpu: self.cpu, language: Language::Binary }, inline: false }
+    }
+
+    /// For the file that is written, or else a .bin file.
+    pub fn target(&self, output: Option<&Path>, writing: &Writing) -> anyhow::Result<Target> {
+        let language = output.map_or(Ok(Language::Binary), Language::of)?;
+        if (self.cpu, language) == (Cpu::Avr, Language::Rust) {
+            return crate::usage("--cpu avr has figures only for C; write a .h or a .bin file");
+        }
+        let form = writing.options().form(language)?;
+        Ok(Target { form, device: Device { cpu: self.cpu, language }, inline: writing.inline })
     }
 }
 
@@ -351,7 +401,7 @@ impl Learning {
 pub struct Writing {
     /// Write branches instead of a table: faster and larger, and in Rust it needs no crate
     #[arg(long)]
-    pub inline: bool,
+    inline: bool,
     /// Leave the names out of a .bin file
     #[arg(long)]
     strip: bool,

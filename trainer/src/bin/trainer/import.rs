@@ -6,12 +6,12 @@ use serde::Serialize;
 use serde_json::json;
 use trainer::text::{counted, grouped, percent};
 use trainer::{
-    Compiled, Dataset, Detail, Evaluation, Form, ImportOptions, Imported, Language, Purpose, Shape,
-    Shrunk, TargetKind, files,
+    Compiled, Dataset, Detail, Evaluation, Form, ImportOptions, Imported, Purpose, Shape, Shrunk,
+    TargetKind, files,
 };
 
 use crate::console::{self, Fact};
-use crate::flags::{self, Reading, Writing};
+use crate::flags::{self, Processor, Reading, Target, Writing};
 use crate::{describe, scores, usage};
 
 /// Convert a model from XGBoost, LightGBM, ONNX or scikit-learn
@@ -53,6 +53,8 @@ pub struct Import {
     json: bool,
     #[command(flatten)]
     writing: Writing,
+    #[command(flatten)]
+    processor: Processor,
     #[command(flatten)]
     reading: Reading,
 }
@@ -130,7 +132,7 @@ impl Import {
         let inputs = self.data.iter().chain([&self.file]).map(PathBuf::as_path);
         files::check_output(&self.output, inputs)?;
         self.writing.options().check_may_replace(&self.output)?;
-        let form = self.writing.options().form(Language::of(&self.output)?)?;
+        let target = self.processor.target(Some(&self.output), &self.writing)?;
         if self.data.is_empty() && self.reading.names.is_some() {
             return usage(
                 "--names is for the columns of --data; --inputs names the model's inputs",
@@ -138,11 +140,11 @@ impl Import {
         }
         let imported = trainer::import(&self.file, &self.options())?;
         console::remarks(&imported.remarks);
-        let outcome = self.shrink_and_score(&imported, form)?;
+        let outcome = self.shrink_and_score(&imported, target.form)?;
         outcome.model.save(&self.output, &self.writing.options())?;
 
         if !self.json {
-            let mut text = console::facts(&self.summary(&imported, &outcome, form));
+            let mut text = console::facts(&self.summary(&imported, &outcome, target));
             if !outcome.classes.is_empty() {
                 text += &format!("\n{}", class_table(&outcome.classes));
             }
@@ -155,7 +157,7 @@ impl Import {
             "score": outcome.after.map(|after| after.score),
             "by_class": outcome.classes,
         });
-        console::print_json(&[describe::model_json(&outcome.model, form), scores])
+        console::print_json(&[describe::model_json(&outcome.model, target), scores])
     }
 
     fn options(&self) -> ImportOptions {
@@ -194,7 +196,7 @@ impl Import {
         })
     }
 
-    fn summary(&self, imported: &Imported, outcome: &Outcome, form: Form) -> Vec<Fact> {
+    fn summary(&self, imported: &Imported, outcome: &Outcome, target: Target) -> Vec<Fact> {
         let schema = outcome.model.schema();
         let task = schema.task();
         let scored = |evaluation: &Evaluation| {
@@ -208,7 +210,7 @@ impl Import {
         let mut lines = vec![("read", format!("{}: {inputs}, {answer}", imported.library.name()))];
         if let Some(before) = &outcome.before {
             let shape = describe::shape(Shape::of(&imported.model));
-            let bytes = counted(imported.model.size(form), "byte");
+            let bytes = counted(imported.model.size(target.form), "byte");
             lines.push(("before", format!("{shape}; {bytes}; {}", scored(before))));
         }
         lines.push(("model", describe::shape(Shape::of(&outcome.model))));
@@ -219,7 +221,7 @@ impl Import {
             lines.extend(scores::facts(after, "row"));
             lines.push(("", format!("on {rows}{unused}")));
         }
-        lines.extend(describe::cost(&outcome.model, form, self.writing.inline));
+        lines.extend(describe::cost(&outcome.model, target));
         lines.push(("wrote", self.output.display().to_string()));
         lines
     }

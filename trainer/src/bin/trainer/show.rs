@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use trainer::text::{exact, listed};
-use trainer::{Column, Compiled, Form, Shape, TargetKind};
+use trainer::{Column, Compiled, Form, Parts, Shape, TargetKind};
 
+use crate::flags::{Processor, Target};
 use crate::{console, describe};
 
 /// An ensemble with more leaves than this shows only its first tree, unless rules are asked for.
@@ -27,12 +28,18 @@ pub struct Show {
     /// Print as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    processor: Processor,
+    /// With --json, what the figures for the firmware are worked out from
+    #[arg(long, hide = true, requires = "json")]
+    parts: bool,
 }
 
 impl Show {
     pub fn run(self) -> anyhow::Result<()> {
         let model = Compiled::open(&self.model)?;
         let shape = Shape::of(&model);
+        let target = self.processor.loading(Form::Named);
         let trees = match self.tree {
             Some(tree) => tree.get() - 1..tree.get(),
             None => 0..if self.rules || shape.leaves <= MOST_LEAVES { shape.trees } else { 1 },
@@ -43,11 +50,12 @@ impl Show {
                 .then(|| trees.map(|tree| model.rules(tree)).collect::<trainer::Result<Vec<_>>>())
                 .transpose()?;
             return console::print_json(&[
-                describe::model_json(&model, Form::Named),
+                describe::model_json(&model, target),
                 json!({ "rules": rules }),
+                json!(self.parts.then(|| Parts::of(&model))),
             ]);
         }
-        let mut text = if self.rules { String::new() } else { facts(&model, shape) + "\n" };
+        let mut text = if self.rules { String::new() } else { facts(&model, shape, target) + "\n" };
         for tree in trees.clone() {
             let body = if self.rules {
                 model.rules(tree)?.join("\n") + "\n"
@@ -66,7 +74,7 @@ impl Show {
     }
 }
 
-fn facts(model: &Compiled, shape: Shape) -> String {
+fn facts(model: &Compiled, shape: Shape, target: Target) -> String {
     let schema = model.schema();
     let input = |(index, column): (usize, &Column)| {
         let codes =
@@ -94,7 +102,7 @@ fn facts(model: &Compiled, shape: Shape) -> String {
 
     let combination = model.combination().map_or(String::new(), |how| format!("; {how}"));
     lines.push(("model", describe::shape(shape) + &combination));
-    lines.extend(describe::cost(model, Form::Named, false));
+    lines.extend(describe::cost(model, target));
     if let Some(window) = &schema.window {
         lines.push(("", listed(describe::input_names(schema), 30)));
         if window.vote > 1 {

@@ -69,7 +69,14 @@ impl Imported {
         let leaves = self.ensemble.trees.iter().map(|tree| tree.leaf_counts()[0]);
         limits::NODES.check(leaves.fold(0, usize::saturating_add))?;
         let probabilities = (!self.probabilities).then_some(false);
-        let constraints = Constraints { bytes: Some(bytes), steps: None, form, probabilities };
+        let constraints = Constraints {
+            bytes: Some(bytes),
+            steps: None,
+            limits: Default::default(),
+            device: Default::default(),
+            form,
+            probabilities,
+        };
         let budget = constraints.budget();
         let scored = |candidate: Ensemble| {
             let model = constraints.compile(&candidate).ok()?;

@@ -4,18 +4,18 @@ mod summary;
 
 use std::path::{Path, PathBuf};
 
-use trainer::{BuildOptions, Dataset, Language, LearnOptions, files};
+use trainer::{BuildOptions, Dataset, Language, LearnOptions, Limits, files};
 
 use self::summary::Summary;
 use crate::console::{self, Bar, Fact, shell_word};
-use crate::flags::{Learning, Training, Writing};
+use crate::flags::{Learning, Target, Training, Writing};
 use crate::{spelling, usage};
 
 const EXAMPLES: &str = "\
 Examples:
   trainer build data.csv -o model.bin
   trainer build recordings/ --window 64 -o model.h
-  trainer build data.csv --target fault --budget 2KiB -o model.rs
+  trainer build data.csv --target fault --flash 2KiB -o model.rs
   trainer build data.csv --algorithm forest --input i16 -o model.h
   trainer build motion.csv --target activity --group recording --window 32 --hop 16 -o model.rs";
 
@@ -42,7 +42,8 @@ pub struct Build {
 
 impl Build {
     pub fn run(self) -> anyhow::Result<()> {
-        let options = self.checked_options()?;
+        let target = self.learning.processor.target(self.output.as_deref(), &self.writing)?;
+        let options = self.checked_options(target)?;
         let bar = Bar::new();
         let data = Dataset::read(&self.training.data, &self.training.options(self.learning.split))?;
         bar.remarks(data.remarks());
@@ -59,7 +60,7 @@ impl Build {
         if let Some(path) = &self.output {
             build.model.save(path, &self.writing.options())?;
         }
-        let summary = Summary { build, data, options, importance, inline: self.writing.inline };
+        let summary = Summary { build, data, options, importance, target };
         if self.json {
             return console::print_json(&summary.json());
         }
@@ -68,18 +69,17 @@ impl Build {
     }
 
     /// Refuses what can be refused before any data is read.
-    fn checked_options(&self) -> anyhow::Result<BuildOptions> {
+    fn checked_options(&self, target: Target) -> anyhow::Result<BuildOptions> {
         for path in self.output.iter().chain(&self.report) {
             files::check_output(path, self.learning.inputs(&self.training))?;
         }
-        let language = self.output.as_deref().map_or(Ok(Language::Binary), Language::of)?;
         if let Some(path) = &self.output {
             self.writing.options().check_may_replace(path)?;
         }
-        let options = self.learning.options(&self.training, self.writing.options().form(language)?);
-        if options.budget.is_some() && self.writing.inline {
+        let options = self.learning.options(&self.training, target);
+        if (options.budget.is_some() || options.limits.any()) && target.inline {
             return usage(
-                "--inline cannot keep to a --budget, since a compiler decides its size; leave one out",
+                "--inline cannot keep to --budget, --flash, --ram or --max-instructions, since a compiler decides its size; leave it out",
             );
         }
         if self.report.as_deref().is_some_and(|path| !is_html(path)) {
@@ -140,9 +140,14 @@ fn report(
     // The frontier reaches past this model, to show what more flash would buy.
     let budget = (4 * build.model.size(options.form)).next_power_of_two().clamp(2048, 32 << 10);
     let learn = LearnOptions { algorithm: None, parameters: Vec::new(), ..options.learn };
-    let wider = BuildOptions { learn, budget: Some(budget), ..options.clone() };
+    let wider = BuildOptions {
+        learn,
+        budget: Some(budget),
+        limits: Limits { flash: None, ..options.limits },
+        ..options.clone()
+    };
     // With too few rows or groups to hold any out, the page goes without this one chart.
     let frontier = (data.rows() >= 10).then(|| trainer::frontier(data, &wider, bar).ok()).flatten();
     let points = frontier.map_or(Vec::new(), |(points, _)| points);
-    trainer::report(build, data, options.form, &points, spelling::flag)
+    trainer::report(build, data, options.form, options.device.cpu, &points, spelling::flag)
 }

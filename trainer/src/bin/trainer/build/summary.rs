@@ -9,6 +9,7 @@ use trainer::{
 
 use crate::console::Fact;
 use crate::describe;
+use crate::flags::Target;
 use crate::scores;
 use crate::spelling::with_flags;
 
@@ -17,7 +18,7 @@ pub struct Summary {
     pub data: Dataset,
     pub options: BuildOptions,
     pub importance: Vec<Importance>,
-    pub inline: bool,
+    pub target: Target,
 }
 
 impl Summary {
@@ -33,13 +34,12 @@ impl Summary {
             "score_spread": estimate.and_then(|estimate| estimate.spread),
             "validation": estimate.map(|estimate| &estimate.method),
             "fit_seconds": build.fit_seconds,
-            "runtime_bytes": (!self.inline).then(|| build.model.runtime_bytes(options.form)),
             "left_out": describe::left_out_json(data),
             "importance": self.importance,
             "depth_scores": build.depths,
-            "budget_saturated": options.budget.map(|_| build.saturated),
+            "budget_saturated": options.budget.or(options.limits.flash).map(|_| build.saturated),
         });
-        [describe::model_json(&build.model, options.form), fields, self.detail_json()]
+        [describe::model_json(&build.model, self.target), fields, self.detail_json()]
     }
 
     /// The figures that belong to the task. `classes` is taken by the classes' names.
@@ -56,7 +56,7 @@ impl Summary {
     }
 
     pub fn facts(&self) -> Vec<Fact> {
-        let cost = describe::cost(&self.build.model, self.options.form, self.inline);
+        let cost = describe::cost(&self.build.model, self.target);
         let mut lines = [self.columns(), self.model(), self.score(), cost, self.budget()].concat();
         if !self.importance.is_empty() {
             let share = |input: &Importance| format!("{} {}", input.name, percent(input.share));
@@ -103,7 +103,8 @@ impl Summary {
         let algorithm = self.build.algorithm.name();
         let mut lines = vec![("model", format!("{algorithm}: {}", describe::shape(shape)))];
         if shape.leaves == 1 {
-            let is_limited = self.options.budget.or(self.options.max_steps).is_some();
+            let is_limited = self.options.budget.or(self.options.max_steps).is_some()
+                || self.options.limits.any();
             let why = if self.data.schema().classes().len() == 1 {
                 "there is only one class"
             } else if is_limited {
@@ -151,10 +152,18 @@ impl Summary {
     }
 
     fn budget(&self) -> Vec<Fact> {
-        let Some(budget) = self.options.budget else { return Vec::new() };
         let model = &self.build.model;
-        let size = grouped(model.size(self.options.form));
-        let mut used = format!("{size} of {} used", counted(budget, "byte"));
+        let BuildOptions { budget, limits, form, device, .. } = self.options;
+        let of_budget = budget.map(|budget| {
+            format!("{} of {} used", grouped(model.size(form)), counted(budget, "byte"))
+        });
+        let flash = grouped(model.footprint(form, device).flash);
+        let of_flash =
+            limits.flash.map(|most| format!("{flash} of {} of flash used", counted(most, "byte")));
+        let mut used = Vec::from_iter(of_budget.into_iter().chain(of_flash)).join("; ");
+        if used.is_empty() {
+            return Vec::new();
+        }
         if self.build.saturated {
             used += "; larger models were no better, so the rest of the budget would not help";
         }
