@@ -1,6 +1,15 @@
-"""Builds one model for a Cortex-M, and measures its flash, stack and instructions under QEMU."""
+"""Builds a program for a processor, and measures its flash, RAM and instructions in an emulator.
 
+A program defines `bench_predict`, and perhaps `bench_load`; device/harness.c calls them.
+"""
+
+import functools
+import hashlib
+import re
+import shutil
+import subprocess
 import tempfile
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,82 +19,149 @@ from numpy.typing import NDArray
 from common import ROOT, run
 
 HERE = ROOT / "benches/device"
+SCRATCH = tempfile.TemporaryDirectory()
+QEMU = "-display none -serial none -monitor none -chardev stdio,id=out"
+QEMU += " -semihosting-config enable=on,target=native,chardev=out -kernel"
+ARM_LINK = f"-nostartfiles --specs=nano.specs --specs=nosys.specs -T {HERE}/link.ld"
 
 
 @dataclass(frozen=True)
 class Board:
     name: str
-    target: str
+    #: As `--cpu` spells it.
+    cpu: str
+    #: Rust's name for it, if Rust has one.
+    target: str | None
+    tools: str
     flags: str
-    machine: str
+    link: str
+    emulator: str
     ticks_per_instruction: float
 
 
-M0 = Board("Cortex-M0", "thumbv6m-none-eabi", "-mcpu=cortex-m0", "microbit", 16.384)
+M0 = Board(
+    "Cortex-M0",
+    "cortex-m0",
+    "thumbv6m-none-eabi",
+    "arm-none-eabi",
+    "-mthumb -mcpu=cortex-m0",
+    ARM_LINK,
+    f"qemu-system-arm -M microbit -icount shift=8 {QEMU}",
+    4.096,
+)
 M4F = Board(
     "Cortex-M4F",
+    "cortex-m4",
     "thumbv7em-none-eabihf",
-    "-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16",
-    "mps2-an386",
-    25.6,
+    "arm-none-eabi",
+    "-mthumb -mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16",
+    ARM_LINK,
+    f"qemu-system-arm -M mps2-an386 -icount shift=8 {QEMU}",
+    6.4,
 )
+RISCV = Board(
+    "RV32IMC",
+    "riscv32",
+    "riscv32imc-unknown-none-elf",
+    "riscv64-unknown-elf",
+    "-march=rv32imac -mabi=ilp32 --specs=picolibc.specs",
+    "-nostartfiles -Wl,--defsym=flash_start=0x80000000,--defsym=ram_start=0x80040000"
+    f" -T {HERE}/link.ld",
+    f"qemu-system-riscv32 -M virt -bios none -icount shift=0 {QEMU}",
+    1,
+)
+#: It has the Uno's core, and more memory. Its "instructions" are cycles.
+AVR = Board("ATmega", "avr", None, "avr", "-mmcu=atmega1284p", "", "simavr -m atmega1284p -f 16000000", 1)
+BOARDS = [M0, M4F, RISCV, AVR]
 
 
 @dataclass
 class Cost:
-    """What one build takes. Instructions are the mean of a call, and the others are bytes."""
+    """What one build takes. `flash`, `stack` and `ram` are bytes, and `ram` is static."""
 
     flash: int
-    instructions: float
+    #: Of each call.
+    counts: NDArray[np.float64]
+    #: The instructions that loading the model took.
+    loading: float
     stack: int
     ram: int
     answers: NDArray[np.uint32]
 
+    @property
+    def instructions(self) -> float:
+        """The mean of a call."""
+        return float(self.counts.mean())
+
 
 def gcc(board: Board, *arguments: object) -> None:
     sections = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
-    run("arm-none-eabi-gcc", "-mthumb", *board.flags.split(), *sections, "-w", *arguments)
+    run(f"{board.tools}-gcc", *board.flags.split(), *sections, "-w", *arguments)
 
 
-def measure(board: Board, code: Path, rows: NDArray[Any], folder: Path) -> Cost:
-    """`code` is an object file or a library that defines `bench_predict`."""
-    link = ["-nostartfiles", "--specs=nano.specs", "--specs=nosys.specs", "-T", HERE / "link.ld"]
-    gcc(board, *link, "-Wl,-e,bench_predict,-u,bench_predict", code, "-lm", "-o", folder / "alone")
-    text, data, bss = map(int, run("arm-none-eabi-size", folder / "alone").split()[6:9])
-
-    size = rows.dtype.itemsize
-    lines = ",\n".join("{" + ",".join(map(str, row)) + "}" for row in rows.view(f"u{size}"))
-    table = f"static const ROW_TYPE rows[][{rows.shape[1]}] = {{{lines}}};"
-    (folder / "rows.h").write_text(f"#define ROW_TYPE uint{8 * size}_t\n{table}\n")
-    sources = ["-I", folder, "-O1", HERE / "harness.c", code, "-lm"]
-    gcc(board, *link, "-Wl,-e,reset", *sources, "-o", folder / "whole")
-    quiet = ["-display", "none", "-serial", "none", "-monitor", "none", "-chardev", "stdio,id=out"]
-    machine = ["-M", board.machine, "-icount", "shift=10", "-kernel", folder / "whole"]
-    console = ["-semihosting-config", "enable=on,target=native,chardev=out"]
-    printed = run("timeout", 120, "qemu-system-arm", *quiet, *machine, *console)
-    stack, empty, spent, *answers = (int(word, 16) for word in printed.split())
-    instructions = (spent - empty) / board.ticks_per_instruction / len(rows)
-    return Cost(text + data, instructions, stack, data + bss, np.array(answers, dtype=np.uint32))
+def scratch_file(*key: object) -> Path:
+    """A path of this thread's own, which is the same for the same key."""
+    digest = hashlib.sha1(repr((threading.get_ident(), key)).encode()).hexdigest()
+    return Path(SCRATCH.name) / digest
 
 
-def of_c(board: Board, level: str, source: str, rows: NDArray[Any], *flags: object) -> Cost:
-    """`level` is gcc's, such as `s` for `-Os`."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        (folder / "model.c").write_text(source)
-        gcc(board, f"-O{level}", *flags, "-c", folder / "model.c", "-o", folder / "model.o")
-        return measure(board, folder / "model.o", rows, folder)
+@functools.cache
+def of_c(board: Board, level: str, source: str, *flags: object) -> Path:
+    """An object file. `level` is gcc's, such as `s` for `-Os`."""
+    path = scratch_file(board, level, source, flags)
+    path.with_suffix(".c").write_text(source)
+    gcc(board, f"-O{level}", *flags, "-c", path.with_suffix(".c"), "-o", path.with_suffix(".o"))
+    return path.with_suffix(".o")
 
 
-def of_rust(
-    board: Board, level: str, source: str, rows: NDArray[Any], every_kind: bool = True
-) -> Cost:
-    """`level` is Cargo's `opt-level`. Without `every_kind`, `infer`'s default features are off."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, built = Path(scratch), ROOT / "target/device-bench" / level
-        (folder / "model.rs").write_text(source)
-        env = {"BENCH_SOURCE": str(folder / "model.rs"), "CARGO_PROFILE_RELEASE_OPT_LEVEL": level}
-        flags = ["--release", "--target", board.target, "--target-dir", built]
-        flags += [] if every_kind else ["--no-default-features"]
-        run("cargo", "build", *flags, cwd=HERE, env=env)
-        return measure(board, built / board.target / "release/libdevice_bench.a", rows, folder)
+@functools.cache
+def of_rust(board: Board, level: str, source: str, every_feature: bool = True) -> Path:
+    """A library. `level` is Cargo's `opt-level`, and `every_feature` is for `infer`'s default ones."""
+    path = scratch_file(board, level, source, every_feature)
+    path.with_suffix(".rs").write_text(source)
+    built = ROOT / "target/device-bench" / f"{board.cpu}-{level}"
+    env = {"BENCH_SOURCE": str(path.with_suffix(".rs")), "CARGO_PROFILE_RELEASE_OPT_LEVEL": level}
+    flags = ["--release", "--target", board.target, "--target-dir", built]
+    run("cargo", "build", *flags, *([] if every_feature else ["--no-default-features"]), cwd=HERE, env=env)
+    return Path(shutil.copy(built / str(board.target) / "release/libdevice_bench.a", path.with_suffix(".a")))
+
+
+def constants(board: Board, name: str, content: bytes) -> Path:
+    """An object file that holds `content` in flash, from `name` to `name_end`."""
+    path = scratch_file(name)
+    path.write_bytes(content)
+    section = ".progmem.data" if board == AVR else ".rodata"
+    lines = f'.section {section}.{name},"a"\n.global {name}, {name}_end\n{name}: .incbin "{path}"\n{name}_end:\n'
+    path.with_suffix(".s").write_text(lines)
+    gcc(board, "-c", path.with_suffix(".s"), "-o", path.with_suffix(".o"))
+    return path.with_suffix(".o")
+
+
+def measure(board: Board, code: list[Path], rows: NDArray[Any], model: bytes | None = None) -> Cost:
+    """Links and runs a program.
+
+    One that loads a `model` finds it from `model` to `model_end`, and the length of a row as the
+    address of `inputs`.
+    """
+    program = scratch_file("program").with_suffix(".elf")
+    entries = "-Wl,-e,bench_predict,-u,bench_predict"
+    if model is not None:
+        code = [*code, constants(board, "model", model)]
+        entries += f",-u,bench_load,--defsym=inputs={rows.shape[1]}"
+    stand_in = [] if model is None else ["-Wl,--defsym=bench_rows=bench_predict"]
+    gcc(board, *board.link.split(), "-nostartfiles", entries, *stand_in, *code, "-lm", "-o", program)
+    text, data, bss = map(int, run(f"{board.tools}-size", program).split()[6:9])
+
+    table = constants(board, "rows", int(rows[0].nbytes).to_bytes(2, "little") + rows.tobytes())
+    harness = of_c(board, "1", (HERE / "harness.c").read_text())
+    start = "-Wl,-e,__vectors" if board == AVR else "-Wl,-e,start"
+    gcc(board, *board.link.split(), entries, start, *code, harness, table, "-lm", "-o", program)
+    emulator = ["timeout", "120", *board.emulator.split(), str(program)]
+    done = subprocess.run(emulator, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True)
+    words = [int(word, 16) for word in re.findall("[0-9a-f]{8}", done.stdout + done.stderr)]
+    if len(words) != 2 * len(rows) + 3:
+        raise RuntimeError(f"{board.name} printed:\n{done.stdout}{done.stderr}")
+    loading, empty, *calls, stack = words
+    counts = (np.array(calls[1::2]) - empty) / board.ticks_per_instruction
+    answers = np.array(calls[::2], dtype=np.uint32)
+    return Cost(text + data, counts.round(), loading / board.ticks_per_instruction, stack, data + bss, answers)

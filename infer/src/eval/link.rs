@@ -21,6 +21,9 @@ pub struct Leader {
 /// The leader among some scores.
 #[inline(always)]
 pub fn leader(scores: &[i32]) -> Leader {
+    if let &[score] = scores {
+        return Leader { class: 0, score, margin: u32::MAX };
+    }
     let mut class = 0;
     let mut best = i32::MIN;
     let mut second = i32::MIN;

@@ -22,12 +22,20 @@ impl Tables<'_> {
                 (self.thresholds, index.wrapping_mul(width), width)
             }
         };
+        if CONSTANT && (table.len() < width || at > table.len() - width) {
+            // No checked model comes here. One test lets the compiler drop those of each byte.
+            rarely();
+            return false;
+        }
         let is_float = matches!(I::TYPE, InputType::F32);
         if CONSTANT && is_float && width > 2 {
             // A float's top two bytes nearly always decide.
-            let top = read::<true>(table, at.wrapping_add(width - 2), 2) as i16 as i32;
-            if key >> 16 != top {
-                return key >> 16 > top;
+            let top = (read::<true>(table, at.wrapping_add(width - 2), 2) << 16) as i32;
+            if key < top {
+                return false;
+            }
+            if key.wrapping_sub(top) >> 16 != 0 {
+                return true;
             }
             rarely();
         }

@@ -147,6 +147,7 @@ impl Counter<'_> {
             ("root bytes", only_if(is_ensemble, usize::from(child) - 1)),
             ("score bytes", only_if(scores > 0, score.into())),
             ("scores", scores),
+            ("classes past a batch", (header.classes as usize).saturating_sub(CLASSES_PER_PASS)),
             ("scores in a batch", scores.min(CLASSES_PER_PASS)),
         ]);
         parts

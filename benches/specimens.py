@@ -1,0 +1,134 @@
+"""Random models of every kind and layout, learned from synthetic data, with rows that are slow for them."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn import ensemble
+from common import ROOT, trainer
+
+sys.path.append(str(ROOT / "python"))
+import treelet_sklearn
+
+TYPES = {"f32": np.float32, "u8": np.uint8, "i16": np.int16, "i32": np.int32}
+#: Rows must fit in an AVR's first 64 KiB of flash, beside the model.
+ROW_BYTES = 16_000
+
+
+@dataclass
+class Specimen:
+    model: Path
+    rows: NDArray[Any]
+
+
+def pick(random: np.random.Generator, *choices: Any) -> Any:
+    return choices[random.integers(len(choices))]
+
+
+def in_units(random: np.random.Generator, values: NDArray[Any], kind: str) -> NDArray[Any]:
+    """Turns values of about -3 to 3 into a sensor's. Negative floats that share their top bytes are the slowest."""
+    scale, offset = {
+        "f32": pick(random, (1, 0), (0.2, -1000), (0.2, -1000), (1e-4, 0), (1e6, -1e7), (5, -30)),
+        "u8": pick(random, (30, 128), (3, 20)),
+        "i16": pick(random, (30, 0), (5000, 0)),
+        "i32": pick(random, (20, 0), (5000, 0), (1e6, 0), (1e8, 0)),
+    }[kind]
+    values = values.clip(-4, 4) * scale + offset
+    whole = kind != "f32" or scale == 5
+    return np.asarray(values.round() if whole else values).astype(TYPES[kind])
+
+
+def target_of(random: np.random.Generator, signal: NDArray[Any], classes: int) -> NDArray[Any]:
+    signal = signal + pick(random, 0.1, 1, 3) * signal.std() * random.normal(size=len(signal))
+    if classes == 0:
+        return np.asarray(signal * pick(random, 1, 100) + pick(random, 0, 5000.5))
+    return np.char.add("k", (signal.argsort().argsort() * classes // len(signal)).astype(str))
+
+
+def learner(random: np.random.Generator) -> list[object]:
+    size = pick(random, ["--max-depth", pick(random, 1, 1, 2, 3)], ["--max-leaves", pick(random, 3, 5, 8, 20)])
+    flags: list[object] = pick(
+        random,
+        ["--prune", "none", *size],
+        ["--prune", "none", "--max-leaves", pick(random, 1, 2, 6, 15, 40, 300)],
+        ["--prune", "none", "--max-leaves", pick(random, 4, 10, 30), "--no-proba"],
+        ["--algorithm", "forest", "--trees", pick(random, 2, 3, 6, 20), *size],
+        ["--algorithm", "forest", "--trees", pick(random, 2, 4, 9), "--max-leaves", pick(random, 8, 60, 200)],
+        ["--algorithm", "boost", "--trees", pick(random, 1, 2, 5, 12, 30), *size],
+        ["--algorithm", "oblique", "--max-leaves", pick(random, 2, 4, 12)],
+        ["--algorithm", pick(random, "boost", "boost", "forest", "cart", "oblique"), "--strip", "--budget", pick(random, 200, 400, 1000, 2500)],
+    )
+    return flags
+
+
+def of_table(random: np.random.Generator, model: Path) -> NDArray[Any]:
+    kind = pick(random, "f32", "f32", "f32", "u8", "i16", "i32")
+    inputs = pick(random, 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 30, 70, 140)
+    classes = pick(random, 0, 0, 0, 2, 2, 2, 3, 3, 4, 5, 6, 10, 26, 40, 150)
+    values = random.normal(size=(600, inputs))
+    signal = values @ random.normal(size=inputs)
+    rows = in_units(random, values, kind)
+    frame = pd.DataFrame(rows).add_prefix("x")
+    flags = learner(random)
+    if classes > 26 and {"boost", "oblique"} & set(flags):
+        flags = ["--algorithm", "boost", "--trees", 2, "--max-depth", 1]
+    for column in range(min(inputs, pick(random, 0, 0, 1, 3, 6))):
+        levels = pick(random, 3, 6, 12, 40)
+        rows[:, -1 - column] = codes = random.integers(levels, size=len(rows))
+        signal += signal.std() * random.normal(size=levels)[codes]
+        frame.isetitem(inputs - 1 - column, [f"c{code:02}" for code in codes])
+    flags += pick(random, [], [], [], [], ["--missing", "255"], ["--missing", "0,254,255"])
+    frame.assign(y=target_of(random, signal, classes)).to_csv(model.with_suffix(".csv"), index=False)
+    flags += ["--input", kind, "--target", "y", "--features", ",".join(frame), "--task", "classify" if classes else "regress"]
+    trainer("build", model.with_suffix(".csv"), *flags, "--folds", 0, "--split", "random", "-o", model)
+    return rows
+
+
+def of_import(random: np.random.Generator, model: Path) -> NDArray[Any]:
+    values = random.normal(size=(400, pick(random, 2, 4, 7, 12)))
+    rows, signal = in_units(random, values, "f32"), values.sum(axis=1)
+    trees, depth = pick(random, 1, 3, 10, 20), pick(random, 1, 2, 4, 6)
+    classes = target_of(random, signal, pick(random, 2, 3, 5))
+    learned, target = pick(
+        random,
+        (ensemble.HistGradientBoostingRegressor(loss="poisson", max_iter=trees, max_depth=depth), np.exp(signal / 4)),
+        (ensemble.GradientBoostingClassifier(n_estimators=trees, max_depth=min(depth, 4)), classes),
+        (ensemble.RandomForestClassifier(trees, max_depth=depth), classes),
+        (ensemble.RandomForestRegressor(trees, max_depth=depth), signal),
+    )
+    treelet_sklearn.save(learned.set_params(random_state=0).fit(rows, target), model.with_suffix(".json"))
+    trainer("import", model.with_suffix(".json"), "-o", model)
+    return rows
+
+
+def of_log(random: np.random.Generator, model: Path) -> NDArray[Any]:
+    kind = pick(random, "f32", "f32", "u8", "i16", "i16", "i32")
+    channels, length = pick(random, 1, 2, 3, 3, 6), pick(random, 8, 16, 25, 64)
+    classes, vote = pick(random, 0, 2, 3, 3, 6), pick(random, 1, 1, 3, 9)
+    time = np.arange(2 * length)[:, None]
+    recordings = [random.normal(size=channels) + random.uniform(0.2, 1.5) * np.sin(time * random.uniform(0.1, 3, channels)) for _ in range(60)]
+    rows = in_units(random, np.concatenate(recordings), kind)
+    frame = pd.DataFrame(rows).add_prefix("x")
+    flags = [*learner(random), "--input", kind, "--features", ",".join(frame), "--window", length, "--hop", length // 4]
+    flags += ["--vote", vote] if classes else ["--task", "regress"]
+    flags += pick(random, [], ["--magnitude", ",".join(frame.columns[:3])]) if channels > 1 else []
+    flags += pick(random, [], [], [], ["--missing", "255"])
+    target = target_of(random, random.normal(size=60), classes)
+    frame.assign(recording=np.arange(60).repeat(2 * length), y=target.repeat(2 * length)).to_csv(model.with_suffix(".csv"), index=False)
+    trainer("build", model.with_suffix(".csv"), *flags, "--group", "recording", "--target", "y", "--folds", 0, "-o", model)
+    return rows[: 8 * length]
+
+
+def specimen(seed: int, folder: Path) -> Specimen | None:
+    """`None` if the model is too large for an AVR, or its random flags do not go together."""
+    random, model = np.random.default_rng(seed), folder / f"{seed}.bin"
+    try:
+        rows = pick(random, *[of_table] * 6, of_import, *[of_log] * 3)(random, model)
+    except RuntimeError as refusal:
+        print(f"specimen {seed}: {str(refusal).splitlines()[-1]}")
+        return None
+    return Specimen(model, rows[: ROW_BYTES // rows[0].nbytes]) if model.stat().st_size < 24_000 else None
