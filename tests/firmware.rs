@@ -4,12 +4,58 @@
 use std::fmt::Write;
 use std::process::Command;
 
+use infer::Model;
+
 use crate::docs::blocks;
-use crate::support::{Scratch, assert_has, mixed, repository, succeed};
+use crate::support::{Random, Scratch, assert_has, mixed, repository, succeed};
 use crate::zoo::{self, Case};
 
 const M0: &str = "thumbv6m-none-eabi";
 const TARGETS: [&str; 3] = [M0, "thumbv7em-none-eabihf", "riscv32imc-unknown-none-elf"];
+
+/// The statements that set up generated source, and an expression for a row's three words.
+fn generated_calls(module: &str, model: &Model) -> (String, String) {
+    let answer = if model.classifies() { "|class| class as u32" } else { "f32::to_bits" };
+    let confident = "|(class, confidence)| (class as u32) << 8 | u32::from(confidence)";
+    let is_stream = model.window().is_some();
+    let call = |stream: usize, of_row: &str, of_stream: &str, word: &str| match is_stream {
+        true => format!("streams[{stream}].{of_stream}(row).map_or(!0, {word})"),
+        false => format!("crate::word({module}::{of_row}(&row), {word})"),
+    };
+    let mut words =
+        [call(0, "predict_array", "push_array", answer), "!0".to_owned(), "!0".to_owned()];
+    if !model.classifies() {
+        words[2] = call(2, "predict_array_fixed", "push_array_fixed", "|fixed| fixed as u32");
+    } else if model.has_probabilities() {
+        words[1] = match is_stream {
+            true => "streams[1].push_array_with_probabilities(row).map_or(!0, |it| crate::digest(&it.1))".to_owned(),
+            false => format!("crate::digest(&{module}::probabilities_array(&row))"),
+        };
+        words[2] =
+            call(2, "predict_array_with_confidence", "push_array_with_confidence", confident);
+    }
+    let fields = format!("{module}::Features::default()");
+    let setup = match is_stream {
+        true => format!("let mut streams: [{module}::Stream; 3] = Default::default();"),
+        false => format!(
+            "assert!({module}::predict(&{fields}) == {module}::predict_array(&{fields}.to_array()));"
+        ),
+    };
+    (setup, format!("[{}]", words.join(", ")))
+}
+
+/// The same for a model file, by the functions in tests/device/src/bin/agree.rs.
+fn loaded_calls(name: &str, model: &Model, fraction_bits: i8) -> (String, String) {
+    let load =
+        format!("let model = infer::Model::from_bytes(include_bytes!(\"{name}.bin\")).unwrap();");
+    match model.window() {
+        None => (load, format!("crate::of_row(&model, &row, {fraction_bits})")),
+        Some(_) => (
+            load + "let mut streams = Default::default();",
+            format!("crate::of_sample(&model, &mut streams, row, {fraction_bits})"),
+        ),
+    }
+}
 
 /// Writes each case's files, and `cases.rs`, whose `run` calls `check` for each form of each.
 fn write_cases(scratch: &Scratch, cases: &[&Case], forms: &[&str]) {
@@ -19,73 +65,57 @@ fn write_cases(scratch: &Scratch, cases: &[&Case], forms: &[&str]) {
         let name = &case.name;
         let model = case.model();
         scratch.write(&format!("{name}.bin"), &case.bytes);
-        let input = model.input_type().name();
-        let inputs = model.inputs();
-        let rows: Vec<_> = case.rows.iter().zip(&case.answers).collect();
+        scratch.ok(&format!("export {name}.bin -o {name}_table.rs"));
+        let table = scratch.text(&format!("{name}_table.rs"));
+        let stated = table
+            .lines()
+            .find_map(|line| line.trim().strip_prefix("pub const FRACTION_BITS: i8 = "));
+        let fraction_bits = stated.map_or(0, |bits| bits.trim_end_matches(';').parse().unwrap());
+        let rows: Vec<_> = case.rows.iter().zip(case.words(&case.rows, fraction_bits)).collect();
         let rows_name = name.to_uppercase();
-        writeln!(source, "static {rows_name}: &[([u32; {inputs}], [u32; 2])] = &{rows:?};")
+        let inputs = model.inputs();
+        writeln!(source, "static {rows_name}: &[([u32; {inputs}], [u32; 3])] = &{rows:?};")
             .unwrap();
-        for &form in forms.iter().filter(|&&form| form != "alone" || model.window().is_none()) {
+        for &form in forms {
             let module = format!("{name}_{form}");
-            let word = if model.classes() == 0 { "answer.to_bits()" } else { "answer as u32" };
-            let (setup, answer) = match (form, model.window()) {
-                ("loaded", window) => {
-                    let setup = format!(
-                        "let model = infer::Model::from_bytes(include_bytes!(\"{name}.bin\")).unwrap();"
-                    );
-                    match window {
-                        None => (setup, "crate::answer(&model, &row)".to_owned()),
-                        Some(_) => (
-                            setup + "let mut stream = infer::Stream::<_, 3, 16>::new();",
-                            "[stream.push(&model, row).unwrap().map_or(!0, crate::word), 0]"
-                                .to_owned(),
-                        ),
-                    }
+            let path = scratch.path(&format!("{module}.rs"));
+            let (setup, words) = match form {
+                "loaded" => loaded_calls(name, &model, fraction_bits),
+                "table" => {
+                    writeln!(source, "pub mod {module} {{ include!({path:?}); }}").unwrap();
+                    generated_calls(&module, &model)
                 }
-                (_, Some(_)) => (
-                    format!("let mut stream = {module}::Stream::new();"),
-                    format!("[stream.push_array(row).map_or(!0, |answer| {word}), 0]"),
-                ),
                 _ => {
-                    let chances = if model.has_probabilities() {
-                        format!("crate::digest(&{module}::probabilities_array(&row))")
-                    } else {
-                        "0".to_owned()
-                    };
-                    let fields = format!("{module}::Features::default()");
-                    let same = format!(
-                        "assert!({module}::predict(&{fields}) == {module}::predict_array(&{fields}.to_array()));"
-                    );
-                    (
-                        same,
-                        format!(
-                            "{{ let answer = {module}::predict_array(&row); [{word}, {chances}] }}"
-                        ),
-                    )
+                    scratch.ok(&format!("export {name}.bin -o {module}.rs --inline"));
+                    writeln!(source, "#[path = {path:?}] pub mod {module};").unwrap();
+                    generated_calls(&module, &model)
                 }
             };
-            if form != "loaded" {
-                scratch.ok(&format!(
-                    "export {name}.bin -o {module}.rs {}",
-                    if form == "table" { "" } else { "--inline" }
-                ));
-                let path = scratch.path(&format!("{module}.rs"));
-                let module = if form == "table" {
-                    format!("pub mod {module} {{ include!({path:?}); }}")
-                } else {
-                    format!("#[path = {path:?}] pub mod {module};")
-                };
-                writeln!(source, "{module}").unwrap();
-            }
-            let value = if input == "f32" {
-                "f32::from_bits".to_owned()
-            } else {
-                format!("|bits| bits as {input}")
+            let value = match model.input_type().name() {
+                "f32" => "f32::from_bits".to_owned(),
+                input => format!("|bits| bits as {input}"),
             };
-            writeln!(calls, "{{ {setup} crate::check({module:?}, {rows_name}, |row| {{ let row = row.map({value}); {answer} }}); }}").unwrap();
+            writeln!(calls, "{{ {setup} crate::check({module:?}, {rows_name}, |row| {{ let row = row.map({value}); {words} }}); }}").unwrap();
         }
     }
     scratch.write("cases.rs", format!("{source}pub fn run() {{\n{calls}}}\n"));
+}
+
+/// Builds and runs `main.rs` against `infer`, with these keys in its dependency, and gives what it prints.
+fn run_with_infer(scratch: &Scratch, name: &str, keys: &str) -> String {
+    let infer = repository().join("infer");
+    let manifest = format!(
+        "package = {{ name = '{name}', edition = '2021' }}
+         bin = [{{ name = '{name}', path = 'main.rs' }}]
+         dependencies.treelet-infer = {{ path = {infer:?}{keys} }}
+         profile.dev.debug = false
+         [workspace]"
+    );
+    scratch.write("Cargo.toml", manifest);
+    // With our own lock file, it needs only crates that are already fetched.
+    scratch.write("Cargo.lock", include_str!("../Cargo.lock"));
+    let mut cargo = scratch.command(env!("CARGO"), "run --offline --quiet --target-dir");
+    succeed(cargo.arg(env!("CARGO_TARGET_TMPDIR")))
 }
 
 #[test]
@@ -115,20 +145,39 @@ fn rust_tables_and_streams_compile_against_infer_and_agree_with_the_host() {
     let main = "mod cases; fn main() { cases::run(); }";
     scratch
         .write("main.rs", format!("#![deny(warnings, unsafe_code)] include!({check:?}); {main}"));
-    let infer = repository().join("infer");
-    let manifest = format!(
-        "package = {{ name = 'tables', edition = '2021' }}
-         bin = [{{ name = 'tables', path = 'main.rs' }}]
-         dependencies.treelet-infer.path = {infer:?}
-         profile.dev.debug = false
-         [workspace]"
-    );
-    scratch.write("Cargo.toml", manifest);
-    // With our own lock file, it needs only crates that are already fetched.
-    scratch.write("Cargo.lock", include_str!("../Cargo.lock"));
-    let mut cargo = scratch.command(env!("CARGO"), "run --offline --quiet --target-dir");
-    let printed = succeed(cargo.arg(env!("CARGO_TARGET_TMPDIR")));
+    let printed = run_with_infer(&scratch, "tables", "");
     assert_eq!(printed.matches("_table agrees\n").count(), cases.len());
+}
+
+#[test]
+fn a_loader_with_no_features_runs_thresholds_refuses_the_rest_and_survives_any_bytes() {
+    let scratch = Scratch::new();
+    let mut random = Random::new(1);
+    let mut files = Vec::new();
+    let mut add = |file: &[u8]| files.extend([&(file.len() as u32).to_le_bytes(), file].concat());
+    zoo::LEARNED.iter().for_each(|case| add(&case.bytes));
+    for case in zoo::LEARNED.iter().filter(|case| case.model().file().trees.side.is_empty()) {
+        let stripped = trainer::Compiled::from_bytes(case.bytes.clone()).unwrap().stripped_bytes();
+        (0..400).for_each(|_| add(&zoo::mutated(&stripped, &mut random)));
+    }
+    scratch.write("files", files);
+    scratch.write("main.rs", include_str!("device/verdicts.rs"));
+    let lean = run_with_infer(&scratch, "lean", ", default-features = false");
+    let full = run_with_infer(&scratch, "full", "");
+    let verdicts: Vec<_> = lean.lines().zip(full.lines()).collect();
+    for (case, &(lean, full)) in zoo::LEARNED.iter().zip(&verdicts) {
+        let file = case.model().file();
+        let is_plain =
+            file.trees.side.is_empty() && file.window.is_none() && file.markers().is_empty();
+        assert_eq!(lean, if is_plain { full } else { "Unsupported" }, "{}", case.name);
+    }
+    let ran = |verdict: &str| verdict.starts_with("ran");
+    assert!(
+        verdicts.iter().all(|&(lean, full)| !ran(full) || lean == full || lean == "Unsupported")
+    );
+    let unchecked =
+        verdicts.iter().filter(|&&(lean, full)| ran(lean) && full == "Malformed").count();
+    assert!(unchecked > 100, "only {unchecked} files with a wrong index were run");
 }
 
 /// Cargo, in tests/device, with the generated files in `scratch`.
@@ -179,7 +228,7 @@ fn functions(scratch: &Scratch, program: &str) -> Vec<(usize, String)> {
 
 #[test]
 #[ignore = "needs bare-metal targets and arm-none-eabi-nm"]
-fn firmware_links_no_panic_no_soft_float_and_no_spare_walker() {
+fn firmware_links_no_panic_no_soft_float_no_division_and_no_spare_walker() {
     let scratch = Scratch::iris();
     scratch.ok("build data.csv -o first.rs");
     scratch.write("data.csv", mixed(300, 2, true, 1));
@@ -197,6 +246,7 @@ fn firmware_links_no_panic_no_soft_float_and_no_spare_walker() {
     functions(&scratch, "loader");
     let is_float = |name: &str| {
         name.contains("compiler_builtins::float")
+            || name.contains("div")
             || name.starts_with("__")
                 && (name.contains("_f") || name.contains("2f") || name.contains("sf"))
     };

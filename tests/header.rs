@@ -4,9 +4,8 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use crate::loader::outcomes;
 use crate::support::{Scratch, assert_has, repository, succeed};
-use crate::zoo::{self, Case, SILENT};
+use crate::zoo::{self, Case};
 
 pub const WARNINGS: &str = "-Wall -Wextra -pedantic -Wconversion -Wshadow -Werror";
 const CORTEX_M0: &str =
@@ -41,19 +40,8 @@ fn write_case(scratch: &Scratch, case: &Case, form: Form, rows: std::ops::Range<
 
     let rows = &case.rows[rows];
     let window = model.window().map_or(0, |window| window.length);
-    let words = rows
-        .iter()
-        .zip(outcomes(&model, model.input_type(), rows, fraction_bits))
-        .flat_map(|(row, outcomes)| {
-            let word = |call: usize| {
-                outcomes[call + if window > 0 { 4 } else { 0 }].ok().flatten().unwrap_or(SILENT)
-            };
-            row.iter().copied().chain([
-                word(0),
-                word(3),
-                word(if model.classifies() { 2 } else { 1 }),
-            ])
-        });
+    let words = rows.iter().zip(case.words(rows, fraction_bits));
+    let words = words.flat_map(|(row, words)| row.iter().copied().chain(words));
     let defines = [
         (
             "VALUE",

@@ -4,12 +4,12 @@
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
-use infer::tools::checksum;
-use infer::{Error, Input, InputType, Model, Prediction, Stream};
+use infer::{InputType, Model};
 
 use crate::header::WARNINGS;
 use crate::support::{Random, Scratch, assert_has, repository, succeed};
-use crate::zoo::{self, Case};
+use crate::zoo::outcomes::{Outcome, outcomes};
+use crate::zoo::{self, Case, mutated};
 
 pub const SANITIZED: &str = "-std=c99 -O1 -fsanitize=address,undefined -fno-sanitize-recover=all";
 const SOURCES: &str = "c/treelet_load.c c/treelet_predict.c c/treelet_stream.c c/treelet_update.c";
@@ -25,60 +25,6 @@ pub fn compile_with_runtime(scratch: &Scratch, compiler: &str, flags: &str, prog
 /// An error's name without its details, as tests/device/status.h spells it.
 pub fn status(error: impl Debug) -> String {
     format!("{error:?}").split('(').next().unwrap().to_owned()
-}
-
-/// What a call gave: a word, nothing yet from a stream, or an error.
-pub type Outcome = Result<Option<u32>, Error>;
-
-/// For each row, the outcomes of `predict`, `predict_fixed`, `predict_with_confidence` and
-/// `probabilities`. For rows of three values, those of the same four calls of a stream follow.
-pub fn outcomes(model: &Model, input: InputType, rows: &[Vec<u32>], bits: i8) -> Vec<Vec<Outcome>> {
-    match input {
-        InputType::F32 => outcomes_of(model, rows, bits, f32::from_bits),
-        InputType::U8 => outcomes_of(model, rows, bits, |word| word as u8),
-        InputType::I16 => outcomes_of(model, rows, bits, |word| word as i16),
-        InputType::I32 => outcomes_of(model, rows, bits, |word| word as i32),
-    }
-}
-
-fn outcomes_of<I: Input>(
-    model: &Model,
-    rows: &[Vec<u32>],
-    bits: i8,
-    value: fn(u32) -> I,
-) -> Vec<Vec<Outcome>> {
-    let answer = |prediction| match prediction {
-        Prediction::Class(class) => class as u32,
-        Prediction::Value(value) => f32::to_bits(value),
-    };
-    let confident = |(class, confidence): (usize, u8)| (class as u32) << 8 | u32::from(confidence);
-    let digest = |chances: &[f32]| {
-        let words = chances.iter().map(|chance| if chance.is_nan() { 1 } else { chance.to_bits() });
-        words.fold(0u32, |digest, word| digest.wrapping_mul(31).wrapping_add(word))
-    };
-    let mut streams: [Stream<I, 3, 16>; 4] = Default::default();
-    let mut chances = vec![0.0; model.classes()];
-    let of_row = |row: &Vec<u32>| {
-        let row: Vec<I> = row.iter().copied().map(value).collect();
-        let mut outcomes = vec![
-            model.predict(&row).map(answer).map(Some),
-            model.predict_fixed(&row, bits).map(|fixed| Some(fixed as u32)),
-            model.predict_with_confidence(&row).map(confident).map(Some),
-            model.probabilities(&row, &mut chances).map(|()| Some(digest(&chances))),
-        ];
-        if let Ok(sample) = row[..].try_into() {
-            outcomes.extend([
-                streams[0].push(model, sample).map(|it| it.map(answer)),
-                streams[1].push_fixed(model, sample, bits).map(|it| it.map(|fixed| fixed as u32)),
-                streams[2].push_with_confidence(model, sample).map(|it| it.map(confident)),
-                streams[3]
-                    .push_with_probabilities(model, sample, &mut chances)
-                    .map(|it| it.map(|_| digest(&chances))),
-            ]);
-        }
-        outcomes
-    };
-    rows.iter().map(of_row).collect()
 }
 
 /// A file that may be anything, and the calls to make with it.
@@ -151,33 +97,6 @@ fn transcripts(trials: &[Trial], macros: &str) -> Vec<String> {
     let printed = succeed(&mut scratch.command(scratch.path("driver"), ""));
     assert_eq!(printed.lines().count(), trials.len());
     printed.lines().map(str::to_owned).collect()
-}
-
-/// Changes, adds or removes a few bytes, and nearly always makes the checksum right again.
-fn mutated(file: &[u8], random: &mut Random) -> Vec<u8> {
-    let mut bytes = file[..file.len() - 4].to_vec();
-    for _ in 0..=random.below(3) {
-        // The header and the end hold the most kinds of fields.
-        let near = random.below(bytes.len().min(36));
-        let at =
-            [near, bytes.len() - 1 - near, random.below(bytes.len()), random.below(bytes.len())]
-                [random.below(4)];
-        match random.below(16) {
-            0 => bytes.insert(at, random.below(256) as u8),
-            1 => drop(bytes.remove(at)),
-            2..=5 => bytes[at] ^= 1 << random.below(8),
-            6..=9 => bytes[at] = bytes[at].wrapping_add([1, 255][random.below(2)]),
-            10..=12 => bytes[at] = [0, 1, 2, 3, 4, 127, 128, 255][random.below(8)],
-            _ => bytes[at] = random.below(256) as u8,
-        }
-    }
-    bytes.extend(checksum(&bytes).to_le_bytes());
-    match random.below(100) {
-        0 => bytes.truncate(random.below(bytes.len())),
-        1 => bytes.push(0),
-        _ => {}
-    }
-    bytes
 }
 
 /// A mutant of `file`, with some of the case's rows, stretched to as many inputs as it now takes.

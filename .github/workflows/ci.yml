@@ -20,7 +20,7 @@ jobs:
       - run: |
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
           git config --global --add safe.directory "$GITHUB_WORKSPACE/.git"
-      # The newest releases of the libraries need a newer Python than Debian's.
+      # It installs a newer Python and an older Rust than the container has.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

@@ -1,11 +1,12 @@
-//! Models of every kind and layout, each with rows on its thresholds' edges and the host's answers.
+//! Models of every kind and layout, each with rows on its thresholds' edges.
 
 pub mod exercise;
+pub mod outcomes;
 
 use std::sync::LazyLock;
 
-use infer::tools::Split;
-use infer::{Input, InputType, Model, Prediction};
+use infer::tools::{Split, checksum};
+use infer::{Input, InputType, Model};
 
 use crate::support::{Random, Scratch, given_folder, mixed, recordings, table};
 
@@ -17,8 +18,6 @@ pub struct Case {
     pub bytes: Vec<u8>,
     /// Each row's or sample's values: the bits of floats, or integers.
     pub rows: Vec<Vec<u32>>,
-    /// For each, the class or the value's bits, and a digest of the probabilities' bits.
-    pub answers: Vec<[u32; 2]>,
 }
 
 impl Case {
@@ -27,16 +26,31 @@ impl Case {
     }
 }
 
-/// The same sum is made on the devices.
-fn digest(chances: &[f32]) -> u32 {
-    chances.iter().fold(0, |digest, chance| digest.wrapping_mul(31).wrapping_add(chance.to_bits()))
-}
-
-fn word(prediction: Prediction) -> u32 {
-    match prediction {
-        Prediction::Class(class) => class as u32,
-        Prediction::Value(value) => value.to_bits(),
+/// Changes, adds or removes a few bytes, and nearly always makes the checksum right again.
+pub fn mutated(file: &[u8], random: &mut Random) -> Vec<u8> {
+    let mut bytes = file[..file.len() - 4].to_vec();
+    for _ in 0..=random.below(3) {
+        // The header and the end hold the most kinds of fields.
+        let near = random.below(bytes.len().min(36));
+        let at =
+            [near, bytes.len() - 1 - near, random.below(bytes.len()), random.below(bytes.len())]
+                [random.below(4)];
+        match random.below(16) {
+            0 => bytes.insert(at, random.below(256) as u8),
+            1 => drop(bytes.remove(at)),
+            2..=5 => bytes[at] ^= 1 << random.below(8),
+            6..=9 => bytes[at] = bytes[at].wrapping_add([1, 255][random.below(2)]),
+            10..=12 => bytes[at] = [0, 1, 2, 3, 4, 127, 128, 255][random.below(8)],
+            _ => bytes[at] = random.below(256) as u8,
+        }
     }
+    bytes.extend(checksum(&bytes).to_le_bytes());
+    match random.below(100) {
+        0 => bytes.truncate(random.below(bytes.len())),
+        1 => bytes.push(0),
+        _ => {}
+    }
+    bytes
 }
 
 /// An input type as the zoo handles it.
@@ -143,7 +157,6 @@ fn edge_rows<I: Value>(model: &Model) -> Vec<Vec<I>> {
 /// Asks `infer`, and checks that the `trainer` program says the same of a file of the rows.
 fn case<I: Value>(name: &str, bytes: Vec<u8>) -> Case {
     let model = Model::from_bytes(&bytes).unwrap();
-    let mut stream = infer::Stream::<I, 3, 16>::new();
     let mut random = Random::new(2);
     let rows = match model.window() {
         None => edge_rows::<I>(&model),
@@ -162,21 +175,6 @@ fn case<I: Value>(name: &str, bytes: Vec<u8>) -> Case {
                 .collect()
         }
     };
-    let answer = |row: &Vec<I>| {
-        if model.window().is_some() {
-            return [
-                stream.push(&model, [row[0], row[1], row[2]]).unwrap().map_or(SILENT, word),
-                0,
-            ];
-        }
-        let mut chances = vec![0.0; model.classes()];
-        [
-            word(model.predict(row).unwrap()),
-            model.probabilities(row, &mut chances).map_or(0, |()| digest(&chances)),
-        ]
-    };
-    let answers: Vec<[u32; 2]> = rows.iter().map(answer).collect();
-
     let scratch = Scratch::new();
     scratch.write("named.bin", &bytes);
     scratch.ok("export named.bin --strip -o m.bin");
@@ -188,16 +186,17 @@ fn case<I: Value>(name: &str, bytes: Vec<u8>) -> Case {
     let said = said
         .iter()
         .map(|line| if model.classes() == 0 { first(line).to_bits() } else { first(line) as u32 });
+    let rows = rows.iter().map(|row| row.iter().copied().map(I::bits).collect()).collect();
+    let case = Case { name: name.to_owned(), rows, bytes: bytes.clone() };
+    let answers = case.words(&case.rows, 0).into_iter().map(|words| words[0]);
     assert!(
-        said.eq(answers.iter().map(|answer| answer[0]).filter(|&answer| answer != SILENT)),
+        said.eq(answers.filter(|&answer| answer != SILENT)),
         "{name}: the program and `infer` differ"
     );
-
-    let rows = rows.into_iter().map(|row| row.into_iter().map(I::bits).collect()).collect();
-    Case { name: name.to_owned(), rows, answers, bytes }
+    case
 }
 
-fn case_of(name: &str, bytes: Vec<u8>) -> Case {
+pub fn case_of(name: &str, bytes: Vec<u8>) -> Case {
     match Model::from_bytes(&bytes).unwrap().input_type() {
         InputType::F32 => case::<f32>(name, bytes),
         InputType::U8 => case::<u8>(name, bytes),
@@ -229,6 +228,11 @@ fn learned() -> Vec<Case> {
         12,
         |row| format!("{}{}.5,k{},{}", "1,".repeat(128), row % 3, row % 4, row % 3 + row % 2),
     );
+    let many_numbers = table(
+        &((0..37).map(|column| format!("x{column},")).collect::<String>() + "y"),
+        12,
+        |row| format!("{}{}.5,k{}", "1,".repeat(36), row % 3, row % 3),
+    );
     let tree = "--prune none --max-leaves 24";
     let specimens = [
         ("tree", floats(4), tree),
@@ -240,6 +244,7 @@ fn learned() -> Vec<Case> {
         ("many_classes", mixed(900, 170, false, 1), "--prune none --max-leaves 30"),
         ("awkward", awkward, "--prune none"),
         ("wide", wide, "--prune none"),
+        ("many_numbers", many_numbers, "--prune none"),
         ("tree_u8", integers(3), "--input u8 --prune none --max-leaves 20"),
         (
             "tree_i32",

@@ -86,6 +86,7 @@ impl Tables<'_> {
     /// The link that `row` takes from a loaded model's node, in a few instructions. `None` unless the
     /// layout is a usual one, and the node holds a threshold whose top two bytes decide.
     #[inline(always)]
+    #[expect(clippy::question_mark, reason = "a build for size does worse with `?`")]
     fn quick_link<I: Input>(&self, node: usize, row: &[I]) -> Option<u32> {
         let input = self.nodes[node] as usize >> 1;
         if input >= row.len() {

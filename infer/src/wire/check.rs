@@ -24,7 +24,7 @@ impl Tables<'_> {
             // A longer link could wrap around to an earlier node.
             Verdict::Malformed
         } else if !EXPONENTIAL && self.has_link(Link::Exponential)
-            || !(CATEGORIES && OBLIQUE) && !self.side.is_empty()
+            || !(self.side.is_empty() || CATEGORIES && OBLIQUE)
         {
             Verdict::Unsupported
         } else {

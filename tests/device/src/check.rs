@@ -5,10 +5,15 @@ fn digest(chances: &[f32]) -> u32 {
     chances.iter().fold(0, |digest, chance| digest.wrapping_mul(31).wrapping_add(chance.to_bits()))
 }
 
+/// Tells the compiler the type that `convert` takes.
+fn word<T>(answer: T, convert: impl Fn(T) -> u32) -> u32 {
+    convert(answer)
+}
+
 fn check<const N: usize>(
     name: &str,
-    rows: &[([u32; N], [u32; 2])],
-    mut answer: impl FnMut([u32; N]) -> [u32; 2],
+    rows: &[([u32; N], [u32; 3])],
+    mut answer: impl FnMut([u32; N]) -> [u32; 3],
 ) {
     for (row, expected) in rows {
         assert_eq!(answer(*row), *expected, "{name} on {row:x?}");

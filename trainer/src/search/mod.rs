@@ -84,9 +84,9 @@ fn check_footprint(budget: Budget, constant: &Ensemble) -> Result<()> {
 
 /// The budgets to try, each 1.41 times the last. Fails if not even the `constant` model fits.
 fn budgets_up_to(limit: Budget, constant: &Ensemble) -> Result<Vec<Budget>> {
+    check_footprint(limit, constant)?;
     let cost = limit.cost(constant);
     let least = cost.bytes;
-    check_footprint(limit, constant)?;
     if least > limit.bytes {
         let stripped = Budget { form: Form::Stripped, ..limit }.cost(constant).bytes;
         let advice = (stripped < least).then(|| message!(", or {stripped} with "[Strip]));

@@ -1,4 +1,4 @@
-//! Classifiers of every kind, as tables and as branches.
+//! Classifiers of every kind, and integer results, as tables and as branches.
 #![no_std]
 #![no_main]
 
@@ -24,9 +24,36 @@ classifiers!(
     oblique, oblique_inline; stream, stream_inline, stream_u8
 );
 
+models!(regression, regression_inline, boost_values, boost_values_inline, stream_values);
+
+fn integer_results() {
+    macro_rules! call {
+        ($function:ident: $($name:ident),*) => {
+            $(black_box($name::$function(black_box(&Default::default())));)*
+        };
+    }
+    call!(predict_fixed: regression, regression_inline, boost_values, boost_values_inline);
+    call!(predict_with_confidence: tree, two_classes, forest_inline, forest_batches, boost, boost_inline);
+    black_box(
+        black_box(&mut stream_values::Stream::new()).push_fixed(black_box(&Default::default())),
+    );
+    black_box(
+        black_box(&mut stream::Stream::new()).push_with_confidence(black_box(&Default::default())),
+    );
+    if let Ok(model) = infer::Model::from_bytes(black_box(&[])) {
+        let row: &[f32] = black_box(&[]);
+        let _ = black_box((
+            model.predict(row),
+            model.predict_fixed(row, 8),
+            model.predict_with_confidence(row),
+        ));
+    }
+}
+
 #[cortex_m_rt::entry]
 fn main() -> ! {
     loop {
         classify();
+        integer_results();
     }
 }

@@ -13,8 +13,15 @@ fn run<I: Input>(model: &Model, value: I) {
     let row: &[I] = black_box(&[]);
     let _ = black_box(model.predict(row));
     let _ = black_box(model.probabilities(row, black_box(&mut [])));
+    let _ = black_box(model.predict_fixed(row, black_box(0)));
+    let _ = black_box(model.predict_with_confidence(row));
     let _ = black_box(model.path(row).map(Iterator::last));
-    let _ = black_box(black_box(&mut Stream::<I, 3, 20>::new()).push(model, black_box([value; 3])));
+    let stream = &mut Stream::<I, 3, 20>::new();
+    let sample = black_box([value; 3]);
+    let _ = black_box(black_box(&mut *stream).push(model, sample));
+    let _ = black_box(black_box(&mut *stream).push_fixed(model, sample, 8));
+    let _ = black_box(black_box(&mut *stream).push_with_confidence(model, sample));
+    let _ = black_box(black_box(stream).push_with_probabilities(model, sample, black_box(&mut [])));
 }
 
 #[cortex_m_rt::entry]

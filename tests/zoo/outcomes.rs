@@ -1,0 +1,73 @@
+//! What `infer` answers on the host, as words that another runtime can be compared with.
+
+use infer::{Error, Input, InputType, Model, Prediction, Stream};
+
+use super::{Case, SILENT};
+
+/// What a call gave: a word, nothing yet from a stream, or an error.
+pub type Outcome = Result<Option<u32>, Error>;
+
+/// For each row, the outcomes of `predict`, `predict_fixed`, `predict_with_confidence` and
+/// `probabilities`. For rows of three values, those of the same four calls of a stream follow.
+pub fn outcomes(model: &Model, input: InputType, rows: &[Vec<u32>], bits: i8) -> Vec<Vec<Outcome>> {
+    match input {
+        InputType::F32 => outcomes_of(model, rows, bits, f32::from_bits),
+        InputType::U8 => outcomes_of(model, rows, bits, |word| word as u8),
+        InputType::I16 => outcomes_of(model, rows, bits, |word| word as i16),
+        InputType::I32 => outcomes_of(model, rows, bits, |word| word as i32),
+    }
+}
+
+fn outcomes_of<I: Input>(
+    model: &Model,
+    rows: &[Vec<u32>],
+    bits: i8,
+    value: fn(u32) -> I,
+) -> Vec<Vec<Outcome>> {
+    let answer = |prediction| match prediction {
+        Prediction::Class(class) => class as u32,
+        Prediction::Value(value) => f32::to_bits(value),
+    };
+    let confident = |(class, confidence): (usize, u8)| (class as u32) << 8 | u32::from(confidence);
+    let digest = |chances: &[f32]| {
+        let words = chances.iter().map(|chance| if chance.is_nan() { 1 } else { chance.to_bits() });
+        words.fold(0u32, |digest, word| digest.wrapping_mul(31).wrapping_add(word))
+    };
+    let mut streams: [Stream<I, 3, 16>; 4] = Default::default();
+    let mut chances = vec![0.0; model.classes()];
+    let of_row = |row: &Vec<u32>| {
+        let row: Vec<I> = row.iter().copied().map(value).collect();
+        let mut outcomes = vec![
+            model.predict(&row).map(answer).map(Some),
+            model.predict_fixed(&row, bits).map(|fixed| Some(fixed as u32)),
+            model.predict_with_confidence(&row).map(confident).map(Some),
+            model.probabilities(&row, &mut chances).map(|()| Some(digest(&chances))),
+        ];
+        if let Ok(sample) = row[..].try_into() {
+            outcomes.extend([
+                streams[0].push(model, sample).map(|it| it.map(answer)),
+                streams[1].push_fixed(model, sample, bits).map(|it| it.map(|fixed| fixed as u32)),
+                streams[2].push_with_confidence(model, sample).map(|it| it.map(confident)),
+                streams[3]
+                    .push_with_probabilities(model, sample, &mut chances)
+                    .map(|it| it.map(|_| digest(&chances))),
+            ]);
+        }
+        outcomes
+    };
+    rows.iter().map(of_row).collect()
+}
+
+impl Case {
+    /// For each of these rows: the prediction, a digest of the probabilities, and the integer result.
+    /// A word is [`SILENT`] where the model has no such answer.
+    pub fn words(&self, rows: &[Vec<u32>], fraction_bits: i8) -> Vec<[u32; 3]> {
+        let model = self.model();
+        let first = if model.window().is_some() { 4 } else { 0 };
+        let calls = [0, 3, if model.classifies() { 2 } else { 1 }];
+        let words = |row: Vec<Outcome>| {
+            calls.map(|call| row[first + call].ok().flatten().unwrap_or(SILENT))
+        };
+        outcomes(&model, model.input_type(), rows, fraction_bits).into_iter().map(words).collect()
+    }
+}
