@@ -24,7 +24,7 @@ impl Tables<'_> {
             // A longer link could wrap around to an earlier node.
             Verdict::Malformed
         } else if !EXPONENTIAL && self.has_link(Link::Exponential)
-            || !(self.side.is_empty() || CATEGORIES && OBLIQUE)
+            || !self.side.is_empty()
         {
             Verdict::Unsupported
         } else {
