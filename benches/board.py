@@ -71,7 +71,9 @@ RISCV = Board(
     1,
 )
 #: It has the Uno's core, and more memory. Its "instructions" are cycles.
-AVR = Board("ATmega", "avr", None, "avr", "-mmcu=atmega1284p", "", "simavr -m atmega1284p -f 16000000", 1)
+AVR = Board(
+    "ATmega", "avr", None, "avr", "-mmcu=atmega1284p", "", "simavr -m atmega1284p -f 16000000", 1
+)
 BOARDS = [M0, M4F, RISCV, AVR]
 
 
@@ -122,8 +124,17 @@ def of_rust(board: Board, level: str, source: str, every_feature: bool = True) -
     built = ROOT / "target/device-bench" / f"{board.cpu}-{level}"
     env = {"BENCH_SOURCE": str(path.with_suffix(".rs")), "CARGO_PROFILE_RELEASE_OPT_LEVEL": level}
     flags = ["--release", "--target", board.target, "--target-dir", built]
-    run("cargo", "build", *flags, *([] if every_feature else ["--no-default-features"]), cwd=HERE, env=env)
-    return Path(shutil.copy(built / str(board.target) / "release/libdevice_bench.a", path.with_suffix(".a")))
+    run(
+        "cargo",
+        "build",
+        *flags,
+        *([] if every_feature else ["--no-default-features"]),
+        cwd=HERE,
+        env=env,
+    )
+    return Path(
+        shutil.copy(built / str(board.target) / "release/libdevice_bench.a", path.with_suffix(".a"))
+    )
 
 
 def constants(board: Board, name: str, content: bytes) -> Path:
@@ -149,7 +160,9 @@ def measure(board: Board, code: list[Path], rows: NDArray[Any], model: bytes | N
         code = [*code, constants(board, "model", model)]
         entries += f",-u,bench_load,--defsym=inputs={rows.shape[1]}"
     stand_in = [] if model is None else ["-Wl,--defsym=bench_rows=bench_predict"]
-    gcc(board, *board.link.split(), "-nostartfiles", entries, *stand_in, *code, "-lm", "-o", program)
+    gcc(
+        board, *board.link.split(), "-nostartfiles", entries, *stand_in, *code, "-lm", "-o", program
+    )
     text, data, bss = map(int, run(f"{board.tools}-size", program).split()[6:9])
 
     table = constants(board, "rows", int(rows[0].nbytes).to_bytes(2, "little") + rows.tobytes())
@@ -157,11 +170,20 @@ def measure(board: Board, code: list[Path], rows: NDArray[Any], model: bytes | N
     start = "-Wl,-e,__vectors" if board == AVR else "-Wl,-e,start"
     gcc(board, *board.link.split(), entries, start, *code, harness, table, "-lm", "-o", program)
     emulator = ["timeout", "120", *board.emulator.split(), str(program)]
-    done = subprocess.run(emulator, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        emulator, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True
+    )
     words = [int(word, 16) for word in re.findall("[0-9a-f]{8}", done.stdout + done.stderr)]
     if len(words) != 2 * len(rows) + 3:
         raise RuntimeError(f"{board.name} printed:\n{done.stdout}{done.stderr}")
     loading, empty, *calls, stack = words
     counts = (np.array(calls[1::2]) - empty) / board.ticks_per_instruction
     answers = np.array(calls[::2], dtype=np.uint32)
-    return Cost(text + data, counts.round(), loading / board.ticks_per_instruction, stack, data + bss, answers)
+    return Cost(
+        text + data,
+        counts.round(),
+        loading / board.ticks_per_instruction,
+        stack,
+        data + bss,
+        answers,
+    )

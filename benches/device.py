@@ -39,17 +39,27 @@ def flag(language: str, level: str) -> str:
 
 
 def report(form: str, built: str, costs: list[Cost | None]) -> None:
-    row([form, built, *(f"{it.flash} / {it.instructions:.0f} / {it.stack}" if it else "" for it in costs)])
+    row(
+        [
+            form,
+            built,
+            *(f"{it.flash} / {it.instructions:.0f} / {it.stack}" if it else "" for it in costs),
+        ]
+    )
 
 
 def guard(what: str, measured: float, target: float, reached: float | None = None) -> None:
     """Where the target is not met, `reached` keeps the figure from getting worse."""
-    print(f"{what}: {measured:.4g} (target: at most {target:g}{', missed' if measured > target else ''})")
+    print(
+        f"{what}: {measured:.4g} (target: at most {target:g}{', missed' if measured > target else ''})"
+    )
     if measured > (reached or target):
         failures.append(what)
 
 
-def ours(case: Case, board: Board, build: Build, model: Path, expected: NDArray[Any] | None = None) -> Cost:
+def ours(
+    case: Case, board: Board, build: Build, model: Path, expected: NDArray[Any] | None = None
+) -> Cost:
     """Also checks the answers: against `expected`, or else against the host's."""
     if expected is None:
         printed = run(program(), "predict", model, case.folder / "test.csv")
@@ -60,14 +70,21 @@ def ours(case: Case, board: Board, build: Build, model: Path, expected: NDArray[
     return cost
 
 
-def peers_on(board: Board, cases: list[Case], levels: str) -> dict[tuple[str, str, bool, str], list[Cost | None]]:
+def peers_on(
+    board: Board, cases: list[Case], levels: str
+) -> dict[tuple[str, str, bool, str], list[Cost | None]]:
     """By method, type, whether the vote is soft, and level."""
     costs = {}
     modes = [(*mode, False) for mode in PEER_MODES] + [(*mode, True) for mode in PEER_MODES[::2]]
     for method, dtype, soft in modes:
         for level in levels:
-            has_mode = [not soft or "forest" in case.name and is_classifier(case.model) for case in cases]
-            cells = [peer(case, board, level, method, dtype, soft) if has else None for case, has in zip(cases, has_mode, strict=True)]
+            has_mode = [
+                not soft or "forest" in case.name and is_classifier(case.model) for case in cases
+            ]
+            cells = [
+                peer(case, board, level, method, dtype, soft) if has else None
+                for case, has in zip(cases, has_mode, strict=True)
+            ]
             costs[method, dtype, soft, level] = cells
             form = f"emlearn {method}, {dtype.removesuffix('_t')}{', soft vote' if soft else ''}"
             report(form, flag("C", level), cells)
@@ -75,7 +92,10 @@ def peers_on(board: Board, cases: list[Case], levels: str) -> dict[tuple[str, st
 
 
 def ours_on(board: Board, cases: list[Case], builds: list[Build]) -> dict[Build, list[Cost]]:
-    costs = {build: [ours(case, board, build, case.folder / "m.bin") for case in cases] for build in builds}
+    costs = {
+        build: [ours(case, board, build, case.folder / "m.bin") for case in cases]
+        for build in builds
+    }
     for build, cells in costs.items():
         form = f"{build.language} {build.form}{'' if build.every_feature else ', no features'}"
         report(form, flag(build.language, build.level), [*cells])
@@ -86,48 +106,107 @@ def trained(folder: Path) -> None:
     names = ["digits tree", "digits forest", "diabetes forest"]
     cases = [make_case(name, folder) for name in names + ["motions tree"] * HAS_PUBLIC_DATA]
     for case in cases:
-        trainer("build", case.folder / "train.csv", *case.flags, "--folds", 0, "--strip", "-o", case.folder / "m.bin")
+        trainer(
+            "build",
+            case.folder / "train.csv",
+            *case.flags,
+            "--folds",
+            0,
+            "--strip",
+            "-o",
+            case.folder / "m.bin",
+        )
     columns = ["form", "build", *(case.name for case in cases)]
     heading("Each tool's own model of the same data, ATmega, in cycles", columns)
     for method, dtype in PEER_MODES:
-        report(f"emlearn {method}, {dtype.removesuffix('_t')}", "-Os", [peer(case, AVR, "s", method, dtype) for case in cases])
+        report(
+            f"emlearn {method}, {dtype.removesuffix('_t')}",
+            "-Os",
+            [peer(case, AVR, "s", method, dtype) for case in cases],
+        )
     ours_on(AVR, cases, [Build("C", form, "s") for form in ["table", "loaded"]])
 
     heading("Cortex-M4F", columns)
     peers_on(M4F, cases, "s")
-    ours_on(M4F, cases, [Build(language, form, "s") for form in ["table", "inline", "loaded"] for language in ["Rust", "C"]])
+    ours_on(
+        M4F,
+        cases,
+        [
+            Build(language, form, "s")
+            for form in ["table", "inline", "loaded"]
+            for language in ["Rust", "C"]
+        ],
+    )
 
     heading("Cortex-M0", columns)
     theirs = peers_on(M0, cases, "s2")
     builds = [Build(language, "table", level) for language, level in FOR_SIZE + FOR_SPEED]
     builds += [Build(language, "inline", "s") for language in ["Rust", "C"]]
-    builds += [Build(language, "loaded", level, features) for features in [True, False] for language, level in FOR_SIZE]
+    builds += [
+        Build(language, "loaded", level, features)
+        for features in [True, False]
+        for language, level in FOR_SIZE
+    ]
     costs = ours_on(M0, cases, builds)
-    scores = [f"{case.score(cost.answers):.3f}" for case, cost in zip(cases, costs[C_TABLE], strict=True)]
+    scores = [
+        f"{case.score(cost.answers):.3f}" for case, cost in zip(cases, costs[C_TABLE], strict=True)
+    ]
     row(["our score", "", *scores])
     print()
-    guard_against_peers(costs, {mode[:3]: cells for mode, cells in theirs.items() if mode[3] == "s"})
+    guard_against_peers(
+        costs, {mode[:3]: cells for mode, cells in theirs.items() if mode[3] == "s"}
+    )
     guard_runtimes(costs, [(case.folder / "m.bin").stat().st_size for case in cases])
 
 
-def guard_against_peers(costs: dict[Build, list[Cost]], theirs: dict[tuple[str, str, bool], list[Any]]) -> None:
+def guard_against_peers(
+    costs: dict[Build, list[Cost]], theirs: dict[tuple[str, str, bool], list[Any]]
+) -> None:
     """All from builds for size, on the Cortex-M0."""
-    tree, forest, values = ([cells[case] for (_, _, soft), cells in theirs.items() if soft == (case == 1)] for case in range(3))
+    tree, forest, values = (
+        [cells[case] for (_, _, soft), cells in theirs.items() if soft == (case == 1)]
+        for case in range(3)
+    )
     floats, votes = tree[0].instructions, min(cost.instructions for cost in forest)
     for language in ["Rust", "C"]:
         table, inline = (costs[Build(language, form, "s")] for form in ["table", "inline"])
-        guard(f"{language} tree table, flash over emlearn's least", table[0].flash / min(cost.flash for cost in tree), 0.5)
-        guard(f"{language} tree table, instructions over its float's", table[0].instructions / floats, 0.5)
+        guard(
+            f"{language} tree table, flash over emlearn's least",
+            table[0].flash / min(cost.flash for cost in tree),
+            0.5,
+        )
+        guard(
+            f"{language} tree table, instructions over its float's",
+            table[0].instructions / floats,
+            0.5,
+        )
         guard(f"{language} tree inline, the same", inline[0].instructions / floats, 0.25)
         guard(f"{language} tree, bytes of stack", max(table[0].stack, inline[0].stack), 64)
-        guard(f"{language} forest table, flash over its least soft vote's", table[1].flash / min(cost.flash for cost in forest), 0.5)
-        guard(f"{language} forest table, instructions over the same", table[1].instructions / votes, 0.12)
+        guard(
+            f"{language} forest table, flash over its least soft vote's",
+            table[1].flash / min(cost.flash for cost in forest),
+            0.5,
+        )
+        guard(
+            f"{language} forest table, instructions over the same",
+            table[1].instructions / votes,
+            0.12,
+        )
         guard(f"{language} forest inline, the same", inline[1].instructions / votes, 0.05)
-        guard(f"{language} diabetes table, flash over its least", table[2].flash / min(cost.flash for cost in values), 0.75)
+        guard(
+            f"{language} diabetes table, flash over its least",
+            table[2].flash / min(cost.flash for cost in values),
+            0.75,
+        )
     tables = theirs["loadable", "int16_t", False]
     for (language, level), reached in zip(FOR_SIZE, [9, 9, 0.81], strict=True):
-        worst = max(own.instructions / other.instructions for own, other in zip(costs[Build(language, "table", level)][:3], tables, strict=False))
-        guard(f"{language} table at {level}, instructions over emlearn's table's", worst, 0.8, reached)
+        worst = max(
+            own.instructions / other.instructions
+            for own, other in zip(costs[Build(language, "table", level)][:3], tables, strict=False)
+        )
+        guard(
+            f"{language} table at {level}, instructions over emlearn's table's", worst, 0.8, reached
+        )
 
 
 def guard_runtimes(costs: dict[Build, list[Cost]], sizes: list[int]) -> None:
@@ -136,12 +215,19 @@ def guard_runtimes(costs: dict[Build, list[Cost]], sizes: list[int]) -> None:
         return max(own.instructions / table.instructions for own, table in pairs)
 
     for level in "sz":
-        guard(f"Rust table at {level}, instructions over C's", over_c_table(Build("Rust", "table", level)), 1.2, 9)
+        guard(
+            f"Rust table at {level}, instructions over C's",
+            over_c_table(Build("Rust", "table", level)),
+            1.2,
+            9,
+        )
     for language, level in FOR_SIZE:
         for features, target in [(False, 2048), (True, 4608)]:
             build = Build(language, "loaded", level, features)
             name = f"{language} loader at {level}, {'default' if features else 'no'} features"
-            loading = max(cost.loading / size for cost, size in zip(costs[build][:3], sizes, strict=False))
+            loading = max(
+                cost.loading / size for cost, size in zip(costs[build][:3], sizes, strict=False)
+            )
             guard(f"{name}, bytes of code", costs[build][0].flash - sizes[0], target, 9999)
             guard(f"{name}, instructions over the C table's", over_c_table(build), 2, 9)
             guard(f"{name}, instructions to load a byte", loading, 30, 99)
@@ -157,18 +243,49 @@ def imported(folder: Path) -> None:
     for method, dtype in PEER_MODES[::2]:
         cells = [peer(case, M0, "s", method, dtype) for case in cases]
         report(f"emlearn {method}, {dtype.removesuffix('_t')}", "-Os", [*cells])
-        row(["rows that differ", "", *(case.differences(cost.answers, case.model.predict(case.rows)) for case, cost in zip(cases, cells, strict=True))])
-    for build in [Build(language, form, "s") for form in ["table", "inline"] for language in ["Rust", "C"]]:
-        cells = [ours(case, M0, build, case.folder / "m.bin", case.model.predict(case.rows)) for case in cases]
+        row(
+            [
+                "rows that differ",
+                "",
+                *(
+                    case.differences(cost.answers, case.model.predict(case.rows))
+                    for case, cost in zip(cases, cells, strict=True)
+                ),
+            ]
+        )
+    for build in [
+        Build(language, form, "s") for form in ["table", "inline"] for language in ["Rust", "C"]
+    ]:
+        cells = [
+            ours(case, M0, build, case.folder / "m.bin", case.model.predict(case.rows))
+            for case in cases
+        ]
         report(f"{build.language} {build.form}", flag(build.language, "s"), [*cells])
-    row(["score", "", *(f"{case.score(cost.answers):.3f}" for case, cost in zip(cases, cells, strict=True))])
+    row(
+        [
+            "score",
+            "",
+            *(f"{case.score(cost.answers):.3f}" for case, cost in zip(cases, cells, strict=True)),
+        ]
+    )
     for case in cases[2:]:
         # The training rows guide the cuts, so that the test rows score them fairly.
         budget = trainer("show", case.folder / "m.bin")["table_bytes"] // 3
         model = case.folder / "small.bin"
-        trainer("import", case.folder / "m.json", "--budget", budget, "--data", case.folder / "train.csv", "-o", model)
+        trainer(
+            "import",
+            case.folder / "m.json",
+            "--budget",
+            budget,
+            "--data",
+            case.folder / "train.csv",
+            "-o",
+            model,
+        )
         cost = ours(case, M0, C_TABLE, model)
-        print(f"{case.name}, --budget {budget}, C table: {cost.flash} bytes, score {case.score(cost.answers):.3f}")
+        print(
+            f"{case.name}, --budget {budget}, C table: {cost.flash} bytes, score {case.score(cost.answers):.3f}"
+        )
 
 
 def windows(folder: Path) -> None:
@@ -181,7 +298,17 @@ def windows(folder: Path) -> None:
         for board, language in [(M0, "Rust"), (M0, "C"), (M4F, "Rust"), (M4F, "C"), (AVR, "C")]:
             cost = Build(language, "table", "s").measure(board, model, rows)
             each = cost.counts.sum() / np.sum(cost.answers != SILENT)
-            row([board.name, f"model and stream, {language}", cost.flash, cost.ram, f"{each:.0f}", f"{cost.counts.max():.0f}", cost.stack])
+            row(
+                [
+                    board.name,
+                    f"model and stream, {language}",
+                    cost.flash,
+                    cost.ram,
+                    f"{each:.0f}",
+                    f"{cost.counts.max():.0f}",
+                    cost.stack,
+                ]
+            )
     every = """#[unsafe(no_mangle)]
         pub extern "C" fn bench_predict(x: &[f32; 6]) -> u32 {
             use infer::window::*;
@@ -190,7 +317,9 @@ def windows(folder: Path) -> None:
             core::hint::black_box(feature).measure(&core::hint::black_box(samples)) as u32
         }"""
     for board in [M0, M4F]:
-        flash = measure(board, [of_rust(board, "s", every)], np.ones((1, 6), dtype=np.float32)).flash
+        flash = measure(
+            board, [of_rust(board, "s", every)], np.ones((1, 6), dtype=np.float32)
+        ).flash
         row([board.name, "code of all 14 features, Rust", flash, "", "", "", ""])
         if flash > 1536:
             failures.append("the flash of all window features")

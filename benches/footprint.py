@@ -20,18 +20,24 @@ from scipy.optimize import linprog
 from board import AVR, BOARDS, Board
 from common import ROOT, heading, row, trainer
 from programs import Build, facts_of
-from specimens import TYPES, Specimen, specimen
+from specimens import ROW_BYTES, SEEDS, TYPES, Specimen, specimen
 
-SPECIMENS = 400
 #: How far flash may be over: by this share, or in a small model by these bytes.
 OVER_SHARE, OVER_BYTES = 0.15, 128
 #: Instructions get this much on top, for rows that are slower than any that were run.
-SPARE_INSTRUCTIONS = 1.15
+SPARE_INSTRUCTIONS = 1.25
 RUNTIMES = {
     "rust": [Build("Rust", "table", "s"), Build("Rust", "table", "z")],
     "c": [Build("C", "table", "s")],
-    "loader": [Build("Rust", "loaded", "s"), Build("Rust", "loaded", "z"), Build("C", "loaded", "s")],
+    "loader": [
+        Build("Rust", "loaded", "s"),
+        Build("Rust", "loaded", "z"),
+        Build("C", "loaded", "s"),
+    ],
 }
+#: Errors count as a share of a size plus this many bytes.
+SMALL = 100
+Array = NDArray[np.float64]
 MEASURES = ["flash", "ram", "instructions"]
 
 
@@ -46,7 +52,9 @@ class Column:
         return f"{self.board.cpu} {self.runtime}"
 
     def builds(self) -> list[Build]:
-        return [build for build in RUNTIMES[self.runtime] if self.board.target or build.language == "C"]
+        return [
+            build for build in RUNTIMES[self.runtime] if self.board.target or build.language == "C"
+        ]
 
     def measure(self, case: Specimen) -> list[float]:
         """The worst of its builds, in each of the measures."""
@@ -66,57 +74,100 @@ COLUMNS = [Column(board, runtime) for board in BOARDS for runtime in RUNTIMES]
 COLUMNS = [column for column in COLUMNS if column.builds()]
 
 
-def measured(cases: list[Specimen]) -> dict[Column, NDArray[np.float64]]:
+def measured(cases: list[Specimen]) -> dict[Column, Array]:
     """A row for each case. A board's builds share Cargo's folder, so each board has one thread."""
 
-    def of_board(board: Board) -> dict[Column, NDArray[np.float64]]:
+    def of_board(board: Board) -> dict[Column, Array]:
         columns = [column for column in COLUMNS if column.board == board]
         return {column: np.array([column.measure(case) for case in cases]) for column in columns}
 
     with ThreadPoolExecutor() as pool:
-        return {column: rows for part in pool.map(of_board, BOARDS) for column, rows in part.items()}
+        return {
+            column: rows for part in pool.map(of_board, BOARDS) for column, rows in part.items()
+        }
 
 
-def least_squares(parts: pd.DataFrame, cost: NDArray[np.float64]) -> "pd.Series[float]":
-    """Prices that are raised until no model would be under, had it been left out of the fit."""
-    scale = cost + 200
-    x = parts.to_numpy() / scale[:, None]
-    inverse = np.linalg.inv(x.T @ x + 1e-7 * np.eye(x.shape[1]))
-    prices = inverse @ x.T @ (cost / scale)
-    leverage = np.sum(x @ inverse * x, axis=1)
-    spare = np.max((cost / scale - x @ prices) / (1 - leverage.clip(max=0.5)))
-    raised = pd.Series(prices * (1 + spare), index=parts.columns)
-    raised["base"] += 200 * spare
-    return raised
+def least_squares(x: Array, cost: Array, prior: Array, pull: float) -> Array:
+    """The prices with the least relative error, pulled a little toward `prior`."""
+    scaled, rest = x / (cost + SMALL)[:, None], (cost - x @ prior) / (cost + SMALL)
+    return np.asarray(
+        prior + np.linalg.solve(scaled.T @ scaled + pull * np.eye(len(prior)), scaled.T @ rest)
+    )
 
 
-def upper_bound(parts: pd.DataFrame, cost: NDArray[np.float64], board: Board) -> "pd.Series[float]":
-    """The least prices with which no model is under."""
-    # Rows seldom make a classifier look for its leader after every round, so the loop's length is given.
-    floors = {"scores compared": 70 if board == AVR else 16}
-    x = parts.to_numpy() / (cost + 20)[:, None]
-    bounds = [(floors.get(name, 0), None) for name in parts.columns]
-    fit = linprog(x.sum(axis=0), A_ub=-x, b_ub=-cost / (cost + 20), bounds=bounds)
-    return pd.Series(fit.x * SPARE_INSTRUCTIONS, index=parts.columns)
+def envelope(x: Array, cost: Array, prior: Array) -> Array:
+    """The lowest prices with which no model is under, and which keep near a fit by least squares."""
+    prior = least_squares(x, cost, prior, 1e-5)
+    scaled, rest = x / (cost + SMALL)[:, None], (cost - x @ prior) / (cost + SMALL)
+    total, pull = scaled.sum(axis=0), 2 * scaled.max(axis=0) + 1e-9
+    steps = linprog(np.r_[pull + total, pull - total], A_ub=np.c_[-scaled, scaled], b_ub=-rest).x
+    return np.asarray(prior + steps[: len(prior)] - steps[len(prior) :])
 
 
-def prices_of(cases: list[Specimen], figures: dict[Column, NDArray[np.float64]]) -> pd.DataFrame:
-    facts = [facts_of(case.model.read_bytes()) for case in cases]
-    code, work = (pd.DataFrame([dict(it[key]) for it in facts]).fillna(0) for key in ["code", "work"])
-    for parts in [code, work]:
-        if rare := [name for name in parts if np.count_nonzero(parts[name]) < 3]:
-            raise RuntimeError(f"too few specimens have {rare}")
-    samples = np.array([it["sample_bytes"] for it in facts])
+def prices_in_bytes(
+    parts: pd.DataFrame, cost: Array, is_of_family: NDArray[np.bool_]
+) -> "pd.Series[float]":
+    """One family's envelope, raised by what cross-validation shows that a new model may need."""
+    x = parts.to_numpy()
+
+    def fit_on(rows: NDArray[np.bool_]) -> Array:
+        pooled = least_squares(x[rows], cost[rows], np.zeros(x.shape[1]), 1e-7)
+        return envelope(x[rows & is_of_family], cost[rows & is_of_family], pooled)
+
+    folds = np.arange(len(x)) % 10
+    held_out = np.sum(x * np.array([fit_on(folds != fold) for fold in range(10)])[folds], axis=1)
+    shortfall = ((cost - held_out) / (held_out.clip(min=0) + SMALL))[is_of_family]
+    spare = max(float(np.quantile(shortfall, 0.99)), 0.02)
+    prices = pd.Series(fit_on(folds >= 0) * (1 + spare), index=parts.columns)
+    prices["base"] += SMALL * spare + 8
+    return prices
+
+
+def prices_in_instructions(parts: pd.DataFrame, cost: Array, board: Board) -> "pd.Series[float]":
+    """The lowest prices with which no model is under."""
+    # No loop is shorter than these. The fit cannot tell: rows seldom make a classifier look for its
+    # leader after every round, for example.
+    floors = {"scores compared": 16, "base": 10, "comparisons": 16, "values read": 20}
+    bounds = [(floors.get(name, 0) * (4 if board == AVR else 1), None) for name in parts.columns]
+    x, scale = parts.to_numpy(), cost + 20
+    for _ in range(3):
+        # A model whose rows were far from its worst case should count for little.
+        prices = linprog(
+            (x / scale[:, None]).sum(axis=0),
+            A_ub=-x / (cost + 20)[:, None],
+            b_ub=-cost / (cost + 20),
+            bounds=bounds,
+        ).x
+        scale = x @ prices
+    return pd.Series(prices * SPARE_INSTRUCTIONS, index=parts.columns)
+
+
+def prices_of(cases: list[Specimen], figures: dict[Column, Array]) -> pd.DataFrame:
+    facts = pd.DataFrame([facts_of(case.model.read_bytes()) for case in cases])
+    # A compiler drops the features of a stream whose answer is constant, which would skew the fit.
+    is_usual = (facts["window"].isna() | (facts["leaves"] > facts["trees"])).to_numpy()
+    facts = facts[is_usual]
+    code, work = (pd.DataFrame(map(dict, facts[key])).fillna(0) for key in ["code", "work"])
+    if rare := [name for parts in [code, work] for name in parts if not parts[name].any()]:
+        raise RuntimeError(f"no specimen has {rare}")
     prices = {}
-    for column, rows in figures.items():
-        data = np.array([it["device_bytes" if column.runtime == "loader" else "table_bytes"] for it in facts])
-        fits = [least_squares(code, rows[:, 0] - data), least_squares(code, rows[:, 1] - samples), upper_bound(work, rows[:, 2], column.board)]
-        prices[str(column)] = pd.concat(fits, keys=MEASURES, names=["measure", "part"])
-    return np.ceil(pd.DataFrame(prices)).astype(int)
+    for column, (flash, ram, instructions) in (
+        (key, rows[is_usual].T) for key, rows in figures.items()
+    ):
+        data = facts["device_bytes" if column.runtime == "loader" else "table_bytes"]
+        fits = {"instructions": prices_in_instructions(work, instructions, column.board)}
+        for family in sorted(set(facts["family"])):
+            rows = (facts["family"] == family).to_numpy()
+            # Only a stream has the parts of a window.
+            own = [name for name in code if name in dict(facts["code"][rows].iloc[0])]
+            for measure, cost in [("flash", flash - data), ("ram", ram - facts["sample_bytes"])]:
+                fits[f"{family} {measure}"] = prices_in_bytes(code, cost.to_numpy(), rows)[own]
+        prices[str(column)] = pd.concat(fits, names=["measure", "part"])
+    return np.ceil(pd.DataFrame(prices) - 1e-6).astype(int)
 
 
 def fit(folder: Path) -> None:
-    cases = [case for seed in range(SPECIMENS) if (case := specimen(seed, folder))]
+    cases = [case for seed in SEEDS if (case := specimen(seed, folder))]
     prices_of(cases, measured(cases)).to_csv(ROOT / "trainer/src/footprint/prices.csv")
 
 
@@ -124,18 +175,36 @@ def check(models: Path, folder: Path) -> None:
     cases = []
     for model in sorted(models.glob("*.bin")):
         facts = facts_of(model.read_bytes())
-        rows = np.fromfile(model.with_suffix(".rows"), dtype=np.uint32).reshape(-1, len(facts["features"]))
-        rows = rows.view(np.float32) if facts["input"] == "f32" else rows.astype(TYPES[facts["input"]])
-        cases.append(Specimen(model, rows[: 16_000 // rows[0].nbytes]))
-    heading(f"Stated over measured, in {len(cases)} models: least, median and most", ["for", *MEASURES, "flash over 15%"])
+        rows = np.fromfile(model.with_suffix(".rows"), dtype=np.uint32).reshape(
+            -1, len(facts["features"])
+        )
+        rows = (
+            rows.view(np.float32) if facts["input"] == "f32" else rows.astype(TYPES[facts["input"]])
+        )
+        cases.append(Specimen(model, rows[: ROW_BYTES // rows[0].nbytes]))
+    heading(
+        f"Stated over measured, in {len(cases)} models: least, median and most",
+        ["for", *MEASURES, "flash over 15%"],
+    )
     faults = [] if cases else ["there are no models"]
     for column, real in measured(cases).items():
         stated = np.array([column.stated(case, folder) for case in cases])
         ratios = np.quantile(stated / real.clip(min=1), [0, 0.5, 1], axis=0).T
         over = stated[:, 0] - real[:, 0]
-        row([column, *(", ".join(f"{ratio:.2f}" for ratio in three) for three in ratios), np.sum(over > OVER_SHARE * real[:, 0])])
-        is_wrong = (stated < real).any(axis=1) | (over > np.maximum(OVER_SHARE * real[:, 0], OVER_BYTES))
-        faults += [f"{cases[case].model.stem}, {column}: {stated[case]} stated, {real[case]} measured" for case in np.flatnonzero(is_wrong)]
+        row(
+            [
+                column,
+                *(", ".join(f"{ratio:.2f}" for ratio in three) for three in ratios),
+                np.sum(over > OVER_SHARE * real[:, 0]),
+            ]
+        )
+        is_wrong = (stated < real).any(axis=1) | (
+            over > np.maximum(OVER_SHARE * real[:, 0], OVER_BYTES)
+        )
+        faults += [
+            f"{cases[case].model.stem}, {column}: {stated[case]} stated, {real[case]} measured"
+            for case in np.flatnonzero(is_wrong)
+        ]
     if faults:
         sys.exit("\n".join(faults))
 

@@ -86,7 +86,9 @@ def peer(case: Case, board: Board, level: str, method: str, dtype: str, soft: bo
         rows = np.round(rows * scale).clip(-32768, 32767).astype(np.int16)
     converted = emlearn.convert(model, method=method, dtype=dtype, leaf_bits=8 if soft else None)
     # Its table of regression leaves is bytes that it reads as floats, which faults unless they are aligned.
-    code = converted.save(name="m").replace("uint8_t m_leaves", "uint8_t __attribute__((aligned(4))) m_leaves")
+    code = converted.save(name="m").replace(
+        "uint8_t m_leaves", "uint8_t __attribute__((aligned(4))) m_leaves"
+    )
     start, classes = (
         ("eml_trees_{}(&m, " if method == "loadable" else "m_{}("),
         len(set(case.truth)),
@@ -101,4 +103,6 @@ def peer(case: Case, board: Board, level: str, method: str, dtype: str, soft: bo
         call = start.format("regress1" if method == "loadable" else "predict")
         body = f"union {{ float f; uint32_t u; }} v = {{{call}x, {columns})}}; return v.u;"
     source = f"#include <stdint.h>\n{code}\nuint32_t bench_predict(const {dtype} *x) {{ {body} }}"
-    return measure(board, [of_c(board, level, source, f"-I{emlearn.includedir}")], rows[: case.count(board)])
+    return measure(
+        board, [of_c(board, level, source, f"-I{emlearn.includedir}")], rows[: case.count(board)]
+    )

@@ -32,7 +32,9 @@ class Build:
         facts = facts_of(model.read_bytes())
         loaded = self.form == "loaded"
         if self.language == "Rust":
-            source = rust_loaded(facts) if loaded else self.export(model, ".rs") + rust_generated(facts)
+            source = (
+                rust_loaded(facts) if loaded else self.export(model, ".rs") + rust_generated(facts)
+            )
             code = [of_rust(board, self.level, source, self.every_feature)]
         elif loaded:
             runtime = ROOT / "infer/c"
@@ -118,7 +120,11 @@ def c_loaded(facts: dict[str, Any]) -> str:
         start = f"static {C_TYPES[facts['input']]} samples[{length}][{count}]; static int32_t features[{features}];"
         start += f"treelet_stream_init(&stream, {kind}, {count}, {length}, samples, features, {features});"
         call = "treelet_stream_push(&stream, loaded, x, &answer)"
-    word = "answer.class_number" if facts["classes"] else "((union { float f; uint32_t u; }){answer.value}).u"
+    word = (
+        "answer.class_number"
+        if facts["classes"]
+        else "((union { float f; uint32_t u; }){answer.value}).u"
+    )
     return f"""
         #include "treelet.h"
         extern const uint8_t model[], model_end[], inputs[];

@@ -15,6 +15,8 @@ sys.path.append(str(ROOT / "python"))
 import treelet_sklearn
 
 TYPES = {"f32": np.float32, "u8": np.uint8, "i16": np.int16, "i32": np.int32}
+#: The seeds, and how many of them are for `of_table`, `of_import` and `of_log`.
+SEEDS, USUAL = range(500), 400
 #: Rows must fit in an AVR's first 64 KiB of flash, beside the model.
 ROW_BYTES = 16_000
 
@@ -50,17 +52,34 @@ def target_of(random: np.random.Generator, signal: NDArray[Any], classes: int) -
 
 
 def learner(random: np.random.Generator) -> list[object]:
-    size = pick(random, ["--max-depth", pick(random, 1, 1, 2, 3)], ["--max-leaves", pick(random, 3, 5, 8, 20)])
+    size = pick(
+        random,
+        ["--max-depth", pick(random, 1, 1, 2, 3)],
+        ["--max-leaves", pick(random, 3, 5, 8, 20)],
+    )
     flags: list[object] = pick(
         random,
         ["--prune", "none", *size],
         ["--prune", "none", "--max-leaves", pick(random, 1, 2, 6, 15, 40, 300)],
         ["--prune", "none", "--max-leaves", pick(random, 4, 10, 30), "--no-proba"],
         ["--algorithm", "forest", "--trees", pick(random, 2, 3, 6, 20), *size],
-        ["--algorithm", "forest", "--trees", pick(random, 2, 4, 9), "--max-leaves", pick(random, 8, 60, 200)],
+        [
+            "--algorithm",
+            "forest",
+            "--trees",
+            pick(random, 2, 4, 9),
+            "--max-leaves",
+            pick(random, 8, 60, 200),
+        ],
         ["--algorithm", "boost", "--trees", pick(random, 1, 2, 5, 12, 30), *size],
         ["--algorithm", "oblique", "--max-leaves", pick(random, 2, 4, 12)],
-        ["--algorithm", pick(random, "boost", "boost", "forest", "cart", "oblique"), "--strip", "--budget", pick(random, 200, 400, 1000, 2500)],
+        [
+            "--algorithm",
+            pick(random, "boost", "boost", "forest", "cart", "oblique"),
+            "--strip",
+            "--budget",
+            pick(random, 200, 400, 1000, 2500),
+        ],
     )
     return flags
 
@@ -82,9 +101,22 @@ def of_table(random: np.random.Generator, model: Path) -> NDArray[Any]:
         signal += signal.std() * random.normal(size=levels)[codes]
         frame.isetitem(inputs - 1 - column, [f"c{code:02}" for code in codes])
     flags += pick(random, [], [], [], [], ["--missing", "255"], ["--missing", "0,254,255"])
-    frame.assign(y=target_of(random, signal, classes)).to_csv(model.with_suffix(".csv"), index=False)
-    flags += ["--input", kind, "--target", "y", "--features", ",".join(frame), "--task", "classify" if classes else "regress"]
-    trainer("build", model.with_suffix(".csv"), *flags, "--folds", 0, "--split", "random", "-o", model)
+    frame.assign(y=target_of(random, signal, classes)).to_csv(
+        model.with_suffix(".csv"), index=False
+    )
+    flags += [
+        "--input",
+        kind,
+        "--target",
+        "y",
+        "--features",
+        ",".join(frame),
+        "--task",
+        "classify" if classes else "regress",
+    ]
+    trainer(
+        "build", model.with_suffix(".csv"), *flags, "--folds", 0, "--split", "random", "-o", model
+    )
     return rows
 
 
@@ -95,12 +127,17 @@ def of_import(random: np.random.Generator, model: Path) -> NDArray[Any]:
     classes = target_of(random, signal, pick(random, 2, 3, 5))
     learned, target = pick(
         random,
-        (ensemble.HistGradientBoostingRegressor(loss="poisson", max_iter=trees, max_depth=depth), np.exp(signal / 4)),
+        (
+            ensemble.HistGradientBoostingRegressor(loss="poisson", max_iter=trees, max_depth=depth),
+            np.exp(signal / 4),
+        ),
         (ensemble.GradientBoostingClassifier(n_estimators=trees, max_depth=min(depth, 4)), classes),
         (ensemble.RandomForestClassifier(trees, max_depth=depth), classes),
         (ensemble.RandomForestRegressor(trees, max_depth=depth), signal),
     )
-    treelet_sklearn.save(learned.set_params(random_state=0).fit(rows, target), model.with_suffix(".json"))
+    treelet_sklearn.save(
+        learned.set_params(random_state=0).fit(rows, target), model.with_suffix(".json")
+    )
     trainer("import", model.with_suffix(".json"), "-o", model)
     return rows
 
@@ -110,25 +147,93 @@ def of_log(random: np.random.Generator, model: Path) -> NDArray[Any]:
     channels, length = pick(random, 1, 2, 3, 3, 6), pick(random, 8, 16, 25, 64)
     classes, vote = pick(random, 0, 2, 3, 3, 6), pick(random, 1, 1, 3, 9)
     time = np.arange(2 * length)[:, None]
-    recordings = [random.normal(size=channels) + random.uniform(0.2, 1.5) * np.sin(time * random.uniform(0.1, 3, channels)) for _ in range(60)]
+    recordings = [
+        random.normal(size=channels)
+        + random.uniform(0.2, 1.5) * np.sin(time * random.uniform(0.1, 3, channels))
+        for _ in range(60)
+    ]
     rows = in_units(random, np.concatenate(recordings), kind)
     frame = pd.DataFrame(rows).add_prefix("x")
-    flags = [*learner(random), "--input", kind, "--features", ",".join(frame), "--window", length, "--hop", length // 4]
+    flags = [
+        *learner(random),
+        "--input",
+        kind,
+        "--features",
+        ",".join(frame),
+        "--window",
+        length,
+        "--hop",
+        length // 4,
+    ]
     flags += ["--vote", vote] if classes else ["--task", "regress"]
     flags += pick(random, [], ["--magnitude", ",".join(frame.columns[:3])]) if channels > 1 else []
     flags += pick(random, [], [], [], ["--missing", "255"])
     target = target_of(random, random.normal(size=60), classes)
-    frame.assign(recording=np.arange(60).repeat(2 * length), y=target.repeat(2 * length)).to_csv(model.with_suffix(".csv"), index=False)
-    trainer("build", model.with_suffix(".csv"), *flags, "--group", "recording", "--target", "y", "--folds", 0, "-o", model)
+    frame.assign(recording=np.arange(60).repeat(2 * length), y=target.repeat(2 * length)).to_csv(
+        model.with_suffix(".csv"), index=False
+    )
+    trainer(
+        "build",
+        model.with_suffix(".csv"),
+        *flags,
+        "--group",
+        "recording",
+        "--target",
+        "y",
+        "--folds",
+        0,
+        "-o",
+        model,
+    )
     return rows[: 8 * length]
+
+
+def of_plane(random: np.random.Generator, model: Path) -> NDArray[Any]:
+    """Weighted sums pay only where a target is clean, and shared thresholds need wide indices only in a large model."""
+    kind, inputs = pick(random, "f32", "f32", "u8", "i16", "i32"), pick(random, 2, 3, 4, 8, 20)
+    values = random.normal(size=(1500, inputs))
+    signal = values @ random.uniform(0.5, 1, inputs)
+    rows = in_units(random, values * pick(random, 1, random.choice([0.1, 1], inputs)), kind)
+    frame = pd.DataFrame(rows).add_prefix("x")
+    classes = pick(random, 0, 2, 2, 3, 6)
+    oblique = ["--algorithm", "oblique", "--max-leaves", pick(random, 2, 3, 5, 12)]
+    flags = pick(
+        random, *[oblique] * 4, ["--algorithm", "boost", "--trees", 80, "--max-leaves", 16]
+    )
+    if inputs > 2 and pick(random, False, False, True):
+        rows[:, 0] = random.integers(5, size=len(rows))
+        signal += 2 * signal.std() * (rows[:, 0] % 2)
+        frame.isetitem(0, [f"c{code:.0f}" for code in rows[:, 0]])
+    flags = [*flags, *pick(random, [], [], [], ["--missing", "255"], ["--missing", "0,254,255"])]
+    ranks = signal.argsort().argsort()
+    frame.assign(y=ranks * classes // len(rows) if classes else signal).to_csv(
+        model.with_suffix(".csv"), index=False
+    )
+    flags += [
+        "--input",
+        kind,
+        "--target",
+        "y",
+        "--features",
+        ",".join(frame),
+        "--task",
+        "classify" if classes else "regress",
+    ]
+    trainer("build", model.with_suffix(".csv"), *flags, "--folds", 0, "-o", model)
+    return rows[:400]
 
 
 def specimen(seed: int, folder: Path) -> Specimen | None:
     """`None` if the model is too large for an AVR, or its random flags do not go together."""
     random, model = np.random.default_rng(seed), folder / f"{seed}.bin"
     try:
-        rows = pick(random, *[of_table] * 6, of_import, *[of_log] * 3)(random, model)
+        make = pick(random, *[of_table] * 6, of_import, *[of_log] * 3) if seed < USUAL else of_plane
+        rows = make(random, model)
     except RuntimeError as refusal:
         print(f"specimen {seed}: {str(refusal).splitlines()[-1]}")
         return None
-    return Specimen(model, rows[: ROW_BYTES // rows[0].nbytes]) if model.stat().st_size < 24_000 else None
+    return (
+        Specimen(model, rows[: ROW_BYTES // rows[0].nbytes])
+        if model.stat().st_size < 24_000
+        else None
+    )

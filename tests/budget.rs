@@ -83,7 +83,7 @@ fn more_bytes_buy_accuracy_and_an_easy_table_leaves_them_unused() {
     let easy = Scratch::with(table("x,y", 100, |row| format!("{}.5,{}", row % 10, row % 10 > 4)));
     assert_has(
         &easy.ok("build data.csv --budget 4k --folds 0"),
-        &["2 leaves", "would not help", "--strip would free", "runtime"],
+        &["2 leaves", "would not help", "--strip would free", "with the loader"],
     );
 }
 

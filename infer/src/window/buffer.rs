@@ -41,17 +41,19 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize> Buffer<I, CHANNELS, L
     #[inline(always)]
     pub fn push_with_markers(
         &mut self,
-        mut sample: [I; CHANNELS],
+        sample: [I; CHANNELS],
         hop: u32,
         markers: &[u8],
     ) -> Option<Samples<'_, I>> {
-        for (channel, value) in sample.iter_mut().enumerate() {
-            if value.key().is_none_or(|key| is_marker(markers, key)) {
-                *value = *self.samples.get(self.end.wrapping_sub(1))?.get(channel)?;
-            }
-        }
+        let is_missing = |value: I| value.key().is_none_or(|key| is_marker(markers, key));
+        let last = self.end.wrapping_sub(1);
         let place = if self.end < LENGTH { self.end } else { 0 };
-        *self.samples.get_mut(place)? = sample;
+        for (channel, &value) in sample.iter().enumerate() {
+            let value =
+                if is_missing(value) { *self.samples.get(last)?.get(channel)? } else { value };
+            // The compiler would make this loop a call to `memcpy`, which takes 600 bytes of flash.
+            *self.samples.get_mut(place)?.get_mut(channel)? = core::hint::black_box(value);
+        }
         self.count += usize::from(self.count < LENGTH);
         self.end = place + 1;
         self.wait = self.wait.saturating_sub(1);

@@ -96,7 +96,7 @@ pub struct Samples<'a, I> {
     pub channels: usize,
 }
 
-/// Yields a feature's signal in fixed point.
+/// Yields a feature's signal in fixed point. Loops borrow it, since moving it would link `memcpy`.
 struct Signal<'a, I> {
     samples: Samples<'a, I>,
     feature: &'a Feature,
@@ -111,7 +111,7 @@ impl<I: Input> Iterator for Signal<'_, I> {
     fn next(&mut self) -> Option<i32> {
         let samples = &mut self.samples;
         let piece = if samples.older.is_empty() { &mut samples.newer } else { &mut samples.older };
-        let (sample, rest) = piece.split_at_checked(samples.channels.max(1))?;
+        let (sample, rest) = piece.split_at_checked(samples.channels)?;
         *piece = rest;
         let mut level = 0;
         let mut square = 0;
@@ -194,27 +194,34 @@ impl Feature {
         }
     }
 
+    #[inline(always)]
     fn signal<'a, I: Input>(&'a self, samples: &Samples<'a, I>) -> Signal<'a, I> {
-        Signal { samples: *samples, feature: self, origin: self.statistic.is_level().then_some(0) }
+        // With no channels it would never end.
+        let samples = Samples { channels: samples.channels.max(1), ..*samples };
+        Signal { samples, feature: self, origin: self.statistic.is_level().then_some(0) }
     }
 
     fn moments<I: Input>(&self, samples: &Samples<'_, I>) -> Moments {
         let mut moments = Moments::default();
-        self.signal(samples).for_each(|value| moments.add(value));
+        for value in &mut self.signal(samples) {
+            moments.add(value);
+        }
         moments
     }
 
     fn extremes<I: Input>(&self, samples: &Samples<'_, I>) -> (i32, i32) {
-        let widen =
-            |(least, greatest): (i32, i32), value: i32| (least.min(value), greatest.max(value));
-        self.signal(samples).fold((FIXED_MAX, -FIXED_MAX), widen)
+        let mut extremes = (FIXED_MAX, -FIXED_MAX);
+        for value in &mut self.signal(samples) {
+            extremes = (extremes.0.min(value), extremes.1.max(value));
+        }
+        extremes
     }
 
     fn crossings<I: Input>(&self, samples: &Samples<'_, I>) -> i32 {
         let Moments { count, sum, .. } = self.moments(samples);
         let mut crossings = -1;
         let mut side = None;
-        for value in self.signal(samples) {
+        for value in &mut self.signal(samples) {
             let above = Some(value.wrapping_mul(count) > sum);
             crossings += i32::from(above != side);
             side = above;
@@ -225,16 +232,19 @@ impl Feature {
     fn steps<I: Input>(&self, samples: &Samples<'_, I>) -> i32 {
         let mut signal = self.signal(samples);
         let mut last = signal.next().unwrap_or(0);
-        signal.fold(0, |sum: i32, value| {
-            sum.wrapping_add((value - core::mem::replace(&mut last, value)).abs())
-        })
+        let mut sum = 0i32;
+        for value in &mut signal {
+            sum = sum.wrapping_add((value - last).abs());
+            last = value;
+        }
+        sum
     }
 
     fn band<I: Input>(&self, samples: &Samples<'_, I>, band: u8) -> i32 {
         let Some(&(_, gain, feedback)) = BANDS.get(usize::from(band)) else { return 0 };
         let mut moments = Moments::default();
         let (mut x1, mut x2, mut y1, mut y2) = (0, 0, 0, 0);
-        for x in self.signal(samples) {
+        for x in &mut self.signal(samples) {
             let sum =
                 i64::from(gain) * i64::from(x - x2 + 2 * y2) + i64::from(feedback) * i64::from(y1);
             let y = ((sum >> 14) as i32 - y2).clamp(-FIXED_MAX, FIXED_MAX);

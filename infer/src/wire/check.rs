@@ -23,9 +23,7 @@ impl Tables<'_> {
         } else if !self.counts_are_valid() || self.span > isize::MAX as u32 / 16 {
             // A longer link could wrap around to an earlier node.
             Verdict::Malformed
-        } else if !EXPONENTIAL && self.has_link(Link::Exponential)
-            || !self.side.is_empty()
-        {
+        } else if !EXPONENTIAL && self.has_link(Link::Exponential) || !self.side.is_empty() {
             Verdict::Unsupported
         } else {
             Verdict::Sound

@@ -10,7 +10,6 @@ mod prices;
 use serde::Serialize;
 
 pub use self::parts::Parts;
-use self::prices::Measure;
 use crate::compile::{Compiled, Form};
 
 /// The processor that a model is for.
@@ -93,8 +92,7 @@ impl Device {
 
     /// The fewest instructions that are allowed for one step of a tree.
     pub(crate) fn instructions_per_step(self, form: Form) -> usize {
-        let step =
-            |name| prices::total(self.cpu, self.runtime(form), Measure::Instructions, &[(name, 1)]);
+        let step = |name| prices::total(self.cpu, self.runtime(form), "instructions", &[(name, 1)]);
         step(parts::COMPARISONS).max(1)
     }
 }
@@ -148,12 +146,13 @@ impl Compiled {
     /// inline source, whose size a compiler decides.
     pub fn footprint(&self, form: Form, device: Device) -> Footprint {
         let parts = Parts::of(self);
-        let total =
-            |measure, parts: &[_]| prices::total(device.cpu, device.runtime(form), measure, parts);
+        let total = |measure: &str, parts: &[_]| {
+            prices::total(device.cpu, device.runtime(form), measure, parts)
+        };
         Footprint {
-            flash: self.size(form) + total(Measure::Flash, &parts.code),
-            ram: parts.sample_bytes + total(Measure::Ram, &parts.code),
-            instructions: total(Measure::Instructions, &parts.work),
+            flash: self.size(form) + total(&format!("{} flash", parts.family), &parts.code),
+            ram: parts.sample_bytes + total(&format!("{} ram", parts.family), &parts.code),
+            instructions: total("instructions", &parts.work),
         }
     }
 }

@@ -17,6 +17,8 @@ pub(super) const COMPARISONS: &str = "comparisons";
 #[doc(hidden)]
 #[derive(serde::Serialize)]
 pub struct Parts {
+    /// Flash and RAM have prices of their own for each family of models.
+    pub(super) family: &'static str,
     /// Those that take flash and stack.
     pub(super) code: Vec<Part>,
     /// Those that take instructions.
@@ -29,8 +31,12 @@ impl Parts {
     pub fn of(model: &Compiled) -> Self {
         let trees = Counter { program: &model.program, tables: model.model().file().trees };
         let schema = model.schema();
-        let mut parts =
-            Self { code: trees.code(), work: trees.work(), sample_bytes: schema.sample_bytes() };
+        let mut parts = Self {
+            family: trees.family(),
+            code: trees.code(),
+            work: trees.work(),
+            sample_bytes: schema.sample_bytes(),
+        };
         if let Some(window) = &schema.window {
             parts.code.extend(window_code(schema, window));
             parts.work.extend(window_work(schema, window));
@@ -53,6 +59,19 @@ struct Counter<'a> {
 }
 
 impl Counter<'_> {
+    fn has_one_node(&self) -> bool {
+        self.tables.nodes.len() == self.tables.node_size()
+    }
+
+    fn family(&self) -> &'static str {
+        match self.program.schema.window {
+            Some(_) => "stream",
+            None if self.has_one_node() => "stump",
+            None if self.tables.header.trees == 1 => "tree",
+            None => "ensemble",
+        }
+    }
+
     fn takes_floats(&self) -> bool {
         self.tables.header.input == InputType::F32
     }
@@ -90,7 +109,8 @@ impl Counter<'_> {
             ("base", true),
             ("floats", floats),
             ("bytes", header.input == InputType::U8),
-            ("one node", tables.nodes.len() == tables.node_size()),
+            ("constant", program.splits().next().is_none() && program.schema.window.is_none()),
+            ("one node", self.has_one_node()),
             ("no inner links", header.span == 0),
             ("over 255 bytes of nodes", tables.nodes.len() > 255),
             ("node size is a power of two", tables.node_size().is_power_of_two()),

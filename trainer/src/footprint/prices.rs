@@ -8,13 +8,6 @@ use foldhash::HashMap;
 use super::Cpu;
 use super::parts::Part;
 
-#[derive(Clone, Copy)]
-pub(super) enum Measure {
-    Flash,
-    Ram,
-    Instructions,
-}
-
 /// By the column's name, the measure and the part.
 static PRICES: LazyLock<HashMap<[&str; 3], i64>> = LazyLock::new(|| {
     let mut lines = include_str!("prices.csv").lines().map(|line| Vec::from_iter(line.split(',')));
@@ -32,13 +25,8 @@ static PRICES: LazyLock<HashMap<[&str; 3], i64>> = LazyLock::new(|| {
 });
 
 /// What some parts cost together. A part may have a negative price, where it lets a compiler drop code.
-pub(super) fn total(cpu: Cpu, runtime: &str, measure: Measure, parts: &[Part]) -> usize {
+pub(super) fn total(cpu: Cpu, runtime: &str, measure: &str, parts: &[Part]) -> usize {
     let column = format!("{} {runtime}", cpu.name());
-    let measure = match measure {
-        Measure::Flash => "flash",
-        Measure::Ram => "ram",
-        Measure::Instructions => "instructions",
-    };
     let cost = |&(name, count): &Part| {
         PRICES.get(&[&column, measure, name]).map_or(0, |price| price * count as i64)
     };

@@ -42,6 +42,9 @@ pub struct Build {
 
 impl Build {
     pub fn run(self) -> anyhow::Result<()> {
+        for path in self.output.iter().chain(&self.report) {
+            files::check_output(path, self.learning.inputs(&self.training))?;
+        }
         let target = self.learning.processor.target(self.output.as_deref(), &self.writing)?;
         let options = self.checked_options(target)?;
         let bar = Bar::new();
@@ -70,9 +73,6 @@ impl Build {
 
     /// Refuses what can be refused before any data is read.
     fn checked_options(&self, target: Target) -> anyhow::Result<BuildOptions> {
-        for path in self.output.iter().chain(&self.report) {
-            files::check_output(path, self.learning.inputs(&self.training))?;
-        }
         if let Some(path) = &self.output {
             self.writing.options().check_may_replace(path)?;
         }
