@@ -118,7 +118,7 @@ def of_c(board: Board, level: str, source: str, *flags: object) -> Path:
 
 @functools.cache
 def of_rust(board: Board, level: str, source: str, every_feature: bool = True) -> Path:
-    """A library. `level` is Cargo's `opt-level`, and `every_feature` is for `infer`'s default ones."""
+    """A library. `level` is Cargo's `opt-level`, and `every_feature` is `infer`'s default."""
     path = scratch_file(board, level, source, every_feature)
     path.with_suffix(".rs").write_text(source)
     built = ROOT / "target/device-bench" / f"{board.cpu}-{level}"
@@ -142,7 +142,8 @@ def constants(board: Board, name: str, content: bytes) -> Path:
     path = scratch_file(name)
     path.write_bytes(content)
     section = ".progmem.data" if board == AVR else ".rodata"
-    lines = f'.section {section}.{name},"a"\n.global {name}, {name}_end\n{name}: .incbin "{path}"\n{name}_end:\n'
+    lines = f'.section {section}.{name},"a"\n.global {name}, {name}_end\n'
+    lines += f'{name}: .incbin "{path}"\n{name}_end:\n'
     path.with_suffix(".s").write_text(lines)
     gcc(board, "-c", path.with_suffix(".s"), "-o", path.with_suffix(".o"))
     return path.with_suffix(".o")

@@ -50,9 +50,8 @@ def report(form: str, built: str, costs: list[Cost | None]) -> None:
 
 def guard(what: str, measured: float, target: float, reached: float | None = None) -> None:
     """Where the target is not met, `reached` keeps the figure from getting worse."""
-    print(
-        f"{what}: {measured:.4g} (target: at most {target:g}{', missed' if measured > target else ''})"
-    )
+    missed = ", missed" if measured > target else ""
+    print(f"{what}: {measured:.4g} (target: at most {target:g}{missed})")
     if measured > (reached or target):
         failures.append(what)
 
@@ -65,7 +64,7 @@ def ours(
         printed = run(program(), "predict", model, case.folder / "test.csv")
         expected = np.array(printed.split()[1:], dtype=np.float64)
     cost = build.measure(board, model, case.rows[: case.count(board)])
-    if case.differences(cost.answers, expected) or cost.ram and build.form != "loaded":
+    if case.differences(cost.answers, expected) or (cost.ram and build.form != "loaded"):
         failures.append(f"{case.name}, {build}: other answers, or static RAM")
     return cost
 
@@ -79,7 +78,7 @@ def peers_on(
     for method, dtype, soft in modes:
         for level in levels:
             has_mode = [
-                not soft or "forest" in case.name and is_classifier(case.model) for case in cases
+                not soft or ("forest" in case.name and is_classifier(case.model)) for case in cases
             ]
             cells = [
                 peer(case, board, level, method, dtype, soft) if has else None
@@ -283,9 +282,8 @@ def imported(folder: Path) -> None:
             model,
         )
         cost = ours(case, M0, C_TABLE, model)
-        print(
-            f"{case.name}, --budget {budget}, C table: {cost.flash} bytes, score {case.score(cost.answers):.3f}"
-        )
+        score = case.score(cost.answers)
+        print(f"{case.name}, --budget {budget}, C table: {cost.flash} bytes, score {score:.3f}")
 
 
 def windows(folder: Path) -> None:

@@ -85,7 +85,7 @@ def peer(case: Case, board: Board, level: str, method: str, dtype: str, soft: bo
         model = type(model)(**model.get_params()).fit(np.round(train[:, :-1] * scale), train[:, -1])
         rows = np.round(rows * scale).clip(-32768, 32767).astype(np.int16)
     converted = emlearn.convert(model, method=method, dtype=dtype, leaf_bits=8 if soft else None)
-    # Its table of regression leaves is bytes that it reads as floats, which faults unless they are aligned.
+    # It reads its bytes of regression leaves as floats, which faults unless they are aligned.
     code = converted.save(name="m").replace(
         "uint8_t m_leaves", "uint8_t __attribute__((aligned(4))) m_leaves"
     )

@@ -81,13 +81,20 @@ def rust_loaded(facts: dict[str, Any]) -> str:
         call = f"static mut S: {stream} = infer::Stream::new();"
         call += "let answer = (*&raw mut S).push(&*MODEL, *x.cast()).ok().flatten();"
     else:
-        call = "let answer = (*MODEL).predict(core::slice::from_raw_parts(x, &raw const inputs as usize)).ok();"
+        call = "let row = core::slice::from_raw_parts(x, &raw const inputs as usize);"
+        call += "let answer = (*MODEL).predict(row).ok();"
     return f"""
-        unsafe extern "C" {{ static model: u8; static model_end: u8; static inputs: u8; fn bench_rows(); }}
+        unsafe extern "C" {{
+            static model: u8;
+            static model_end: u8;
+            static inputs: u8;
+            fn bench_rows();
+        }}
         static mut MODEL: *const infer::Model = core::ptr::null();
         #[unsafe(no_mangle)]
         pub extern "C" fn bench_load() {{ unsafe {{
-            let bytes = core::slice::from_raw_parts(&raw const model, &raw const model_end as usize - &raw const model as usize);
+            let size = &raw const model_end as usize - &raw const model as usize;
+            let bytes = core::slice::from_raw_parts(&raw const model, size);
             let Ok(loaded) = &infer::Model::from_bytes(bytes) else {{ return }};
             MODEL = loaded;
             bench_rows();
@@ -117,8 +124,11 @@ def c_loaded(facts: dict[str, Any]) -> str:
     start, call = "", f"treelet_predict(loaded, {kind}, x, (size_t)inputs, &answer)"
     if window := facts["window"]:
         length, features = window["length"], len(window["features"])
-        start = f"static {C_TYPES[facts['input']]} samples[{length}][{count}]; static int32_t features[{features}];"
-        start += f"treelet_stream_init(&stream, {kind}, {count}, {length}, samples, features, {features});"
+        start = f"static {C_TYPES[facts['input']]} samples[{length}][{count}];"
+        start += f"static int32_t row[{features}];"
+        start += (
+            f"treelet_stream_init(&stream, {kind}, {count}, {length}, samples, row, {features});"
+        )
         call = "treelet_stream_push(&stream, loaded, x, &answer)"
     word = (
         "answer.class_number"

@@ -1,4 +1,4 @@
-"""Random models of every kind and layout, learned from synthetic data, with rows that are slow for them."""
+"""Random models of every kind and layout, learned from synthetic data, each with slow rows."""
 
 import sys
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ def pick(random: np.random.Generator, *choices: Any) -> Any:
 
 
 def in_units(random: np.random.Generator, values: NDArray[Any], kind: str) -> NDArray[Any]:
-    """Turns values of about -3 to 3 into a sensor's. Negative floats that share their top bytes are the slowest."""
+    """Turns standard values into a sensor's. Negative floats with equal top bytes are slowest."""
     scale, offset = {
         "f32": pick(random, (1, 0), (0.2, -1000), (0.2, -1000), (1e-4, 0), (1e6, -1e7), (5, -30)),
         "u8": pick(random, (30, 128), (3, 20)),
@@ -189,7 +189,7 @@ def of_log(random: np.random.Generator, model: Path) -> NDArray[Any]:
 
 
 def of_plane(random: np.random.Generator, model: Path) -> NDArray[Any]:
-    """Weighted sums pay only where a target is clean, and shared thresholds need wide indices only in a large model."""
+    """A clean target, on which weighted sums pay, and boosting shares many thresholds."""
     kind, inputs = pick(random, "f32", "f32", "u8", "i16", "i32"), pick(random, 2, 3, 4, 8, 20)
     values = random.normal(size=(1500, inputs))
     signal = values @ random.uniform(0.5, 1, inputs)
