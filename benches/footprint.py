@@ -96,7 +96,7 @@ def least_squares(x: Array, cost: Array, prior: Array, pull: float) -> Array:
 
 
 def envelope(x: Array, cost: Array, prior: Array) -> Array:
-    """The lowest prices with which no model is under, and which keep near a fit by least squares."""
+    """The lowest prices that leave no model under, kept near a fit by least squares."""
     prior = least_squares(x, cost, prior, 1e-5)
     scaled, rest = x / (cost + SMALL)[:, None], (cost - x @ prior) / (cost + SMALL)
     total, pull = scaled.sum(axis=0), 2 * scaled.max(axis=0) + 1e-9

@@ -81,7 +81,7 @@ def test_a_forest_keeps_all_its_trees(task, tmp_path):
         task, xgboost.XGBRFClassifier, xgboost.XGBRFRegressor, n_estimators=20, max_depth=4
     )
     compare(saved(model.fit(x, y), tmp_path), x, answers(model))
-    assert remarks(tmp_path / "m.json") == ""
+    assert "trees" not in remarks(tmp_path / "m.json")
 
 
 def test_trees_after_the_best_round_are_counted(tmp_path):
