@@ -146,19 +146,26 @@ impl<'a> Material<'a> {
         self.budgets.partition_point(|budget| budget.bytes <= bytes)
     }
 
-    /// Trains one recipe on all the rows, and gives its model for each of these ascending sizes.
-    fn train(&self, recipe: Recipe, sizes: &[usize]) -> Vec<Ensemble> {
-        let mut grower = self.start(recipe, &self.rows);
-        let mut latest = constant(&self.data, &self.rows, self.settings.class_weight);
+    /// Trains one recipe on all the rows, and gives its model for each of these ascending choices.
+    fn train(&self, choices: &[Choice]) -> Vec<Ensemble> {
+        let mut grower = self.start(choices[0].recipe, &self.rows);
+        let mut latest = None;
         let mut grown = 0;
-        let model_within = |&bytes: &usize| {
-            for budget in &self.budgets[grown..self.sizes(bytes)] {
-                latest = grower.grow_to(budget).unwrap_or_else(|| latest.clone());
+        let model_of = |(index, choice): (usize, &Choice)| {
+            // A grower cannot go back, so it keeps to the later choices' limits too.
+            let limit = choices[index..].iter().map(|later| later.limit).min().unwrap_or(0);
+            for budget in &self.budgets[grown..self.sizes(limit)] {
+                // On other rows, the recipe's smallest model may be larger than the size that was chosen.
+                if budget.bytes > choice.bytes && latest.is_some() {
+                    break;
+                }
+                latest = grower.grow_to(budget).or(latest.take());
                 grown += 1;
             }
-            latest.clone()
+            let constant = || constant(&self.data, &self.rows, self.settings.class_weight);
+            latest.clone().unwrap_or_else(constant)
         };
-        sizes.iter().map(model_within).collect()
+        choices.iter().enumerate().map(model_of).collect()
     }
 
     /// The best candidate within a `limit` in bytes. If no recipe has one, a tree of one leaf.
@@ -166,9 +173,10 @@ impl<'a> Material<'a> {
         let sizes = self.sizes(limit);
         match trials.choose(sizes) {
             Some(Candidate { recipe, size, .. }) => {
-                Choice { recipe, bytes: self.budgets[size].bytes, saturated: size + 1 < sizes }
+                let bytes = self.budgets[size].bytes;
+                Choice { recipe, bytes, limit, saturated: size + 1 < sizes }
             }
-            None => Choice { recipe: Recipe::Tree, bytes: 0, saturated: false },
+            None => Choice { recipe: Recipe::Tree, bytes: 0, limit: 0, saturated: false },
         }
     }
 }
@@ -178,6 +186,8 @@ impl<'a> Material<'a> {
 pub(crate) struct Choice {
     recipe: Recipe,
     bytes: usize,
+    /// The most bytes that it was allowed.
+    limit: usize,
     /// Whether larger models were no better.
     pub saturated: bool,
 }
@@ -207,7 +217,7 @@ impl Choice {
         rows: &[u32],
         settings: &SearchSettings,
     ) -> Result<Ensemble> {
-        Ok(Material::new(data, rows, settings)?.train(self.recipe, &[self.bytes]).remove(0))
+        Ok(Material::new(data, rows, settings)?.train(&[self]).remove(0))
     }
 }
 
@@ -233,8 +243,7 @@ pub(crate) fn best_of_each_size(
     let by_recipe: Vec<_> = choices.chunk_by(|a, b| a.1.recipe == b.1.recipe).collect();
     progress.stage("training the best", by_recipe.len() as u64);
     let train = |choices: &[(usize, Choice)]| {
-        let sizes: Vec<usize> = choices.iter().map(|(_, choice)| choice.bytes).collect();
-        let models = material.train(choices[0].1.recipe, &sizes);
+        let models = material.train(&Vec::from_iter(choices.iter().map(|&(_, choice)| choice)));
         progress.advance(1);
         let best =
             |(&(limit, choice), model): (&(usize, Choice), _)| (limit, choice.algorithm(), model);
