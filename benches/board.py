@@ -149,27 +149,41 @@ def constants(board: Board, name: str, content: bytes) -> Path:
     return path.with_suffix(".o")
 
 
-def measure(board: Board, code: list[Path], rows: NDArray[Any], model: bytes | None = None) -> Cost:
-    """Links and runs a program.
+@dataclass(frozen=True)
+class Program:
+    """Objects to link. One that loads a `model` finds it from `model` to `model_end`, and the
+    length of a row as the address of `inputs`."""
 
-    One that loads a `model` finds it from `model` to `model_end`, and the length of a row as the
-    address of `inputs`.
-    """
-    program = scratch_file("program").with_suffix(".elf")
-    entries = "-Wl,-e,bench_predict,-u,bench_predict"
-    if model is not None:
-        code = [*code, constants(board, "model", model)]
-        entries += f",-u,bench_load,--defsym=inputs={rows.shape[1]}"
-    stand_in = [] if model is None else ["-Wl,--defsym=bench_rows=bench_predict"]
-    gcc(
-        board, *board.link.split(), "-nostartfiles", entries, *stand_in, *code, "-lm", "-o", program
-    )
-    text, data, bss = map(int, run(f"{board.tools}-size", program).split()[6:9])
+    board: Board
+    code: list[Path]
+    model: bytes | None = None
+    inputs: int = 0
 
+    def link(self, *more: object) -> Path:
+        program = scratch_file("program").with_suffix(".elf")
+        flags: list[object] = [*self.board.link.split(), "-Wl,-u,bench_predict", *self.code]
+        if self.model is not None:
+            flags += [constants(self.board, "model", self.model)]
+            flags += [f"-Wl,-u,bench_load,--defsym=inputs={self.inputs}"]
+        gcc(self.board, *flags, *more, "-lm", "-o", program)
+        return program
+
+    def sizes(self) -> tuple[int, int]:
+        """Its flash and its static RAM, with no harness."""
+        stand_in = "-Wl,-e,bench_predict,--defsym=bench_rows=bench_predict"
+        program = self.link("-nostartfiles", stand_in)
+        text, data, bss = map(int, run(f"{self.board.tools}-size", program).split()[6:9])
+        return text + data, data + bss
+
+
+def measure(code: Program, rows: NDArray[Any]) -> Cost:
+    """Links a program, and runs it on the rows."""
+    board = code.board
+    flash, ram = code.sizes()
     table = constants(board, "rows", int(rows[0].nbytes).to_bytes(2, "little") + rows.tobytes())
     harness = of_c(board, "1", (HERE / "harness.c").read_text())
     start = "-Wl,-e,__vectors" if board == AVR else "-Wl,-e,start"
-    gcc(board, *board.link.split(), entries, start, *code, harness, table, "-lm", "-o", program)
+    program = code.link(start, harness, table)
     emulator = ["timeout", "120", *board.emulator.split(), str(program)]
     done = subprocess.run(
         emulator, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True
@@ -180,11 +194,4 @@ def measure(board: Board, code: list[Path], rows: NDArray[Any], model: bytes | N
     loading, empty, *calls, stack = words
     counts = (np.array(calls[1::2]) - empty) / board.ticks_per_instruction
     answers = np.array(calls[::2], dtype=np.uint32)
-    return Cost(
-        text + data,
-        counts.round(),
-        loading / board.ticks_per_instruction,
-        stack,
-        data + bss,
-        answers,
-    )
+    return Cost(flash, counts.round(), loading / board.ticks_per_instruction, stack, ram, answers)

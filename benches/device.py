@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import is_classifier
-from board import AVR, M0, M4F, Board, Cost, measure, of_rust
+from board import AVR, M0, M4F, Board, Cost, Program, of_rust
 from common import ROOT, heading, program, row, run, trainer
 from peers import Case, make_case, peer
 from programs import SILENT, Build
@@ -315,9 +315,7 @@ def windows(folder: Path) -> None:
             core::hint::black_box(feature).measure(&core::hint::black_box(samples)) as u32
         }"""
     for board in [M0, M4F]:
-        flash = measure(
-            board, [of_rust(board, "s", every)], np.ones((1, 6), dtype=np.float32)
-        ).flash
+        flash, _ = Program(board, [of_rust(board, "s", every)]).sizes()
         row([board.name, "code of all 14 features, Rust", flash, "", "", "", ""])
         if flash > 1536:
             failures.append("the flash of all window features")

@@ -13,7 +13,7 @@ from sklearn.base import is_classifier
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
-from board import AVR, Board, Cost, measure, of_c
+from board import AVR, Board, Cost, Program, measure, of_c
 from tables import data_file
 
 
@@ -103,6 +103,5 @@ def peer(case: Case, board: Board, level: str, method: str, dtype: str, soft: bo
         call = start.format("regress1" if method == "loadable" else "predict")
         body = f"union {{ float f; uint32_t u; }} v = {{{call}x, {columns})}}; return v.u;"
     source = f"#include <stdint.h>\n{code}\nuint32_t bench_predict(const {dtype} *x) {{ {body} }}"
-    return measure(
-        board, [of_c(board, level, source, f"-I{emlearn.includedir}")], rows[: case.count(board)]
-    )
+    program = Program(board, [of_c(board, level, source, f"-I{emlearn.includedir}")])
+    return measure(program, rows[: case.count(board)])

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
-from board import Board, Cost, measure, of_c, of_rust, scratch_file
+from board import Board, Cost, Program, measure, of_c, of_rust, scratch_file
 from common import ROOT, trainer
 
 C_TYPES = {"f32": "float", "u8": "uint8_t", "i16": "int16_t", "i32": "int32_t"}
@@ -29,6 +29,9 @@ class Build:
     every_feature: bool = True
 
     def measure(self, board: Board, model: Path, rows: NDArray[Any]) -> Cost:
+        return measure(self.program(board, model), rows)
+
+    def program(self, board: Board, model: Path) -> Program:
         facts = facts_of(model.read_bytes())
         loaded = self.form == "loaded"
         if self.language == "Rust":
@@ -44,7 +47,7 @@ class Build:
             code = [of_c(board, self.level, source, *flags) for source in [c_loaded(facts), *files]]
         else:
             code = [of_c(board, self.level, self.export(model, ".h") + c_generated(facts))]
-        return measure(board, code, rows, model.read_bytes() if loaded else None)
+        return Program(board, code, model.read_bytes() if loaded else None, len(facts["features"]))
 
     def export(self, model: Path, end: str) -> str:
         path = scratch_file("source").with_suffix(end)
