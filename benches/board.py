@@ -116,25 +116,26 @@ def of_c(board: Board, level: str, source: str, *flags: object) -> Path:
     return path.with_suffix(".o")
 
 
-@functools.cache
 def of_rust(board: Board, level: str, source: str, every_feature: bool = True) -> Path:
-    """A library. `level` is Cargo's `opt-level`, and `every_feature` is `infer`'s default."""
-    path = scratch_file(board, level, source, every_feature)
-    path.with_suffix(".rs").write_text(source)
+    """A library, which the next one for this board and level replaces.
+
+    `level` is Cargo's `opt-level`, and `every_feature` is `infer`'s default.
+    """
+    path = scratch_file(source).with_suffix(".rs")
+    path.write_text(source)
     built = ROOT / "target/device-bench" / f"{board.cpu}-{level}"
-    env = {"BENCH_SOURCE": str(path.with_suffix(".rs")), "CARGO_PROFILE_RELEASE_OPT_LEVEL": level}
+    env = {"BENCH_SOURCE": str(path), "CARGO_PROFILE_RELEASE_OPT_LEVEL": level}
     flags = ["--release", "--target", board.target, "--target-dir", built]
-    run(
-        "cargo",
-        "build",
-        *flags,
-        *([] if every_feature else ["--no-default-features"]),
-        cwd=HERE,
-        env=env,
-    )
-    return Path(
-        shutil.copy(built / str(board.target) / "release/libdevice_bench.a", path.with_suffix(".a"))
-    )
+    flags += [] if every_feature else ["--no-default-features"]
+    run("cargo", "build", *flags, cwd=HERE, env=env)
+    return built / str(board.target) / "release/libdevice_bench.a"
+
+
+@functools.cache
+def kept_of_rust(board: Board, level: str, source: str, every_feature: bool) -> Path:
+    """The same, for a library that many programs link."""
+    copy = scratch_file(board, level, source, every_feature).with_suffix(".a")
+    return Path(shutil.copy(of_rust(board, level, source, every_feature), copy))
 
 
 def constants(board: Board, name: str, content: bytes) -> Path:

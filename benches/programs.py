@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
-from board import Board, Cost, Program, measure, of_c, of_rust, scratch_file
+from board import Board, Cost, Program, kept_of_rust, measure, of_c, of_rust, scratch_file
 from common import ROOT, trainer
 
 C_TYPES = {"f32": "float", "u8": "uint8_t", "i16": "int16_t", "i32": "int32_t"}
@@ -34,11 +34,10 @@ class Build:
     def program(self, board: Board, model: Path) -> Program:
         facts = facts_of(model.read_bytes())
         loaded = self.form == "loaded"
-        if self.language == "Rust":
-            source = (
-                rust_loaded(facts) if loaded else self.export(model, ".rs") + rust_generated(facts)
-            )
-            code = [of_rust(board, self.level, source, self.every_feature)]
+        if self.language == "Rust" and loaded:
+            code = [kept_of_rust(board, self.level, rust_loaded(facts), self.every_feature)]
+        elif self.language == "Rust":
+            code = [of_rust(board, self.level, self.export(model, ".rs") + rust_generated(facts))]
         elif loaded:
             runtime = ROOT / "infer/c"
             flags = [f"-I{runtime}", f"-DTREELET_MAX_CLASSES={max(32, len(facts['classes']))}"]

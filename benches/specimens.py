@@ -15,8 +15,7 @@ sys.path.append(str(ROOT / "python"))
 import treelet_sklearn
 
 TYPES = {"f32": np.float32, "u8": np.uint8, "i16": np.int16, "i32": np.int32}
-#: The seeds, and how many of them are for `of_table`, `of_import` and `of_log`.
-SEEDS, USUAL = range(500), 400
+SEEDS = range(1000)
 #: Rows must fit in an AVR's first 64 KiB of flash, beside the model.
 ROW_BYTES = 16_000
 
@@ -227,7 +226,7 @@ def specimen(seed: int, folder: Path) -> Specimen | None:
     """`None` if the model is too large for an AVR, or its random flags do not go together."""
     random, model = np.random.default_rng(seed), folder / f"{seed}.bin"
     try:
-        make = pick(random, *[of_table] * 6, of_import, *[of_log] * 3) if seed < USUAL else of_plane
+        make = pick(random, *[of_table] * 6, of_import, *[of_log] * 3) if seed % 5 else of_plane
         rows = make(random, model)
     except RuntimeError as refusal:
         print(f"specimen {seed}: {str(refusal).splitlines()[-1]}")

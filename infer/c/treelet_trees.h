@@ -127,6 +127,16 @@ TREELET_INLINE void treelet_add(int32_t *score, uint32_t amount) {
     *(uint32_t *)score += amount;
 }
 
+/* Sets a score for each class, or the one of regression, to 0. */
+TREELET_INLINE void treelet_clear(int32_t *scores, size_t classes) {
+    size_t place = 0;
+    do {
+        /* A compiler would make a long loop a call to the library's large memset, unless it is volatile. */
+        if (classes > 2) ((volatile int32_t *)scores)[place] = 0;
+        else scores[place] = 0;
+    } while (++place < classes);
+}
+
 /* The score that scalar leaves add to, in this turn of a round. */
 TREELET_INLINE size_t treelet_class_of_turn(const treelet_model *m, size_t turn) {
     return TREELET_GET(m, classes) == 2 ? 1u : turn;
@@ -170,8 +180,7 @@ static inline void treelet_sum_scores(const treelet_model *m, const void *row, i
     size_t base = 0, rounds_done = 0, turn = 0;
     /* An upper bound on the leader's margin, which saves looking for the leader after every round. */
     uint32_t margin = 0, margin_to_come;
-    do scores[turn] = 0;
-    while (++turn < TREELET_GET(m, classes));
+    treelet_clear(scores, TREELET_GET(m, classes));
     for (turn = 0; TREELET_GET(m, has_bias) && turn < TREELET_GET(m, trees_per_round); turn++) {
         treelet_add(scores + treelet_class_of_turn(m, turn), treelet_read(TREELET_GET(m, bias) + 4u * turn, 4));
         margin = UINT32_MAX;

@@ -149,8 +149,12 @@ TREELET_INLINE int treelet_push(const treelet_model *m, void *stream, const void
 TREELET_INLINE int treelet_majority(const treelet_model *m, int *latest, int *count, int newest) {
     int winner = newest, most = 0, index, other;
     *count = *count < (int)TREELET_GET(m, vote) ? *count + 1 : (int)TREELET_GET(m, vote);
-    for (index = *count - 1; index > 0; index--) latest[index] = latest[index - 1];
-    latest[0] = newest;
+    /* Each class is carried one place back. A plain copy would become a call to memmove. */
+    for (index = 0; index < *count; index++) {
+        other = latest[index];
+        latest[index] = newest;
+        newest = other;
+    }
     for (index = 0; index < *count; index++) {
         int votes = 0;
         for (other = 0; other < *count; other++) votes += latest[other] == latest[index];

@@ -2,6 +2,7 @@
 
 use super::Input;
 use super::link::{self, Scaled};
+use super::scores::zero;
 use crate::wire::kinds::EXPONENTIAL;
 use crate::wire::{Leaves, Link, Tables};
 
@@ -88,7 +89,7 @@ impl Tables<'_> {
                 link::Weights::Votes
             }
         };
-        let mut scores = [0; N];
+        let mut scores = [zero::<N>(); N];
         if classes <= N {
             let scores = &mut scores[..classes];
             let leader = self.sum::<I, CONSTANT>(row, scores, 0, false);
@@ -103,7 +104,7 @@ impl Tables<'_> {
         let mut total = 0u32;
         let mut first = 0;
         while first < classes && N > 0 {
-            scores = [0; N];
+            scores = [zero::<N>(); N];
             let batch = &mut scores[..(classes - first).min(N)];
             self.sum::<I, CONSTANT>(row, batch, first as u32, false);
             let weights = weigher(best).of(batch, class.wrapping_sub(first));

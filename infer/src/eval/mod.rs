@@ -19,6 +19,7 @@ mod walk;
 pub use input::Input;
 pub use path::{Path, Step};
 pub use scores::CLASSES_PER_PASS;
+pub(crate) use scores::zero;
 
 #[cfg(test)]
 mod tests {

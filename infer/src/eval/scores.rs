@@ -18,6 +18,13 @@ fn add(scores: &mut [i32], place: u32, score: i32) {
     }
 }
 
+/// A 0 to fill `N` places with. If the compiler knew that it is 0, it would clear many places by
+/// calling `memclr`, which takes 160 bytes of flash.
+#[inline(always)]
+pub(crate) fn zero<const N: usize>() -> i32 {
+    if N <= 4 { 0 } else { core::hint::black_box(0) }
+}
+
 #[inline(never)]
 fn loaded_leader(scores: &[i32]) -> Leader {
     link::leader(scores)
@@ -115,7 +122,7 @@ impl Tables<'_> {
         let mut first = 0;
         loop {
             let left = classes - first;
-            let mut scores = [0; N];
+            let mut scores = [zero::<N>(); N];
             let batch = &mut scores[..if left < N { left } else { N }];
             let leader =
                 self.sum::<I, CONSTANT>(row, batch, first as u32, classes > 1 && classes <= N);

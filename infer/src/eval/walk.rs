@@ -152,14 +152,15 @@ impl Tables<'_> {
             return self.loaded_walk(root, row);
         }
         let size = self.node_size();
-        let mut node = (root as usize).wrapping_mul(size);
+        let mut index = root as usize;
         // This one test lets the compiler drop those of each field.
-        while node < (self.nodes.len() + 1).saturating_sub(size) {
+        while index < self.nodes.len().checked_div(size).unwrap_or(0) {
+            let node = index * size;
             let link = self.next_link::<true>(node, self.branch_taken::<I, true>(node, row));
             if link >= self.span {
                 return link - self.span;
             }
-            node = node.wrapping_add((link as usize).wrapping_add(1).wrapping_mul(size));
+            index = index.wrapping_add(link as usize).wrapping_add(1);
         }
         0
     }

@@ -1,7 +1,7 @@
 //! Turns samples, one at a time, into a loaded model's prediction every hop.
 
 use super::{Model, Prediction};
-use crate::eval::{CLASSES_PER_PASS, Input};
+use crate::eval::{CLASSES_PER_PASS, Input, zero};
 use crate::window::{Buffer, Votes};
 use crate::wire::{Error, Window};
 
@@ -111,7 +111,7 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize, const FEATURES: usize
         else {
             return Ok(None);
         };
-        let mut row = [0; FEATURES];
+        let mut row = [zero::<FEATURES>(); FEATURES];
         let row = row.get_mut(..model.tables.inputs as usize).ok_or(Error::Window)?;
         for (value, feature) in row.iter_mut().zip(window.features()) {
             *value = feature.measure(&samples);
