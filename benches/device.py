@@ -31,6 +31,14 @@ PEER_MODES = [("inline", "float"), ("inline", "int16_t"), ("loadable", "int16_t"
 C_TABLE = Build("C", "table", "s")
 FOR_SIZE = [("Rust", "s"), ("Rust", "z"), ("C", "s")]
 FOR_SPEED = [("Rust", "3"), ("C", "2")]
+#: Where a loader misses a target, the guards on its code, its speed and its loading. They are by
+#: language, and by whether it has its default features.
+LOADERS_REACHED = {
+    ("Rust", False): (2800, 3.5, None),
+    ("Rust", True): (4930, 3.5, 42),
+    ("C", False): (3180, None, None),
+    ("C", True): (None, None, 31),
+}
 failures: list[str] = []
 
 
@@ -198,7 +206,7 @@ def guard_against_peers(
             0.75,
         )
     tables = theirs["loadable", "int16_t", False]
-    for (language, level), reached in zip(FOR_SIZE, [9, 9, 0.81], strict=True):
+    for (language, level), reached in zip(FOR_SIZE, [1.1, 1.1, None], strict=True):
         worst = max(
             own.instructions / other.instructions
             for own, other in zip(costs[Build(language, "table", level)][:3], tables, strict=False)
@@ -218,7 +226,7 @@ def guard_runtimes(costs: dict[Build, list[Cost]], sizes: list[int]) -> None:
             f"Rust table at {level}, instructions over C's",
             over_c_table(Build("Rust", "table", level)),
             1.2,
-            9,
+            1.65,
         )
     for language, level in FOR_SIZE:
         for features, target in [(False, 2048), (True, 4608)]:
@@ -227,9 +235,10 @@ def guard_runtimes(costs: dict[Build, list[Cost]], sizes: list[int]) -> None:
             loading = max(
                 cost.loading / size for cost, size in zip(costs[build][:3], sizes, strict=False)
             )
-            guard(f"{name}, bytes of code", costs[build][0].flash - sizes[0], target, 9999)
-            guard(f"{name}, instructions over the C table's", over_c_table(build), 2, 9)
-            guard(f"{name}, instructions to load a byte", loading, 30, 99)
+            code, ratio, per_byte = LOADERS_REACHED[language, features]
+            guard(f"{name}, bytes of code", costs[build][0].flash - sizes[0], target, code)
+            guard(f"{name}, instructions over the C table's", over_c_table(build), 2, ratio)
+            guard(f"{name}, instructions to load a byte", loading, 30, per_byte)
 
 
 def imported(folder: Path) -> None:
