@@ -26,6 +26,17 @@ impl Dataset {
         Self::new(self.schema.clone(), self.columns.iter().map(thinned).collect(), target)
     }
 
+    /// Some of the windows, with only these of their features, as independent rows.
+    pub(crate) fn with_features(&self, rows: &[u32], features: &[usize]) -> Self {
+        let mut schema = self.schema.clone();
+        if let Some(window) = &mut schema.window {
+            window.features = features.iter().map(|&feature| window.features[feature]).collect();
+        }
+        let rows = || rows.iter().map(|&row| row as usize);
+        let column = |&feature: &usize| rows().map(|row| self.columns[feature][row]).collect();
+        Self::new(schema, features.iter().map(column).collect(), self.target.select(rows()))
+    }
+
     /// A copy in which every numeric column has become categories, as ID3 needs.
     pub(crate) fn all_categorical(&self) -> Result<Self> {
         let mut data = self.clone();

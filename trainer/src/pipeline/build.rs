@@ -11,7 +11,7 @@ use crate::dataset::{Dataset, Fold};
 use crate::evaluate::{Detail, LeakyInput};
 use crate::footprint::{Device, Limits};
 use crate::learn::{Algorithm, ClassWeight, DepthScore, SizeScore};
-use crate::search::Constraints;
+use crate::search::{Constraints, check_room_for_a_split};
 use crate::support::error::Result;
 use crate::support::progress::Progress;
 use crate::support::remark::Remark;
@@ -115,6 +115,7 @@ pub(super) fn build_prepared(
     options: &BuildOptions,
     progress: &dyn Progress,
 ) -> Result<Build> {
+    check_room_for_a_split(data, options.constraints())?;
     let learner = Learner::new(&options.learn, options.constraints(), data);
     let job = Job { data, options, progress };
     let scheme = options.validation.scheme(data, options.learn.seed, learner.searches())?;

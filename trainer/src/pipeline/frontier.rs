@@ -8,8 +8,9 @@ use super::validation::{HOLD_OUT, TestSet, Validation};
 use crate::compile::Shape;
 use crate::dataset::Dataset;
 use crate::evaluate::Evaluation;
+use crate::footprint::Footprint;
 use crate::learn::Algorithm;
-use crate::search::{Constraints, best_of_each_size};
+use crate::search::{Constraints, best_of_each_size, check_room_for_a_split};
 use crate::support::error::{Result, error};
 use crate::support::progress::Progress;
 
@@ -28,9 +29,13 @@ pub struct FrontierPoint {
     pub interval: Option<[f64; 2]>,
     /// The most steps in one prediction.
     pub max_steps: u32,
+    /// What the model takes with its runtime.
+    #[serde(flatten)]
+    pub footprint: Footprint,
 }
 
-/// Score against bytes, for budgets that halve from the one in `options`, or from 32 KiB.
+/// Score against bytes, for budgets that halve from the one in `options`, or from 32 KiB,
+/// or from what a limit on flash leaves.
 /// Also says which rows were held out.
 pub fn frontier(
     data: &Dataset,
@@ -45,6 +50,7 @@ pub fn frontier(
             "every row has the same class, so no model is better than another"
         ));
     }
+    check_room_for_a_split(data, options.constraints())?;
     let held_out = |share| {
         TestSet::held_out(data, share, options.learn.seed)?
             .ok_or_else(|| error!(Data, "there are too few rows or groups to hold any out"))
@@ -69,6 +75,7 @@ pub fn frontier(
             score,
             interval,
             max_steps: Shape::of(&model).max_steps,
+            footprint: model.footprint(options.form, options.device),
         });
     }
     Ok((points, test.method))

@@ -40,8 +40,9 @@ impl Constraints {
 
     /// The largest budget that a search tries.
     pub fn budget(&self) -> Budget {
+        let bytes = self.bytes.or(self.limits.flash).unwrap_or(OPEN_BUDGET);
         Budget {
-            bytes: self.bytes.or(self.limits.flash).unwrap_or(OPEN_BUDGET).min(u32::MAX as usize),
+            bytes: bytes.min(self.device.cpu.largest_array()),
             steps: self.steps.unwrap_or(usize::MAX),
             form: if self.limits_bytes() { self.form } else { Form::Source },
             limits: self.limits,

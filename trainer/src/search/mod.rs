@@ -4,6 +4,7 @@
 mod affordable;
 mod budget;
 mod growers;
+mod least;
 mod recipes;
 mod trials;
 
@@ -13,8 +14,9 @@ use rayon::prelude::*;
 
 pub(crate) use self::budget::{Budget, Constraints};
 use self::growers::Grower;
+pub(crate) use self::least::check_room_for_a_split;
 use self::recipes::Recipe;
-use self::trials::{Candidate, Trials};
+use self::trials::{Candidate, Trials, training_loss};
 use crate::compile::Form;
 use crate::dataset::Dataset;
 use crate::learn::exact::Growth;
@@ -26,9 +28,12 @@ use crate::support::limits;
 use crate::support::message::message;
 use crate::support::progress::Progress;
 use crate::support::random::Random;
+use crate::support::text::counted;
 
 /// The most rows that the search learns from; larger tables are sampled.
 const MOST_ROWS: usize = 60_000;
+/// How many sizes past the chosen one a model may grow, if it is plainly too small.
+const SPARE_SIZES: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct SearchSettings {
@@ -60,42 +65,18 @@ fn constant(data: &Dataset, rows: &[u32], class_weight: ClassWeight) -> Ensemble
     Ensemble::averaged(&data.schema, vec![grown.pruned(|_| true)])
 }
 
-/// Fails if not even the `constant` model keeps to the limits on flash, RAM and instructions.
-fn check_footprint(budget: Budget, constant: &Ensemble) -> Result<()> {
-    let broken = |budget: Budget| {
-        let limits = budget.limits.beside(budget.cost(constant).footprint).into_iter();
-        let names = [message!([Flash]), message!([Ram]), message!([MaxInstructions])];
-        limits.zip(names).find(|&((limit, taken), _)| limit.is_some_and(|limit| taken > limit))
-    };
-    let Some(((_, least), setting)) = broken(budget) else { return Ok(()) };
-    let advice = if broken(Budget { device_form: Form::Source, ..budget }).is_none() {
-        Some(message!("; a .rs or .h file needs no loader, and would fit"))
-    } else {
-        constant
-            .schema
-            .window
-            .as_ref()
-            .map(|_| message!("; a shorter " [Window] " or fewer channels may fit"))
-    };
-    Err(
-        error!(Data, "no model fits on " (budget.device.cpu.phrase()) ": the least " (setting) " that would do is " (least.to_string()) (advice)),
-    )
-}
-
 /// The budgets to try, each 1.41 times the last. Fails if not even the `constant` model fits.
 fn budgets_up_to(limit: Budget, constant: &Ensemble) -> Result<Vec<Budget>> {
-    check_footprint(limit, constant)?;
+    least::check(limit, &[constant])?;
     let cost = limit.cost(constant);
     let least = cost.bytes;
     if least > limit.bytes {
         let stripped = Budget { form: Form::Stripped, ..limit }.cost(constant).bytes;
         let advice = (stripped < least).then(|| message!(", or {stripped} with "[Strip]));
-        let bytes = limit.bytes;
+        let bytes = counted(limit.bytes, "byte");
         return Err(error!(
             BudgetTooSmall { least },
-            "no model fits in {bytes} bytes: the least budget that would do is {least} bytes"(
-                advice
-            )
+            "no model fits in {bytes}: the least budget that would do is {least} bytes"(advice)
         ));
     }
     if cost.steps > limit.steps {
@@ -149,21 +130,22 @@ impl<'a> Material<'a> {
     /// Trains one recipe on all the rows, and gives its model for each of these ascending choices.
     fn train(&self, choices: &[Choice]) -> Vec<Ensemble> {
         let mut grower = self.start(choices[0].recipe, &self.rows);
-        let mut latest = None;
+        let mut latest = constant(&self.data, &self.rows, self.settings.class_weight);
         let mut grown = 0;
         let model_of = |(index, choice): (usize, &Choice)| {
             // A grower cannot go back, so it keeps to the later choices' limits too.
             let limit = choices[index..].iter().map(|later| later.limit).min().unwrap_or(0);
-            for budget in &self.budgets[grown..self.sizes(limit)] {
-                // On other rows, the recipe's smallest model may be larger than the size that was chosen.
-                if budget.bytes > choice.bytes && latest.is_some() {
+            let sizes = self.sizes(choice.bytes);
+            while grown < self.sizes(limit).min(sizes + SPARE_SIZES) {
+                // On other rows, the model that was chosen may need a few more bytes. Without them
+                // it loses a split or a tree, and does worse here than it did on held-out rows.
+                if grown >= sizes && training_loss(self, &latest) <= choice.plausible_loss {
                     break;
                 }
-                latest = grower.grow_to(budget).or(latest.take());
+                latest = grower.grow_to(&self.budgets[grown]).unwrap_or_else(|| latest.clone());
                 grown += 1;
             }
-            let constant = || constant(&self.data, &self.rows, self.settings.class_weight);
-            latest.clone().unwrap_or_else(constant)
+            latest.clone()
         };
         choices.iter().enumerate().map(model_of).collect()
     }
@@ -171,13 +153,16 @@ impl<'a> Material<'a> {
     /// The best candidate within a `limit` in bytes. If no recipe has one, a tree of one leaf.
     fn choose(&self, trials: &Trials, limit: usize) -> Choice {
         let sizes = self.sizes(limit);
-        match trials.choose(sizes) {
-            Some(Candidate { recipe, size, .. }) => {
-                let bytes = self.budgets[size].bytes;
-                Choice { recipe, bytes, limit, saturated: size + 1 < sizes }
-            }
-            None => Choice { recipe: Recipe::Tree, bytes: 0, limit: 0, saturated: false },
-        }
+        let Some(candidate) = trials.choose(sizes) else {
+            let recipe = Recipe::Tree;
+            return Choice { recipe, bytes: 0, limit: 0, plausible_loss: 0.0, saturated: false };
+        };
+        let Candidate { recipe, size, .. } = candidate;
+        let bytes = self.budgets[size].bytes;
+        let plausible_loss = candidate.plausible_loss(self.data.task());
+        // Under a limit on the firmware, the next larger model may need more than all the rest.
+        let tried_larger = !self.settings.constraints.limits.any() || trials.largest > bytes;
+        Choice { recipe, bytes, limit, plausible_loss, saturated: size + 1 < sizes && tried_larger }
     }
 }
 
@@ -188,6 +173,8 @@ pub(crate) struct Choice {
     bytes: usize,
     /// The most bytes that it was allowed.
     limit: usize,
+    /// The mean loss above which a model is not the one that was validated.
+    plausible_loss: f64,
     /// Whether larger models were no better.
     pub saturated: bool,
 }
@@ -230,8 +217,8 @@ pub(crate) fn best_of_each_size(
 ) -> Result<Vec<(usize, Algorithm, Ensemble)>> {
     let material = Material::new(data, rows, settings)?;
     let trials = Trials::start(&material, progress);
-    let halves =
-        std::iter::successors(Some(settings.constraints.budget().bytes), |bytes| Some(bytes / 2));
+    let largest = material.budgets.last().map_or(0, |budget| budget.bytes);
+    let halves = std::iter::successors(Some(largest), |bytes| Some(bytes / 2));
     let limits = halves.take_while(|&limit| material.sizes(limit) > 0);
     let mut choices: Vec<_> =
         limits.map(|limit| (limit, material.choose(&trials, limit))).collect();

@@ -6,6 +6,7 @@ use super::recipes::Recipe;
 use super::{Budget, Material};
 use crate::compile::{Compiled, Precision};
 use crate::dataset::Fold;
+use crate::model::Task;
 use crate::model::ensemble::Ensemble;
 use crate::support::progress::Progress;
 
@@ -25,14 +26,19 @@ struct Loss {
     sum: f64,
     /// The sum of the squares of each row's loss, which is about the variance of `sum`.
     squares: f64,
+    rows: usize,
 }
 
 impl Loss {
     /// Where a recipe has no model.
-    const INFINITE: Self = Self { sum: f64::INFINITY, squares: 0.0 };
+    const INFINITE: Self = Self { sum: f64::INFINITY, squares: 0.0, rows: 0 };
 
     fn plus(self, other: Self) -> Self {
-        Self { sum: self.sum + other.sum, squares: self.squares + other.squares }
+        Self {
+            sum: self.sum + other.sum,
+            squares: self.squares + other.squares,
+            rows: self.rows + other.rows,
+        }
     }
 }
 
@@ -45,11 +51,29 @@ pub(super) struct Candidate {
     loss: Loss,
 }
 
+impl Candidate {
+    /// The highest mean loss that its held-out rows leave plausible.
+    pub fn plausible_loss(&self, task: Task) -> f64 {
+        // Even where no row was wrong, about three might have been.
+        let unseen = if task == Task::Classify { 3.0 } else { 0.0 };
+        let Loss { sum, squares, rows } = self.loss;
+        (sum + CLEARLY_BEHIND * squares.sqrt() + unseen) / rows as f64
+    }
+}
+
+/// A model's mean loss on the rows that it learned from.
+pub(super) fn training_loss(material: &Material, model: &Ensemble) -> f64 {
+    let loss = loss(material, model, &material.budgets[0], &material.rows);
+    loss.map_or(f64::INFINITY, |loss| loss.sum / loss.rows as f64)
+}
+
 pub(super) struct Trials {
     /// Those that have not been tried yet, the next one last.
     folds: Vec<Fold>,
     /// Each recipe's loss at each budget, summed over the folds so far.
     losses: Vec<(Recipe, Vec<Loss>)>,
+    /// The bytes of the largest model that has been scored.
+    pub largest: usize,
 }
 
 /// A loss below those of the next larger budgets was probably luck, so it is raised to their mean.
@@ -74,7 +98,7 @@ impl Trials {
         let later = folds.drain(first..).rev().collect();
         let no_loss = |recipe| (recipe, vec![Loss::default(); budgets.len()]);
         let losses = Recipe::all(data, settings).into_iter().map(no_loss).collect();
-        let mut trials = Self { folds: later, losses };
+        let mut trials = Self { folds: later, losses, largest: 0 };
         trials.add(material, &folds, "searching", progress);
         trials
     }
@@ -102,12 +126,13 @@ impl Trials {
             recipes.flat_map(|recipe| folds.iter().map(move |fold| (recipe, fold))).collect();
         progress.stage(stage, jobs.len() as u64);
         let run = |&(recipe, fold): &(Recipe, &Fold)| {
-            let losses = trial(material, recipe, fold);
+            let trial = trial(material, recipe, fold);
             progress.advance(1);
-            losses
+            trial
         };
-        let trials: Vec<Vec<Loss>> = jobs.par_iter().with_max_len(1).map(run).collect();
-        for (job, trial) in trials.into_iter().enumerate() {
+        let trials: Vec<_> = jobs.par_iter().with_max_len(1).map(run).collect();
+        for (job, (trial, largest)) in trials.into_iter().enumerate() {
+            self.largest = self.largest.max(largest);
             let sums = &mut self.losses[job / folds.len()].1;
             sums.iter_mut().zip(trial).for_each(|(sum, loss)| *sum = sum.plus(loss));
         }
@@ -139,13 +164,14 @@ impl Trials {
     }
 }
 
-/// One recipe's loss at each budget, on one fold.
-fn trial(material: &Material, recipe: Recipe, fold: &Fold) -> Vec<Loss> {
+/// One recipe's loss at each budget, on one fold, and the bytes of its last model.
+fn trial(material: &Material, recipe: Recipe, fold: &Fold) -> (Vec<Loss>, usize) {
     let budgets = &material.budgets;
     let mut grower = material.start(recipe, &fold.train);
     let mut losses = Vec::new();
     let mut least_loss = f64::INFINITY;
     let mut best_size = 0;
+    let mut last = None;
     for (size, budget) in budgets.iter().enumerate() {
         // Tiny models often tie, so patience runs out only once there is some room.
         let has_room = budget.bytes > budgets[0].bytes + 1024;
@@ -154,7 +180,8 @@ fn trial(material: &Material, recipe: Recipe, fold: &Fold) -> Vec<Loss> {
             continue;
         }
         let model = grower.grow_to(budget);
-        let loss = model.and_then(|model| loss(material, &model, budget, &fold.test));
+        let loss = model.as_ref().and_then(|model| loss(material, model, budget, &fold.test));
+        last = model.or(last);
         let loss = loss.unwrap_or(Loss::INFINITE);
         if loss.sum < least_loss {
             least_loss = loss.sum;
@@ -162,7 +189,7 @@ fn trial(material: &Material, recipe: Recipe, fold: &Fold) -> Vec<Loss> {
         }
         losses.push(loss);
     }
-    losses
+    (losses, last.map_or(0, |model| budgets[0].cost(&model).bytes))
 }
 
 fn loss(material: &Material, model: &Ensemble, budget: &Budget, rows: &[u32]) -> Option<Loss> {
@@ -177,7 +204,7 @@ fn loss(material: &Material, model: &Ensemble, budget: &Budget, rows: &[u32]) ->
             }
             infer::Prediction::Value(value) => (f64::from(value) - data.target.value(row)).powi(2),
         };
-        Loss { sum: loss, squares: loss * loss }
+        Loss { sum: loss, squares: loss * loss, rows: 1 }
     };
     let answers = compiled.on(data).ok()?.predict_rows(rows);
     Some(answers.into_iter().zip(rows).map(of_row).fold(Loss::default(), Loss::plus))

@@ -1,0 +1,61 @@
+//! Refuses limits on the firmware that leave no room for a model, and names the least that would do.
+
+use infer::window::{Feature, Statistic};
+
+use super::{Budget, Constraints, constant, sample};
+use crate::compile::Form;
+use crate::dataset::Dataset;
+use crate::learn::exact::Growth;
+use crate::learn::{ClassWeight, Criterion, single};
+use crate::model::ensemble::Ensemble;
+use crate::support::error::{Result, error};
+use crate::support::message::{Message, message};
+
+/// Fails unless a tree of one split fits. Anything smaller would always give the same answer.
+pub(crate) fn check_room_for_a_split(data: &Dataset, constraints: Constraints) -> Result<()> {
+    if !constraints.limits.any() {
+        return Ok(());
+    }
+    let rows = sample(&data.all_rows(), 0);
+    let mut cheap = data.with_short_floats(&rows);
+    if let Some(window) = &data.schema.window {
+        let is_cheap =
+            |it: &Feature| it.statistic == Statistic::Mean && it.channels[1] == Feature::NONE;
+        let costly = cheap.columns.iter_mut().zip(&window.features).filter(|(_, it)| !is_cheap(it));
+        costly.for_each(|(column, _)| column.fill(0));
+    }
+    let grown =
+        single::grow(&cheap, &rows, &Growth::to_depth(1, Criterion::Gini), ClassWeight::Equal);
+    let stump = Ensemble::averaged(&data.schema, vec![grown.pruned(|_| false)]);
+    check(constraints.budget(), &[&constant(data, &rows, ClassWeight::Equal), &stump])
+}
+
+/// For each limit that one of the models breaks, the least that would do.
+fn shortfalls(budget: Budget, models: &[&Ensemble]) -> Vec<Message> {
+    let costs = models.iter().map(|model| budget.limits.beside(budget.cost(model).footprint));
+    let costs = Vec::from_iter(costs);
+    let settings = [message!([Flash]), message!([Ram]), message!([MaxInstructions])];
+    let shortfall = |(place, setting): (usize, Message)| {
+        let (limit, least) = costs.iter().map(|cost| cost[place]).max()?;
+        (least > limit?)
+            .then(|| message!("the least " (setting) " that would do is " (least.to_string())))
+    };
+    settings.into_iter().enumerate().filter_map(shortfall).collect()
+}
+
+/// Fails unless all the models keep to the limits on flash, RAM and instructions.
+pub(super) fn check(budget: Budget, models: &[&Ensemble]) -> Result<()> {
+    let all = shortfalls(budget, models).into_iter();
+    let Some(least) = all.reduce(|all, next| message!((all) ", and " (next))) else {
+        return Ok(());
+    };
+    let advice = if shortfalls(Budget { device_form: Form::Source, ..budget }, models).is_empty() {
+        Some(message!("; that is for a .bin file with its loader, and a .rs or .h file would fit"))
+    } else {
+        let has_window = models[0].schema.window.is_some();
+        has_window.then(|| message!("; a shorter " [Window] " or fewer channels may fit"))
+    };
+    Err(
+        error!(Data, "no model with a split fits on " (budget.device.cpu.phrase()) ": " (least) (advice)),
+    )
+}
