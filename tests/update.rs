@@ -169,6 +169,17 @@ fn cut_the_power_after_each_byte(has_ecc: bool) {
 }
 
 #[test]
+fn the_active_range_holds_the_running_model_until_the_update_after_the_next() {
+    let (mut device, [old, new, ..]) = setting();
+    assert_eq!(device.slots().active_range(), None);
+    device.update(&old, true).unwrap();
+    let range = device.slots().active_range().unwrap();
+    device.update(&new, true).unwrap();
+    assert_eq!(device.flash.map(range), old);
+    assert_eq!(device.flash.map(device.slots().active_range().unwrap()), new);
+}
+
+#[test]
 fn a_damaged_or_unsuitable_model_is_not_taken() {
     let (mut device, [old, new, _, other]) = setting();
     device.update(&old, true).unwrap();

@@ -3,8 +3,8 @@
  *     slot:  sequence (32 bits)  ~sequence (32 bits)  padding to 32 bytes  model file ...
  *
  * The sequence number is written last, once the model has passed every check, and the valid slot
- * with the higher number is the active one. So a power cut at any moment leaves the old model in
- * force. The bytes in flash are the same as the Rust runtime's. Compile treelet_update.c. */
+ * with the higher number is the active one. So a power cut leaves the old model in force, or the
+ * whole new one. The bytes in flash are the same as the Rust runtime's. Compile treelet_update.c. */
 #ifndef TREELET_UPDATE_H
 #define TREELET_UPDATE_H
 

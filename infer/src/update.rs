@@ -6,7 +6,7 @@
 //!
 //! The sequence number is written last, once the model has passed every check, and the valid
 //! slot with the higher number is the active one. A torn write or erase cannot leave a number
-//! that matches its complement, so a power cut at any moment leaves the old model in force.
+//! that matches its complement, so a power cut leaves the old model in force, or the whole new one.
 //!
 //! On flash with ECC, a word whose write or erase was cut cannot be read. So every byte is first
 //! read through [`ReadNorFlash::read`](embedded_storage::nor_flash::ReadNorFlash::read), which may
@@ -40,7 +40,8 @@ impl Block {
 /// the flash, so they are gone before it is written or erased.
 pub type Map<F> = fn(&F, Range<u32>) -> &[u8];
 
-/// Why an update was not taken. The active model is untouched in every case.
+/// Why an update was not taken. The active model is untouched in every case, but after
+/// [`Flash`](Self::Flash) from [`Slots::finish`], the new one may have taken over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -178,6 +179,15 @@ impl<F: NorFlash> Slots<F> {
     pub fn active(&mut self) -> Option<Model<'_>> {
         let (_, file) = self.newest()?;
         self.load((self.map)(&self.flash, file)).ok()
+    }
+
+    /// The offsets of the [`active`](Self::active) model's file in the flash. Its bytes stay as they
+    /// are until an update has finished and the next begins, so firmware may map them itself, and
+    /// keep one [`Model`] while an update arrives.
+    pub fn active_range(&mut self) -> Option<Range<u32>> {
+        let (_, file) = self.newest()?;
+        let size = self.load((self.map)(&self.flash, file.clone())).ok()?.size();
+        Some(file.start..file.start + size as u32)
     }
 
     /// Erases the spare slot, and drops any update under way.
