@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::support::{
-    Scratch, TRAINER, assert_has, figure, mixed, recordings, repository, succeed,
+    Random, Scratch, TRAINER, assert_has, figure, mixed, recordings, repository, succeed, table,
 };
 use crate::zoo;
 
@@ -30,6 +30,7 @@ fn each_limit_is_kept_and_the_least_that_is_named_works() {
             scratch.stderr(&format!("{command} {limit} {}", least - 1.0), 1);
             let smallest = scratch.json(&format!("{command} {limit} {least}"));
             assert!(figure(&smallest, field) <= least, "{limit} {smallest}");
+            assert!(figure(&smallest, "leaves") >= 2.0, "{limit} {smallest}");
         }
         let [flash, instructions] = [0, 2].map(|limit| least(&scratch, &command, LIMITS[limit].0));
         let (flash, instructions) = (flash + 700.0, 6.0 * instructions);
@@ -59,6 +60,50 @@ fn a_limit_on_instructions_or_flash_counts_the_features_of_a_window() {
 }
 
 #[test]
+fn more_room_never_loses_the_one_feature_that_tells_all_classes_apart() {
+    // Each channel's level sets one class apart, and only the size of `z`'s steps sets apart all four.
+    let mut random = Random::new(5);
+    let scratch = Scratch::with(table("recording,x,y,z,activity", 24 * 64, |row| {
+        let class = row / 64 % 4;
+        let [x, y] = [0, 1].map(|own| 9.0 * f64::from(class == own) + random.signed());
+        let z = [1.0, -1.0][row % 2] * (1 + class) as f64 + 0.1 * random.signed();
+        format!("{},{x:.3},{y:.3},{z:.3},k{class}", row / 64)
+    }));
+    for algorithm in ["cart", "forest"] {
+        let command =
+            format!("build data.csv --window 16 --folds 2 --algorithm {algorithm} -o m.h");
+        let least = least(&scratch, &command, "--flash");
+        for more in [500.0, 700.0, 1000.0] {
+            let report = scratch.json(&format!("{command} --flash {}", least + more));
+            assert!(figure(&report, "score") > 0.9, "{more} {report}");
+        }
+    }
+}
+
+#[test]
+fn a_summary_says_that_more_flash_would_not_help_only_if_a_larger_model_fitted() {
+    let scratch = Scratch::iris();
+    let command = "build data.csv -o m.h --flash 1KiB";
+    assert_eq!(scratch.json(command)["budget_saturated"], true);
+    let least = least(&scratch, command, "--max-instructions");
+    let tight = format!("{command} --max-instructions {least}");
+    assert_eq!(scratch.json(&tight)["budget_saturated"], false);
+    assert_has(&scratch.ok(&tight), &[&format!("of {least} instructions used")]);
+}
+
+#[test]
+fn a_comparison_keeps_to_the_limits_of_the_form_that_it_is_given() {
+    let scratch = Scratch::iris();
+    scratch.refuses("compare data.csv --flash 0x400", &["a .rs or .h file would fit"]);
+    for (flags, list) in [("", "algorithms"), ("--frontier", "frontier")] {
+        let report = scratch.json(&format!("compare data.csv --flash 0x400 --form h {flags}"));
+        let flash =
+            report[list].as_array().unwrap().iter().filter_map(|row| row["flash_bytes"].as_u64());
+        assert!(flash.max().is_some_and(|flash| flash <= 1024), "{report}");
+    }
+}
+
+#[test]
 fn every_summary_gives_the_three_figures_for_the_processor() {
     let scratch = Scratch::iris();
     let built = scratch.build("--cpu AVR");
@@ -83,7 +128,11 @@ fn every_summary_gives_the_three_figures_for_the_processor() {
 #[test]
 fn a_limit_that_cannot_be_kept_says_what_to_do() {
     let scratch = Scratch::iris();
-    scratch.refuses("build data.csv --flash 1KiB -o m.bin", &["--flash", "needs no loader"]);
+    scratch.refuses(
+        "build data.csv --flash 1KiB -o m.bin",
+        &["--flash", "a .rs or .h file would fit"],
+    );
+    scratch.refuses("build data.csv --flash 9 --ram 1 -o m.bin", &["least --flash", "least --ram"]);
     assert_has(
         &scratch.stderr("build data.csv --flash 1KiB -o m.h --inline", 2),
         &["a compiler decides"],

@@ -109,5 +109,5 @@ fn ranges_take_only_the_bytes_that_the_trees_leave() {
         [&roomy["ranges"]["petal_width"], &tight["ranges"]],
         [&json!([0.1, 2.5]), &json!({})]
     );
-    assert_has(&tight["remarks"].to_string(), &["no room for the inputs' training ranges"]);
+    assert_has(&tight["remarks"].to_string(), &["no room to store each input's training range"]);
 }

@@ -180,7 +180,7 @@ static inline void treelet_sum_scores(const treelet_model *m, const void *row, i
     size_t base = 0, rounds_done = 0, turn = 0;
     /* An upper bound on the leader's margin, which saves looking for the leader after every round. */
     uint32_t margin = 0, margin_to_come;
-    treelet_clear(scores, TREELET_GET(m, classes));
+    treelet_clear(scores, (size_t)TREELET_GET(m, classes));
     for (turn = 0; TREELET_GET(m, has_bias) && turn < TREELET_GET(m, trees_per_round); turn++) {
         treelet_add(scores + treelet_class_of_turn(m, turn), treelet_read(TREELET_GET(m, bias) + 4u * turn, 4));
         margin = UINT32_MAX;

@@ -98,6 +98,9 @@ impl ExportOptions {
             (_, Some(name)) if !is_prefix(name) => {
                 Err(error!(Usage, [Name] " must be a C identifier, such as door_sensor"))
             }
+            (_, Some(name)) if name.eq_ignore_ascii_case("treelet") => {
+                Err(error!(Usage, [Name] " cannot be treelet, which is the C runtime's own prefix"))
+            }
             (Language::Binary, _) => Ok(if self.strip { Form::Stripped } else { Form::Named }),
             (Language::Rust | Language::C, _) if self.strip => Err(
                 error!(Usage, [Strip] " is for .bin files; in source, unused names take no flash"),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use infer::tools::source;
 
 use super::{SIGNATURE, check_is_generated};
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, Result, error};
 use crate::support::files;
 
 const FILES: [(&str, &str); 12] = [
@@ -29,6 +29,11 @@ const FILES: [(&str, &str); 12] = [
 /// written, unless `force` is set.
 pub fn save_c_runtime(folder: impl AsRef<Path>, force: bool) -> Result<Vec<PathBuf>> {
     let folder = folder.as_ref();
+    if folder.is_file() {
+        return Err(
+            error!(Usage, (folder.display().to_string()) " is a file; the runtime is several, so name a folder"),
+        );
+    }
     let paths = FILES.map(|(name, _)| folder.join(name));
     if !force {
         paths.iter().try_for_each(|path| check_is_generated(path))?;

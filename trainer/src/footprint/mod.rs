@@ -50,6 +50,14 @@ impl Cpu {
         }
     }
 
+    /// The most bytes that its C compiler allows in one array.
+    pub fn largest_array(self) -> usize {
+        match self {
+            Self::CortexM0 | Self::CortexM4 | Self::Riscv32 => i32::MAX as usize,
+            Self::Avr => i16::MAX as usize,
+        }
+    }
+
     /// What [`Footprint::instructions`] counts on it.
     pub fn unit_of_work(self) -> &'static str {
         match self {
@@ -101,10 +109,13 @@ impl Device {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Footprint {
     /// Bytes of all that a call to predict links: the model, the runtime, features and helpers.
+    #[serde(rename = "flash_bytes")]
     pub flash: usize,
     /// Bytes of stack, and of a stream's samples.
+    #[serde(rename = "ram_bytes")]
     pub ram: usize,
     /// Of the worst prediction, or the worst push of a sample.
+    #[serde(rename = "max_instructions")]
     pub instructions: usize,
 }
 

@@ -247,7 +247,7 @@ impl Remark {
                 )
             }
             Self::RangesNotStored => message!(
-                "the limit on bytes has no room for the inputs' training ranges, so data on another scale will get no remark"
+                "there is no room to store each input's training range, so predicting will not warn of data in other units"
             ),
             Self::WordIsMissing { column, word, cells } => message!(
                 "in " (quoted(column)) ", " (quoted(word)) " (" (counted(*cells, "cell"))

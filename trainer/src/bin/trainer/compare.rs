@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use trainer::text::grouped;
 use trainer::{
-    BuildOptions, Comparison, Dataset, Detail, Estimate, Form, FrontierPoint, Picture, Shape, Task,
-    files,
+    BuildOptions, Comparison, Dataset, Detail, Estimate, Footprint, Form, FrontierPoint, Language,
+    Picture, Shape, Task, files,
 };
 
 use crate::console::{self, Bar};
-use crate::flags::{Learning, Training};
+use crate::flags::{Learning, Training, choice};
 use crate::scores;
 use crate::spelling::with_flags;
 
@@ -24,6 +24,9 @@ pub struct Compare {
     /// Where to draw the frontier: .svg or .png
     #[arg(short, long, value_name = "FILE", requires = "frontier")]
     output: Option<PathBuf>,
+    /// The kind of file that bytes, flash, RAM and instructions are for; bin is stripped
+    #[arg(long, value_name = "KIND", default_value = "bin", value_parser = choice([("bin", Language::Binary), ("rs", Language::Rust), ("h", Language::C)]))]
+    form: Language,
     /// Print as JSON
     #[arg(long)]
     json: bool,
@@ -47,8 +50,9 @@ impl Compare {
             files::check_output(path, self.learning.inputs(&self.training))?;
             Picture::of(path)?;
         }
-        let options =
-            self.learning.options(&self.training, self.learning.processor.loading(Form::Stripped));
+        let form = if self.form == Language::Binary { Form::Stripped } else { Form::Source };
+        let target = self.learning.processor.target_of(self.form, form)?;
+        let options = self.learning.options(&self.training, target);
         let bar = Bar::new();
         let data = Dataset::read(&self.training.data, &self.training.options(self.learning.split))?;
         bar.remarks(data.remarks());
@@ -62,9 +66,18 @@ impl Compare {
             let common = json!({ "task": task, "rows": data.rows(), "validation": method });
             return console::print_json(&[common, json]);
         }
+        let (file, runtime) = match self.form {
+            Language::Binary => ("a stripped .bin file", "loader"),
+            Language::Rust => ("the tables in a .rs file", "runtime"),
+            Language::C => ("the tables in a .h file", "runtime"),
+        };
+        let cpu = options.device.cpu;
         console::print(&format!(
-            "{table}\nScores are from {}. Bytes are those of a stripped .bin file.\n",
-            if method.is_empty() { "no estimate" } else { &method }
+            "{table}\nScores are from {}. Bytes are those of {file}.\n\
+            Flash, RAM and {} are the most that it takes on {}, with the {runtime}.\n",
+            if method.is_empty() { "no estimate" } else { &method },
+            cpu.unit_of_work(),
+            cpu.phrase(),
         ))
     }
 
@@ -80,19 +93,29 @@ impl Compare {
             files::write(path, &trainer::frontier_chart(&points, task, Picture::of(path)?)?)?;
         }
         let row = |point: &FrontierPoint| {
-            vec![
+            let cells = [
                 point.algorithm.name().to_owned(),
                 grouped(point.budget),
                 grouped(point.device_bytes),
                 scores::score(task, point.score),
                 scores::interval(task, point.interval),
                 grouped(point.max_steps as usize),
-            ]
+            ];
+            [&cells[..], &footprint_cells(point.footprint)].concat()
         };
         let header = ["algorithm", "budget", "bytes", task.score_name(), "95% interval", "steps"];
+        let header = [&header[..], &footprint_header(options)].concat();
         let table = console::table(&header, 1, points.iter().map(row));
         Ok(Findings { table, json: json!({ "frontier": points }), method })
     }
+}
+
+fn footprint_header(options: &BuildOptions) -> [&'static str; 3] {
+    ["flash", "RAM", options.device.cpu.unit_of_work()]
+}
+
+fn footprint_cells(Footprint { flash, ram, instructions }: Footprint) -> [String; 3] {
+    [flash, ram, instructions].map(grouped)
 }
 
 /// How one algorithm did, as the JSON gives it.
@@ -106,11 +129,13 @@ struct Row {
     #[serde(flatten)]
     shape: Option<Shape>,
     device_bytes: Option<usize>,
+    #[serde(flatten)]
+    footprint: Option<Footprint>,
     skipped: Option<String>,
 }
 
 impl Row {
-    fn of(comparison: &Comparison) -> Self {
+    fn of(comparison: &Comparison, options: &BuildOptions) -> Self {
         let model = comparison.outcome.as_ref().ok().map(|(model, _)| model);
         let estimate = estimate(comparison);
         Self {
@@ -123,7 +148,8 @@ impl Row {
                 Detail::Values { .. } => None,
             }),
             shape: model.map(Shape::of),
-            device_bytes: model.map(|model| model.size(Form::Stripped)),
+            device_bytes: model.map(|model| model.size(options.form)),
+            footprint: model.map(|model| model.footprint(options.form, options.device)),
             skipped: comparison.outcome.as_ref().err().map(|why| with_flags(&why.message())),
         }
     }
@@ -140,6 +166,7 @@ impl Row {
         ];
         cells.extend(balanced.then(|| score(self.balanced_accuracy)));
         cells.extend(counts.map(grouped));
+        cells.extend(footprint_cells(self.footprint?));
         Some(cells)
     }
 }
@@ -151,7 +178,7 @@ fn estimate(comparison: &Comparison) -> Option<&Estimate> {
 fn algorithms(data: &Dataset, options: &BuildOptions, bar: Bar) -> trainer::Result<Findings> {
     let comparisons = trainer::compare(data, options, &bar)?;
     drop(bar);
-    let rows: Vec<Row> = comparisons.iter().map(Row::of).collect();
+    let rows: Vec<Row> = comparisons.iter().map(|it| Row::of(it, options)).collect();
     for row in &rows {
         if let Some(why) = &row.skipped {
             console::remark(&format!("skipped {}: {why}", row.algorithm));
@@ -163,6 +190,7 @@ fn algorithms(data: &Dataset, options: &BuildOptions, bar: Bar) -> trainer::Resu
     let mut header = vec!["algorithm", task.score_name(), "95% interval"];
     header.extend(balanced.then_some("balanced accuracy"));
     header.extend(["trees", "leaves", "bytes", "steps"]);
+    header.extend(footprint_header(options));
     let table = console::table(&header, 1, rows.iter().filter_map(|row| row.cells(task, balanced)));
     let leaks = comparisons
         .iter()

@@ -67,6 +67,11 @@ fn footprint(model: &Compiled, Target { form, device, inline }: Target) -> Vec<F
     };
     let mut lines =
         vec![("firmware", format!("on {}, {how}: at most {}", device.cpu.phrase(), figures(form)))];
+    if !inline && model.size(form) > device.cpu.largest_array() {
+        let most = grouped(device.cpu.largest_array());
+        let warning = format!("this may not compile: an array there holds at most {most} bytes");
+        lines.push(("", warning + "; --flash finds a model that does"));
+    }
     if form != Form::Source {
         let end = if device.cpu == Cpu::Avr { ".h" } else { ".rs" };
         lines.push(("", format!("as a {end} file: at most {}", figures(Form::Source))));

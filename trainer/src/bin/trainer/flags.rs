@@ -11,7 +11,7 @@ use trainer::{
 };
 
 /// Parses one of some words into its value.
-fn choice<T: Copy + Send + Sync + 'static, const N: usize>(
+pub fn choice<T: Copy + Send + Sync + 'static, const N: usize>(
     choices: [(&'static str, T); N],
 ) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(choices.map(|choice| choice.0)).map(move |word| {
@@ -49,7 +49,11 @@ fn depth(text: &str) -> Result<Depth, &'static str> {
 
 /// Flash comes in powers of two, so `k` and `KB` mean 1,024 bytes, as `KiB` does.
 pub fn size(text: &str) -> Result<usize, &'static str> {
+    const HINT: &str = "give a size such as 512, 512B, 2k, 1.5KiB or 0x800";
     let text = text.trim().to_ascii_lowercase();
+    if let Some(digits) = text.strip_prefix("0x") {
+        return usize::from_str_radix(digits, 16).or(Err(HINT));
+    }
     let (number, unit) =
         text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
     let unit = match unit.trim() {
@@ -58,12 +62,12 @@ pub fn size(text: &str) -> Result<usize, &'static str> {
         "m" | "mb" | "mib" => Some(1024.0 * 1024.0),
         _ => None,
     };
-    number
-        .parse::<f64>()
-        .ok()
-        .zip(unit)
-        .map(|(number, unit)| (number * unit) as usize)
-        .ok_or("give a size such as 512, 512B, 2k or 1.5KiB")
+    number.parse::<f64>().ok().zip(unit).map(|(number, unit)| (number * unit) as usize).ok_or(HINT)
+}
+
+/// A whole number, perhaps with its digits grouped as the summaries print them.
+fn count(text: &str) -> Result<usize, &'static str> {
+    text.replace([',', '_'], "").parse().or(Err("give a whole number, such as 2000"))
 }
 
 #[derive(Args)]
@@ -239,7 +243,7 @@ pub struct Learning {
     #[arg(long, value_name = "SIZE", value_parser = size)]
     ram: Option<usize>,
     /// The same for the worst prediction or push, features included; on an AVR, in cycles
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = count)]
     max_instructions: Option<usize>,
     #[command(flatten)]
     pub processor: Processor,
@@ -388,11 +392,15 @@ impl Processor {
     /// For the file that is written, or else a .bin file.
     pub fn target(&self, output: Option<&Path>, writing: &Writing) -> anyhow::Result<Target> {
         let language = output.map_or(Ok(Language::Binary), Language::of)?;
+        let form = writing.options().form(language)?;
+        Ok(Target { inline: writing.inline, ..self.target_of(language, form)? })
+    }
+
+    pub fn target_of(&self, language: Language, form: Form) -> anyhow::Result<Target> {
         if (self.cpu, language) == (Cpu::Avr, Language::Rust) {
             return crate::usage("--cpu avr has figures only for C; write a .h or a .bin file");
         }
-        let form = writing.options().form(language)?;
-        Ok(Target { form, device: Device { cpu: self.cpu, language }, inline: writing.inline })
+        Ok(Target { form, device: Device { cpu: self.cpu, language }, inline: false })
     }
 }
 

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use trainer::text::{counted, grouped, listed, percent};
 use trainer::{
-    Build, BuildOptions, Dataset, DepthScore, Detail, Importance, Remark, Shape, TargetKind, Task,
-    Validation,
+    Build, BuildOptions, Dataset, DepthScore, Detail, Footprint, Importance, Remark, Shape,
+    TargetKind, Task, Validation,
 };
 
 use crate::console::Fact;
@@ -157,10 +157,16 @@ impl Summary {
         let of_budget = budget.map(|budget| {
             format!("{} of {} used", grouped(model.size(form)), counted(budget, "byte"))
         });
-        let flash = grouped(model.footprint(form, device).flash);
-        let of_flash =
-            limits.flash.map(|most| format!("{flash} of {} of flash used", counted(most, "byte")));
-        let mut used = Vec::from_iter(of_budget.into_iter().chain(of_flash)).join("; ");
+        let Footprint { flash, ram, instructions } = model.footprint(form, device);
+        let of_limits = [
+            (flash, limits.flash, "bytes of flash"),
+            (ram, limits.ram, "bytes of RAM"),
+            (instructions, limits.instructions, device.cpu.unit_of_work()),
+        ];
+        let of_limits = of_limits.into_iter().filter_map(|(taken, most, unit)| {
+            Some(format!("{} of {} {unit} used", grouped(taken), grouped(most?)))
+        });
+        let mut used = Vec::from_iter(of_budget.into_iter().chain(of_limits)).join("; ");
         if used.is_empty() {
             return Vec::new();
         }
