@@ -80,9 +80,9 @@ impl InputType {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "tools", derive(serde::Serialize, serde::Deserialize))]
 pub struct Layout {
-    /// Of [`Node::test`], a term's input and a set's length.
+    /// Of a node's test, a term's input and a set's length.
     pub test: u8,
-    /// Of [`Node::operand`].
+    /// Of a node's operand.
     pub operand: u8,
     /// Of a child, and of the numbers in the tree table.
     pub child: u8,
