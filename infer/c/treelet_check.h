@@ -95,6 +95,9 @@ TREELET_OUTLINE treelet_status treelet_check_trees(treelet_model *m, const size_
     if (roots_left > 0) {
         if (roots_left != m->rounds || TREELET_BYTE(m->roots_end) >= 24) return TREELET_ERROR_MALFORMED;
         m->has_bounds = 1;
+    } else if (m->trees_per_round > 1) {
+        /* Rust's loader does not stop such a model early. The two must agree even if the file's step is false. */
+        m->margin_step = 0;
     }
     return turns_left == 0 ? TREELET_OK : TREELET_ERROR_MALFORMED;
 }
