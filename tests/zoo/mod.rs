@@ -242,6 +242,7 @@ fn learned() -> Vec<Case> {
         ("regression", floats(0), tree),
         ("many_way", floats(3), "--algorithm c45 --max-leaves 30"),
         ("many_classes", mixed(900, 170, false, 1), "--prune none --max-leaves 30"),
+        ("many_bare_classes", mixed(900, 170, false, 1), "--prune none --max-leaves 30 --no-proba"),
         ("awkward", awkward, "--prune none"),
         ("wide", wide, "--prune none"),
         ("many_numbers", many_numbers, "--prune none"),

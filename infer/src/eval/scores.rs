@@ -140,6 +140,10 @@ impl Tables<'_> {
     #[inline(always)]
     fn class_of_lone_tree<I: Input, const CONSTANT: bool>(&self, row: &[I]) -> usize {
         let leaf = self.leaf::<I, CONSTANT>(0, row);
+        if CONSTANT && self.leaves.is_empty() && self.span + self.classes > 128 {
+            // If the compiler saw these links' range, it would look up each one's class in a table of 1 KiB.
+            return core::hint::black_box(leaf) as usize;
+        }
         if CONSTANT && self.leaves.is_empty() || leaf < self.classes {
             return leaf as usize;
         }
