@@ -66,6 +66,7 @@ impl Counter<'_> {
     fn family(&self) -> &'static str {
         match self.program.schema.window {
             Some(_) => "stream",
+            None if self.program.splits().next().is_none() => "constant",
             None if self.has_one_node() => "stump",
             None if self.tables.header.trees == 1 => "tree",
             None => "ensemble",
@@ -109,7 +110,6 @@ impl Counter<'_> {
             ("base", true),
             ("floats", floats),
             ("bytes", header.input == InputType::U8),
-            ("constant", program.splits().next().is_none() && program.schema.window.is_none()),
             ("one node", self.has_one_node()),
             ("no inner links", header.span == 0),
             ("over 255 bytes of nodes", tables.nodes.len() > 255),
@@ -272,6 +272,7 @@ fn window_code(schema: &Schema, window: &Windowing) -> Vec<Part> {
     use Routine::{Band, Crossings, Extremes, Mean, Rms, Step};
     let uses =
         |routines: &[Routine]| routines.iter().map(|routine| routine.uses(window)).sum::<usize>();
+    let magnitudes = window.features.iter().filter(|feature| channels(feature) > 1).count();
     let mut parts = once_each([
         ("stream", true),
         ("stream of floats", schema.input == InputType::F32),
@@ -281,7 +282,9 @@ fn window_code(schema: &Schema, window: &Windowing) -> Vec<Part> {
         ("samples of over 16 bytes", schema.sample_bytes() / window.length > 16),
         ("vote", window.vote > 1),
         ("one feature", window.features.len() == 1),
-        ("magnitudes", window.features.iter().any(|feature| channels(feature) > 1)),
+        ("magnitudes", magnitudes > 0),
+        ("two features", window.features.len() == 2),
+        ("only extremes and steps", uses(&[Extremes, Step]) == window.features.len()),
         ("moments", uses(&[Mean, Rms, Crossings]) > 0),
         ("roots", uses(&[Rms, Band]) > 0),
         ("extremes", uses(&[Extremes]) > 0),
@@ -294,6 +297,9 @@ fn window_code(schema: &Schema, window: &Windowing) -> Vec<Part> {
         ("features", window.features.len()),
         ("features of moments", uses(&[Mean, Rms])),
         ("features of extremes", uses(&[Extremes])),
+        ("features of bands", uses(&[Band])),
+        ("features of magnitudes", magnitudes),
+        ("doublings of features", window.features.len().max(1).ilog2() as usize),
     ]);
     parts
 }
