@@ -84,8 +84,9 @@ fn budgets_up_to(limit: Budget, constant: &Ensemble) -> Result<Vec<Budget>> {
             "no model takes so few steps: the least " [MaxSteps] " that would do is " (cost.steps.to_string())
         ));
     }
-    // The runtime takes its share of the flash first.
-    let limit = Budget { bytes: least + limit.room(constant) as usize, ..limit };
+    // The runtime takes its share of the flash first. A real tree's may be priced a little below this one's.
+    let room = limit.room(constant) as usize + cost.footprint.flash / 50;
+    let limit = Budget { bytes: limit.bytes.min(least + room), ..limit };
     let halves = std::iter::successors(Some(limit.bytes), |bytes| Some(bytes / 2));
     let sizes =
         halves.flat_map(|bytes| [bytes, (bytes as f64 * std::f64::consts::FRAC_1_SQRT_2) as usize]);
