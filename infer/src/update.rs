@@ -160,7 +160,7 @@ impl<F: NorFlash> Slots<F> {
         (sequence == !u32::from_le_bytes([e, f, g, h])).then_some(Slot { offset, sequence })
     }
 
-    /// The active slot, and the readable offsets that start with its model.
+    /// The active slot, and the offsets of its model.
     fn newest(&mut self) -> Option<(Slot, Range<u32>)> {
         let mut slots = [self.committed(self.start), self.committed(self.start + self.slot_size)];
         if slots[1].map(|slot| slot.sequence) > slots[0].map(|slot| slot.sequence) {
@@ -171,7 +171,8 @@ impl<F: NorFlash> Slots<F> {
             if let Err((unreadable, _)) = self.read_through(file.clone()) {
                 file.end = unreadable;
             }
-            self.load((self.map)(&self.flash, file.clone())).is_ok().then_some((slot, file))
+            let size = self.load((self.map)(&self.flash, file.clone())).ok()?.size();
+            Some((slot, file.start..file.start + size as u32))
         })
     }
 
@@ -185,9 +186,7 @@ impl<F: NorFlash> Slots<F> {
     /// are until an update has finished and the next begins, so firmware may map them itself, and
     /// keep one [`Model`] while an update arrives.
     pub fn active_range(&mut self) -> Option<Range<u32>> {
-        let (_, file) = self.newest()?;
-        let size = self.load((self.map)(&self.flash, file.clone())).ok()?.size();
-        Some(file.start..file.start + size as u32)
+        self.newest().map(|(_, file)| file)
     }
 
     /// Erases the spare slot, and drops any update under way.
