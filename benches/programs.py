@@ -29,9 +29,6 @@ class Build:
     every_feature: bool = True
 
     def measure(self, board: Board, model: Path, rows: NDArray[Any]) -> Cost:
-        return measure(self.program(board, model), rows)
-
-    def program(self, board: Board, model: Path) -> Program:
         facts = facts_of(model.read_bytes())
         loaded = self.form == "loaded"
         if self.language == "Rust" and loaded:
@@ -46,7 +43,8 @@ class Build:
             code = [of_c(board, self.level, source, *flags) for source in [c_loaded(facts), *files]]
         else:
             code = [of_c(board, self.level, self.export(model, ".h") + c_generated(facts))]
-        return Program(board, code, model.read_bytes() if loaded else None, len(facts["features"]))
+        file = model.read_bytes() if loaded else None
+        return measure(Program(board, code, file, len(facts["features"])), rows)
 
     def export(self, model: Path, end: str) -> str:
         path = scratch_file("source").with_suffix(end)
