@@ -81,7 +81,12 @@ def test_a_forest_keeps_all_its_trees(task, tmp_path):
         task, xgboost.XGBRFClassifier, xgboost.XGBRFRegressor, n_estimators=20, max_depth=4
     )
     compare(saved(model.fit(x, y), tmp_path), x, answers(model))
-    assert "trees" not in remarks(tmp_path / "m.json")
+    # A file that does not store `missing=` gets this remark, and there must be no other.
+    of_missing = (
+        "only NaN is taken as missing; "
+        "if you trained with XGBoost's `missing=`, give that number to --missing"
+    )
+    assert remarks(tmp_path / "m.json") in ("", of_missing)
 
 
 def test_trees_after_the_best_round_are_counted(tmp_path):
