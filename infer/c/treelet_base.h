@@ -41,6 +41,9 @@
 #ifndef TREELET_OBLIQUE
 #define TREELET_OBLIQUE 1
 #endif
+#ifndef TREELET_SLOPED
+#define TREELET_SLOPED 1
+#endif
 #ifndef TREELET_MISSING_MARKERS
 #define TREELET_MISSING_MARKERS 1
 #endif
@@ -83,6 +86,10 @@ typedef struct treelet_model {
     size_t size;
     uint32_t fingerprint, max_steps, window_length, hop;
     const uint8_t *features;
+    /* The section of sloped leaves, or NULL. Its header's fields follow, in their order. */
+    const uint8_t *slopes;
+    uint8_t weight_bits, threshold_bits, score_bits, threshold_shift, margin_shift, score_shift, slope_flags, terms;
+    uint16_t stumps;
 } treelet_model;
 
 /* A window feature's record is its statistic, its exponent and three channels. */
@@ -102,9 +109,11 @@ typedef struct treelet_ring {
  * the compiler keeps only the code which that one model needs. A function that is marked
  * TREELET_FOLDED is inlined for certain only then. */
 #ifdef TREELET_GET
+#define TREELET_IS_CONSTANT 1
 #define TREELET_FOLDED TREELET_INLINE
 #else
 #define TREELET_GET(description, field) ((description)->field)
+#define TREELET_IS_CONSTANT 0
 #define TREELET_FOLDED static inline
 #endif
 
@@ -127,6 +136,11 @@ TREELET_INLINE int32_t treelet_signed(uint32_t bits) {
 
 TREELET_INLINE uint32_t treelet_magnitude(int32_t x) {
     return x < 0 ? 0u - (uint32_t)x : (uint32_t)x;
+}
+
+/* Adds with wrapping, since a file may hold any scores. */
+TREELET_INLINE void treelet_add(int32_t *score, uint32_t amount) {
+    *(uint32_t *)score += amount;
 }
 
 /* A little-endian number of up to four bytes in a table. */

@@ -4,6 +4,7 @@
 #define TREELET_CHECK_H
 
 #include "treelet.h"
+#include "treelet_sloped.h"
 
 #define TREELET_MAX_TERMS 64
 #define TREELET_MAX_WINDOW 4096
@@ -11,7 +12,7 @@
 /* A file's tables, in its order. Each has its length in bytes at this place in `sizes`. */
 enum treelet_table {
     TREELET_NODES, TREELET_ROOTS, TREELET_THRESHOLDS, TREELET_SIDE, TREELET_SCALES, TREELET_LEAVES, TREELET_BIAS,
-    TREELET_FEATURES, TREELET_MARKERS, TREELET_TABLES
+    TREELET_FEATURES, TREELET_MARKERS, TREELET_SLOPES, TREELET_TABLES
 };
 
 /* Checks a set or a sum. `subject` is its node's test without the low bit. */
@@ -50,6 +51,44 @@ TREELET_OUTLINE size_t treelet_count_leaves(const treelet_model *m, size_t size)
     return at == size && (entry & 1u) ? count : SIZE_MAX;
 }
 
+/* Reads the header of the section of sloped leaves, and counts them. It gives 0 if that is malformed. */
+TREELET_OUTLINE size_t treelet_count_sloped_leaves(treelet_model *m, size_t size) {
+    size_t at, terms = 0, leaves = 0;
+    uint32_t input = 0, bits;
+    /* What the latest number needs. Before any run has given a scale, that is a flag that none has. */
+    unsigned flags = 16;
+    if (size < TREELET_SLOPE_HEADER) return 0;
+    for (at = 0; at < 8; at++) ((volatile uint8_t *)m)[offsetof(treelet_model, weight_bits) + at] = TREELET_BYTE(m->slopes + at);
+    m->stumps = (uint16_t)treelet_read(m->slopes + 8, 2);
+    bits = treelet_stump_bits(m);
+    if (((m->weight_bits - 1u) | (m->threshold_bits - 1u) | (m->score_bits - 1u) | m->slope_flags) >> 4) return 0;
+    if ((unsigned)(m->threshold_shift | m->margin_shift | m->score_shift) >> 5 | (m->terms - 1u) >> 7 | (bits & 7u) | bits >> 19) return 0;
+    if (m->stumps == 0 || m->trees_per_round > 1 || (m->link != TREELET_LINK_SOFTMAX && m->link != TREELET_LINK_LINEAR)) return 0;
+    for (at = TREELET_SLOPE_HEADER; terms < m->terms;) {
+        unsigned run, count;
+        /* A stump follows every run. */
+        if (at + 1u >= size) return 0;
+        run = TREELET_BYTE(m->slopes + at++);
+        count = run >> 2;
+        if (run == 0) {
+            if (input >= m->inputs || !(m->slope_flags & TREELET_HAS_CATEGORIES)) return 0;
+            at += 1u + TREELET_BYTE(m->slopes + at);
+            terms++;
+        } else if ((run & 3u) == TREELET_RUN_SKIP) {
+            input += count;
+        } else {
+            if ((run & 3u) != TREELET_RUN_AGAIN) flags = (run & 1u) * TREELET_HAS_LOGARITHMS, at += treelet_scale_size(m);
+            for (; count > 0 && terms < m->terms; count--, terms++) {
+                if (input++ >= m->inputs || (flags & ~(unsigned)m->slope_flags)) return 0;
+            }
+        }
+    }
+    if (at > size) return 0;
+    bits = bits / 8u * m->stumps;
+    for (size -= at; size >= bits; size -= (size_t)bits) leaves++;
+    return size == 0 && (leaves > 1) == (m->slope_flags >= TREELET_ROUTED) ? leaves : 0u;
+}
+
 /* Checks each tree, counts the rounds, and finds where the entries of `roots` end. There are `nodes` nodes in all. */
 TREELET_OUTLINE treelet_status treelet_check_trees(treelet_model *m, const size_t *sizes, size_t nodes) {
     const uint8_t *node = m->nodes;
@@ -60,7 +99,9 @@ TREELET_OUTLINE treelet_status treelet_check_trees(treelet_model *m, const size_
     for (m->roots_end = m->roots; trees-- > 0;) {
         /* Where a leaf's number is its score, any number will do. */
         uint32_t last_leaf = m->whole_votes + (uint32_t)entries - 1u, left = (uint32_t)nodes;
-        if (last_leaf == UINT32_MAX && m->entry_size > 0) return TREELET_ERROR_MALFORMED;
+        int is_sloped = TREELET_SLOPED && m->slopes && node == m->nodes;
+        if (is_sloped) last_leaf = (uint32_t)treelet_count_sloped_leaves(m, sizes[TREELET_SLOPES]) - 1u;
+        if (last_leaf == UINT32_MAX && (is_sloped || m->entry_size > 0)) return TREELET_ERROR_MALFORMED;
         if (turns_left-- == 0) turns_left = m->trees_per_round - 1u, m->rounds++;
         if (trees > 0) {
             size_t root_size = width << m->has_leaf_table;
@@ -141,6 +182,7 @@ static treelet_status treelet_check(treelet_model *m, const size_t *sizes, uint3
     if (TREELET_WINDOWS && m->has_window && !treelet_window_is_valid(m, sizes[TREELET_FEATURES])) return TREELET_ERROR_MALFORMED;
 
     if (m->classes > TREELET_MAX_CLASSES || (!TREELET_MISSING_MARKERS && sizes[TREELET_MARKERS])) return TREELET_ERROR_UNSUPPORTED;
+    if (!TREELET_SLOPED && m->slopes) return TREELET_ERROR_UNSUPPORTED;
     if ((!TREELET_EXPONENTIAL && m->link == TREELET_LINK_EXPONENTIAL) || (!TREELET_WINDOWS && m->has_window)) return TREELET_ERROR_UNSUPPORTED;
 
     if (TREELET_MISSING_MARKERS) *(m->has_window ? &m->sample_marker_count : &m->marker_count) = sizes[TREELET_MARKERS] / 4u;

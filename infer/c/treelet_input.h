@@ -95,6 +95,10 @@ TREELET_INLINE int32_t treelet_integer_at(int type, const void *values, size_t i
     return ((const int32_t *)values)[index];
 }
 
+TREELET_INLINE uint32_t treelet_code_at(int type, const void *values, size_t index) {
+    return type == TREELET_F32 ? treelet_float_code(treelet_float_at(values, index)) : (uint32_t)treelet_integer_at(type, values, index);
+}
+
 /* Whether that value is one of the `count` markers of a missing value. */
 TREELET_FOLDED int treelet_is_marker(const uint8_t *markers, size_t count, int type, const void *values, size_t index) {
     for (; TREELET_MISSING_MARKERS && count > 0; count--, markers += 4) {

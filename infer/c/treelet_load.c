@@ -135,11 +135,12 @@ static treelet_status treelet_open(treelet_model *m, const uint8_t *bytes, size_
     treelet_take(&reader, treelet_take_varint(&reader));
     sizes[TREELET_MARKERS] = 0;
     for (sections = version > 1 ? treelet_take_varint(&reader) : 0u; sections > 0 && !reader.is_truncated; sections--) {
-        uint32_t length;
-        if (treelet_take_varint(&reader) != 0) has_unknown_section = 1;
-        length = treelet_take_varint(&reader);
-        m->markers = treelet_take(&reader, length);
-        sizes[TREELET_MARKERS] = (size_t)length;
+        uint32_t number = treelet_take_varint(&reader), length = treelet_take_varint(&reader);
+        const uint8_t *contents = treelet_take(&reader, length);
+        if (number == 0) m->markers = contents;
+        else m->slopes = length ? contents : NULL;
+        if (number > 1) has_unknown_section = 1;
+        else sizes[TREELET_MARKERS + number] = (size_t)length;
     }
     treelet_take(&reader, 4);
     if (reader.is_truncated) return TREELET_ERROR_TRUNCATED;

@@ -4,6 +4,7 @@
 
 #include "treelet_input.h"
 #include "treelet_link.h"
+#include "treelet_sloped.h"
 
 TREELET_INLINE int treelet_is_marked_missing(const treelet_model *m, const void *row, size_t input) {
     return treelet_is_marker(TREELET_GET(m, markers), TREELET_GET(m, marker_count), TREELET_GET(m, input_type), row, input);
@@ -35,9 +36,7 @@ TREELET_FOLDED int treelet_sum_goes_right(const treelet_model *m, const uint8_t 
 
 /* Whether an input is in a set of categories. `at` is the set's record in the side table. */
 TREELET_INLINE int treelet_is_in_set(const treelet_model *m, const uint8_t *at, const void *row, size_t input) {
-    uint32_t code = TREELET_GET(m, input_type) == TREELET_F32
-                        ? treelet_float_code(treelet_float_at(row, input))
-                        : (uint32_t)treelet_integer_at(TREELET_GET(m, input_type), row, input);
+    uint32_t code = treelet_code_at(TREELET_GET(m, input_type), row, input);
     if (TREELET_GET(m, test_width) > 1 && code > UINT16_MAX) return 0;
     return code >> 3 < treelet_read(at, TREELET_GET(m, test_width)) &&
            (TREELET_BYTE(at + TREELET_GET(m, test_width) + (size_t)(code >> 3)) >> (code & 7u) & 1);
@@ -122,11 +121,6 @@ TREELET_OUTLINE uint32_t treelet_walk(const treelet_model *m, const uint8_t *nod
 #define TREELET_WALK(m, node, row) (TREELET_GET(m, trees) > 1 ? treelet_walk(m, node, row) : treelet_leaf(m, node, row))
 #endif
 
-/* Adds with wrapping, since a file may hold any scores. */
-TREELET_INLINE void treelet_add(int32_t *score, uint32_t amount) {
-    *(uint32_t *)score += amount;
-}
-
 /* Sets a score for each class, or the one of regression, to 0. */
 TREELET_INLINE void treelet_clear(int32_t *scores, size_t classes) {
     size_t place = 0;
@@ -180,21 +174,35 @@ static inline void treelet_sum_scores(const treelet_model *m, const void *row, i
     size_t base = 0, rounds_done = 0, turn = 0;
     /* An upper bound on the leader's margin, which saves looking for the leader after every round. */
     uint32_t margin = 0, margin_to_come;
+    int is_sloped = 0;
     treelet_clear(scores, (size_t)TREELET_GET(m, classes));
+#if TREELET_SLOPED
+    if (TREELET_IS_CONSTANT || m->slopes) {
+        int is_routed = !TREELET_IS_CONSTANT || (TREELET_GET(m, slope_flags) & TREELET_ROUTED);
+        treelet_add_sloped(m, row, is_routed ? TREELET_WALK(m, node, row) : 0u, scores);
+        margin = UINT32_MAX;
+        is_sloped = 1;
+    }
+#endif
     for (turn = 0; TREELET_GET(m, has_bias) && turn < TREELET_GET(m, trees_per_round); turn++) {
         treelet_add(scores + treelet_class_of_turn(m, turn), treelet_read(TREELET_GET(m, bias) + 4u * turn, 4));
         margin = UINT32_MAX;
     }
     /* In regression every tree adds to the one score, so `zero` is taken off for them all at once. */
-    if (!TREELET_GET(m, classes)) treelet_add(scores, 0u - TREELET_GET(m, zero) * (uint32_t)TREELET_GET(m, trees));
+    if (!TREELET_GET(m, classes)) treelet_add(scores, 0u - TREELET_GET(m, zero) * ((uint32_t)TREELET_GET(m, trees) - (uint32_t)is_sloped));
     for (turn = 0;;) {
-        treelet_add_leaf(m, base, TREELET_WALK(m, node, row), turn, scores);
+        if (!is_sloped) treelet_add_leaf(m, base, TREELET_WALK(m, node, row), turn, scores);
         if (TREELET_GET(m, trees) == 1 || root == TREELET_GET(m, roots_end)) return;
         node += (size_t)treelet_read_short(root, TREELET_GET(m, child_width)) * TREELET_GET(m, node_size);
         root += TREELET_GET(m, child_width);
         if (TREELET_GET(m, has_leaf_table)) {
             base += (size_t)treelet_read_short(root, TREELET_GET(m, child_width));
             root += TREELET_GET(m, child_width);
+        }
+        if (is_sloped) {
+            is_sloped = 0;
+            rounds_done = 1;
+            continue;
         }
         if (++turn < TREELET_GET(m, trees_per_round)) continue;
         turn = 0;

@@ -1,6 +1,6 @@
 //! Prediction: walks the trees, sums their leaves' scores, and turns the sums into an answer.
 //!
-//! `float`, `integer`, `link` and `math` use nothing outside themselves, because the trainer copies
+//! `float`, `integer`, `link`, `math` and `term` use nothing outside themselves, because the trainer copies
 //! their text into inline Rust. Some of their functions are called only from there.
 
 mod answers;
@@ -14,6 +14,8 @@ pub(crate) mod math;
 mod path;
 mod scores;
 mod side;
+mod sloped;
+pub(crate) mod term;
 mod walk;
 
 pub use input::Input;

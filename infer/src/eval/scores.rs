@@ -3,7 +3,7 @@
 
 use super::Input;
 use super::link::{self, Leader};
-use crate::wire::kinds::INDEX_CHECK;
+use crate::wire::kinds::{INDEX_CHECK, SLOPED};
 use crate::wire::numbers::{byte, read};
 use crate::wire::{Root, Tables};
 
@@ -12,7 +12,7 @@ use crate::wire::{Root, Tables};
 pub const CLASSES_PER_PASS: usize = 32;
 
 #[inline(always)]
-fn add(scores: &mut [i32], place: u32, score: i32) {
+pub(super) fn add(scores: &mut [i32], place: u32, score: i32) {
     if (place as usize) < scores.len() {
         scores[place as usize] = scores[place as usize].wrapping_add(score);
     }
@@ -58,6 +58,12 @@ impl Tables<'_> {
         first: u32,
         stop_early: bool,
     ) -> Leader {
+        let is_sloped = (CONSTANT || SLOPED) && !self.slopes.is_empty();
+        if is_sloped && CONSTANT {
+            self.add_sloped_tree::<I, true>(row, scores, first);
+        } else if is_sloped {
+            self.add_loaded_sloped_tree(row, scores, first);
+        }
         let mut turn = self.bias.len() as u32 / 4;
         while turn > 0 {
             turn -= 1;
@@ -73,6 +79,15 @@ impl Tables<'_> {
         let mut rounds_done = 0;
         // An upper bound on the leader's margin, which saves looking for the leader after every round.
         let mut margin = if self.bias.is_empty() { 0 } else { u32::MAX };
+        if is_sloped {
+            trees_left = trees_left.wrapping_sub(1);
+            if trees_left == 0 {
+                return if CONSTANT { link::leader(scores) } else { loaded_leader(scores) };
+            }
+            root = self.next_root::<CONSTANT>(root);
+            rounds_done = 1;
+            margin = u32::MAX;
+        }
         loop {
             let leaf = self.leaf::<I, CONSTANT>(root.node, row);
             self.leaf_scores::<CONSTANT>(

@@ -27,18 +27,18 @@ impl<'a> Table<'a> {
     /// # Panics
     /// If the model is damaged or too new. In a constant, that stops the build.
     pub const fn new(header: &[u8], tables: &[&'a [u8]]) -> Self {
-        assert!(header[0] <= VERSION && tables.len() <= 8, "the model needs a newer treelet-infer");
+        assert!(header[0] <= VERSION && tables.len() <= 9, "the model needs a newer treelet-infer");
         let Some((fields, counts)) = header.split_at(1).1.split_first_chunk() else {
             panic!("the model is damaged: export it again")
         };
         assert!(bytes_are_valid(fields), "the model is damaged: export it again");
-        let mut all: [&[u8]; 8] = [&[]; 8];
+        let mut all: [&[u8]; 9] = [&[]; 9];
         let mut table = 0;
         while table < tables.len() {
             all[table] = tables[table];
             table += 1;
         }
-        let [nodes, roots, thresholds, side, scales, leaves, bias, markers] = all;
+        let [nodes, roots, thresholds, side, scales, leaves, bias, markers, slopes] = all;
         let header = Reader::new(counts).tables(fields);
         Self::checked(Tables {
             nodes,
@@ -49,6 +49,7 @@ impl<'a> Table<'a> {
             leaves,
             bias,
             markers,
+            slopes,
             ..header
         })
     }

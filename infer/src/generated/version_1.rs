@@ -67,6 +67,7 @@ impl<'a> Trees<'a> {
                 leaves,
                 bias,
                 markers: &[],
+                slopes: &[],
                 class_width: 0,
                 node_size: 0,
                 quick_offset: 0,

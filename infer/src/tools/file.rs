@@ -38,6 +38,8 @@ impl<'a> File<'a> {
 pub enum Section<'a> {
     /// The numbers that mark a missing value: their [keys](crate::Input::key), in four bytes each.
     Markers(&'a [u8]),
+    /// The first tree's leaves, where those are sloped. It starts with a [`SlopeHeader`](super::SlopeHeader).
+    Slopes(&'a [u8]),
 }
 
 /// One record of the node array. Each field is a little-endian number as wide as the [`Layout`]
@@ -116,6 +118,9 @@ pub struct Trees<'a> {
     /// From the section of markers, unless the inputs are window features.
     #[serde(skip)]
     pub markers: &'a [u8],
+    /// From the section of sloped leaves.
+    #[serde(skip)]
+    pub slopes: &'a [u8],
 }
 
 impl Trees<'_> {
@@ -152,10 +157,23 @@ impl<'a> Model<'a> {
             margin_step: tables.margin_step,
             steps: tables.steps,
         };
-        let Tables { nodes, roots, thresholds, side, scales, leaves, bias, markers, .. } = *tables;
+        let Tables {
+            nodes, roots, thresholds, side, scales, leaves, bias, markers, slopes, ..
+        } = *tables;
         File {
             fingerprint: self.fingerprint().to_le_bytes(),
-            trees: Trees { header, nodes, roots, thresholds, side, scales, leaves, bias, markers },
+            trees: Trees {
+                header,
+                nodes,
+                roots,
+                thresholds,
+                side,
+                scales,
+                leaves,
+                bias,
+                markers,
+                slopes,
+            },
             window: self.window(),
             names: self.tail().names,
         }

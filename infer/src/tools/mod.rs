@@ -10,8 +10,16 @@ mod nodes;
 pub use self::file::{File, Header, Node, Section, Trees};
 pub use self::nodes::{Child, Split, Terms};
 pub use crate::wire::{
-    Layout, Leaves, Link, MAGIC, MAX_CLASSES, MAX_TERMS, Root, Tables, VERSION, Window, checksum,
+    Bits, Layout, Leaves, Link, MAGIC, MAX_CLASSES, MAX_SLOPE_TERMS, MAX_TERMS, Root, Run,
+    SlopeHeader, Tables, TermCursor, VERSION, Window, checksum,
 };
+
+/// The arithmetic that makes an input a term of sloped leaves.
+pub mod term {
+    pub use crate::eval::term::{
+        CATEGORY_SHIFT, INPUT_MAX, TERM_BITS, TERM_MAX, centred, logarithm,
+    };
+}
 
 /// The text of the runtimes' source files, for generated source that must stand alone.
 pub mod source {
@@ -21,6 +29,8 @@ pub mod source {
     pub const RUST_FLOAT: &str = include_str!("../eval/float.rs");
     /// Rust: reading integer inputs.
     pub const RUST_INTEGER: &str = include_str!("../eval/integer.rs");
+    /// Rust: the terms of sloped leaves.
+    pub const RUST_TERM: &str = include_str!("../eval/term.rs");
     /// Rust: turning scores into answers.
     pub const RUST_LINK: &str = include_str!("../eval/link.rs");
 
@@ -30,6 +40,10 @@ pub mod source {
     pub const C_INPUT: &str = include_str!("../../c/treelet_input.h");
     /// C: turning scores into answers.
     pub const C_LINK: &str = include_str!("../../c/treelet_link.h");
+    /// C: the terms of sloped leaves.
+    pub const C_TERM: &str = include_str!("../../c/treelet_term.h");
+    /// C: adding up sloped leaves.
+    pub const C_SLOPED: &str = include_str!("../../c/treelet_sloped.h");
     /// C: walking tables.
     pub const C_TREES: &str = include_str!("../../c/treelet_trees.h");
     /// C: streams and window features.

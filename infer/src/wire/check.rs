@@ -1,6 +1,6 @@
 //! The one pass that checks every index, at load time or at compile time.
 
-use super::kinds::{CATEGORIES, EXPONENTIAL, INDEX_CHECK, OBLIQUE};
+use super::kinds::{CATEGORIES, EXPONENTIAL, INDEX_CHECK, OBLIQUE, SLOPED};
 use super::numbers::{byte, read, read_often};
 use super::records::SUM_THRESHOLD;
 use super::{Leaves, Link, MAX_TERMS, Root, Tables};
@@ -58,6 +58,9 @@ impl Tables<'_> {
                 return Verdict::Malformed;
             }
             let leaves = match (self.leaf_kind(), self.score_width()) {
+                _ if (EVERY_KIND || SLOPED) && at == 0 && !self.slopes.is_empty() => {
+                    self.sloped_leaves()
+                }
                 (Leaves::Scalar, 0) => u32::MAX,
                 _ => self.pure_leaves + entries.saturating_sub(root.leaves),
             };

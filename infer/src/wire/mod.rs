@@ -16,6 +16,7 @@ mod names;
 pub(crate) mod numbers;
 mod reader;
 mod records;
+mod slopes;
 mod tables;
 
 pub(crate) use check::Verdict;
@@ -25,6 +26,9 @@ pub use names::{Column, Names};
 pub(crate) use reader::{Opened, Reader, Tail};
 pub use records::Root;
 pub(crate) use records::SUM_THRESHOLD;
+#[cfg(feature = "tools")]
+pub use slopes::Run;
+pub use slopes::{Bits, MAX_SLOPE_TERMS, SlopeHeader, TermCursor};
 pub use tables::Tables;
 pub(crate) use tables::bytes_are_valid;
 

@@ -1,7 +1,7 @@
 //! Reads a file's postcard message. Serde can do the same, but not in a `const`, and with more
 //! flash. A test checks that the two agree, and so fails if a new variant is missing here.
 
-use super::kinds::{MARKERS, WINDOWS};
+use super::kinds::{MARKERS, SLOPED, WINDOWS};
 use super::numbers::{byte, read};
 use super::tables::{BYTE_FIELDS, NOT_QUICK, bytes_are_valid};
 use super::{Error, InputType, MAGIC, Tables, VERSION, Verdict, Window, checksum};
@@ -98,6 +98,7 @@ impl<'a> Reader<'a> {
             leaves: self.bytes(),
             bias: self.bytes(),
             markers: &[],
+            slopes: &[],
             class_width: 0,
             node_size: 0,
             quick_offset: 0,
@@ -126,11 +127,19 @@ impl<'a> Reader<'a> {
                 markers: &[],
             });
         }
-        let mut tail = Tail { window, names: self.bytes(), markers: &[], unknown: 0, is_malformed };
+        let mut tail = Tail {
+            window,
+            names: self.bytes(),
+            markers: &[],
+            slopes: &[],
+            unknown: 0,
+            is_malformed,
+        };
         let mut sections = if version > 1 { self.varint() } else { 0 };
         while sections > 0 && self.at <= self.message.len() {
             match (self.varint(), self.bytes()) {
                 (0, markers) => tail.markers = markers,
+                (1, slopes) => tail.slopes = slopes,
                 (number, _) => tail.unknown = if number > 255 { 255 } else { number as u8 },
             }
             sections -= 1;
@@ -147,6 +156,7 @@ pub(crate) struct Tail<'a> {
     pub window: Option<Window<'a>>,
     pub names: &'a [u8],
     markers: &'a [u8],
+    slopes: &'a [u8],
     /// The number of the last section that this release does not know, or else 0.
     unknown: u8,
     /// Whether an enum or a flag is out of range.
@@ -188,8 +198,14 @@ impl<'a> Opened<'a> {
         if tail.unknown != 0 {
             return Err(Error::Section(tail.unknown));
         }
-        if !WINDOWS && tail.window.is_some() || !MARKERS && !tail.markers.is_empty() {
+        if !WINDOWS && tail.window.is_some()
+            || !MARKERS && !tail.markers.is_empty()
+            || !SLOPED && !tail.slopes.is_empty()
+        {
             return Err(Error::Unsupported);
+        }
+        if SLOPED {
+            tables.slopes = tail.slopes;
         }
         if MARKERS && tail.window.is_none() && !tail.markers.is_empty() {
             tables.quick_offset = NOT_QUICK;

@@ -51,6 +51,7 @@ pub struct Tables<'a> {
     pub(crate) leaves: &'a [u8],
     pub(crate) bias: &'a [u8],
     pub(crate) markers: &'a [u8],
+    pub(crate) slopes: &'a [u8],
 }
 
 macro_rules! getters {

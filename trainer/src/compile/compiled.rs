@@ -142,6 +142,8 @@ pub struct Shape {
     pub leaves: usize,
     /// The most splits from a root to a leaf. A many-way split counts once.
     pub depth: usize,
+    /// The stumps in all its sloped leaves.
+    pub stumps: usize,
     /// The most comparisons and terms in one prediction.
     pub max_steps: u32,
 }
@@ -154,6 +156,7 @@ impl Shape {
             trees: trees.len(),
             leaves: trees.iter().map(|tree| tree.leaf_counts()[0]).fold(0, usize::saturating_add),
             depth: trees.iter().map(Tree::depth).max().unwrap_or(0),
+            stumps: model.program.slopes.as_ref().map_or(0, |it| it.leaves.len() * it.stumps()),
             max_steps: model.max_steps,
         }
     }

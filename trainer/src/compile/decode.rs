@@ -3,9 +3,9 @@
 use infer::tools::{self, Child, Root, Tables};
 use infer::{InputType, Model};
 
-use super::{Program, Scoring, names};
+use super::{Leaf, Program, Scoring, names, slopes};
 use crate::model::key::float_of;
-use crate::model::tree::{Node, Scores, Split, Test, Tree};
+use crate::model::tree::{Node, Split, Test, Tree};
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::limits;
 
@@ -16,13 +16,14 @@ pub(super) fn damaged(cause: &str) -> Error {
 
 pub(super) fn decode(model: &Model) -> Result<Program> {
     let tables = model.tables();
-    let tools::Trees { header, bias, nodes, .. } = model.file().trees;
+    let tools::Trees { header, bias, nodes, slopes, .. } = model.file().trees;
     limits::TREES.check(header.trees as usize)?;
     limits::CLASSES.check(model.classes())?;
     let turns_with_bias = if bias.is_empty() { 0 } else { tables.trees_per_round() };
     let program = Program {
         trees: Decoder { tables, size: 0 }
             .trees(header.trees, (nodes.len() / tables.node_size()) as u32)?,
+        slopes: slopes::read(tables, slopes),
         schema: names::read(model)?,
         scoring: Scoring::of(&header),
         leaves: header.leaves,
@@ -45,9 +46,20 @@ fn sums_fit(program: &Program) -> bool {
     let per_round = program.trees_per_round();
     let mut largest: Vec<i64> = program.bias.iter().map(|&bias| i64::from(bias).abs()).collect();
     largest.resize(per_round, 0);
+    if let Some(slopes) = &program.slopes {
+        let margins = slopes.leaves.iter().flatten().map(|stump| slopes.largest_margin(stump));
+        if margins.chain([slopes.largest_score()]).any(|sum| sum > i32::MAX.into()) {
+            return false;
+        }
+        largest[0] += program.largest_sloped_score();
+    }
     for (index, tree) in program.trees.iter().enumerate() {
-        largest[index % per_round] +=
-            tree.leaves().flatten().map(|score| i64::from(score.1).abs()).max().unwrap_or(0);
+        largest[index % per_round] += tree
+            .leaves()
+            .flat_map(Leaf::scores)
+            .map(|score| i64::from(score.1).abs())
+            .max()
+            .unwrap_or(0);
     }
     let lone_float =
         program.scoring == Scoring::Float && program.trees.len() == 1 && program.bias.is_empty();
@@ -63,7 +75,7 @@ struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
-    fn trees(&mut self, count: u32, nodes: u32) -> Result<Vec<Tree<Scores<i32>>>> {
+    fn trees(&mut self, count: u32, nodes: u32) -> Result<Vec<Tree<Leaf>>> {
         let tables = self.tables;
         let mut trees = Vec::new();
         let mut root = Root::FIRST;
@@ -78,7 +90,7 @@ impl Decoder<'_> {
 
     /// The tree whose nodes run from `root` up to `end`. Its leaves are put after its splits.
     /// `turn` is its place in the round.
-    fn tree(&mut self, root: Root, turn: u32, end: u32) -> Result<Tree<Scores<i32>>> {
+    fn tree(&mut self, root: Root, turn: u32, end: u32) -> Result<Tree<Leaf>> {
         let tables = self.tables;
         let mut nodes = Vec::new();
         let mut leaves = Vec::new();
@@ -103,13 +115,16 @@ impl Decoder<'_> {
         Ok(Tree { nodes })
     }
 
-    fn leaf(&mut self, root: Root, turn: u32, leaf: u32) -> Scores<i32> {
+    fn leaf(&mut self, root: Root, turn: u32, leaf: u32) -> Leaf {
+        if root.node == 0 && self.tables.slope_header().is_some() {
+            return Leaf::Sloped(leaf as usize);
+        }
         let mut scores = Vec::new();
         self.tables.leaf_scores::<false>(root, turn, leaf, |class, score| {
             scores.push((class as u16, score))
         });
         self.size += scores.len();
-        scores
+        Leaf::Constant(scores)
     }
 
     fn test(&mut self, node: &tools::Node) -> Result<Test> {

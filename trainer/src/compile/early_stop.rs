@@ -1,18 +1,18 @@
 //! Bounds on what an ensemble's later rounds can change, which let a classifier stop early.
 
-use super::{Program, Scoring};
-use crate::model::tree::{Scores, Tree};
+use super::{Leaf, Program, Scoring};
+use crate::model::tree::Tree;
 
 /// The most that a round can change the margin between any two classes.
-pub(super) fn margin_step(round: &[Tree<Scores<i32>>]) -> u32 {
+pub(super) fn margin_step(round: &[Tree<Leaf>]) -> u32 {
     let range = |scores: &mut dyn Iterator<Item = &(u16, i32)>| {
         let (least, most) =
             scores.fold((0, 0), |range, score| (score.1.min(range.0), score.1.max(range.1)));
         most.abs_diff(least)
     };
     match round {
-        [tree] => tree.leaves().map(|leaf| range(&mut leaf.iter())).max().unwrap_or(0),
-        trees => range(&mut trees.iter().flat_map(Tree::leaves).flatten()),
+        [tree] => tree.leaves().map(|leaf| range(&mut leaf.scores().iter())).max().unwrap_or(0),
+        trees => range(&mut trees.iter().flat_map(Tree::leaves).flat_map(Leaf::scores)),
     }
 }
 

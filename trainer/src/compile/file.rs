@@ -9,7 +9,8 @@ pub(crate) fn encoded(value: &impl serde::Serialize) -> Vec<u8> {
 
 fn sections<'a>(file: &File<'a>) -> Vec<Section<'a>> {
     let markers = Some(file.markers()).filter(|markers| !markers.is_empty());
-    markers.map(Section::Markers).into_iter().collect()
+    let slopes = Some(file.trees.slopes).filter(|slopes| !slopes.is_empty());
+    markers.map(Section::Markers).into_iter().chain(slopes.map(Section::Slopes)).collect()
 }
 
 /// The oldest format version that can hold a model, so that devices in the field accept it.
@@ -31,8 +32,9 @@ pub(super) fn write(file: &File) -> Vec<u8> {
 }
 
 /// The trees' tables with their names, in the file's order.
-pub(crate) fn tables<'a>(trees: &Trees<'a>) -> [(&'static str, &'a [u8]); 8] {
-    let Trees { header: _, nodes, roots, thresholds, side, scales, leaves, bias, markers } = *trees;
+pub(crate) fn tables<'a>(trees: &Trees<'a>) -> [(&'static str, &'a [u8]); 9] {
+    let Trees { header: _, nodes, roots, thresholds, side, scales, leaves, bias, markers, slopes } =
+        *trees;
     [
         ("nodes", nodes),
         ("roots", roots),
@@ -42,6 +44,7 @@ pub(crate) fn tables<'a>(trees: &Trees<'a>) -> [(&'static str, &'a [u8]); 8] {
         ("leaves", leaves),
         ("bias", bias),
         ("markers", markers),
+        ("slopes", slopes),
     ]
 }
 

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use infer::tools::{self, Leaves};
 
 use super::nodes::{Child, Stored};
-use super::{Program, put, width_of};
+use super::{Leaf, Program, put, width_of};
 use crate::model::tree::Scores;
 
 #[derive(Default)]
@@ -34,7 +34,9 @@ fn links<'a>(nodes: &'a [Stored<'a>]) -> impl Iterator<Item = Child<'a>> {
 }
 
 fn leaves<'a>(nodes: &'a [Stored<'a>]) -> impl Iterator<Item = &'a Scores<i32>> {
-    links(nodes).filter_map(|link| if let Child::Leaf(scores) = link { Some(scores) } else { None })
+    links(nodes).filter_map(|link| {
+        if let Child::Leaf(Leaf::Constant(scores)) = link { Some(scores) } else { None }
+    })
 }
 
 /// `None` if no link is wide enough.
@@ -76,7 +78,8 @@ impl<'a> Planner<'a> {
             Leaves::Scalar => !fits(self.span + levels),
             Leaves::Sparse => true,
         };
-        if !counts_fit || needs_table && !tabled {
+        let sloped = self.program.slopes.as_ref().map_or(0, |slopes| slopes.leaves.len() - 1);
+        if !counts_fit || !fits(self.span + sloped) || needs_table && !tabled {
             return None;
         }
         let score_width = if tabled { width_of(levels) } else { 0 };
@@ -119,9 +122,14 @@ impl<'a> Planner<'a> {
             }
             plan.links.extend(links(nodes).map(|link| match link {
                 Child::Skip(skip) => skip as u32,
-                Child::Leaf(leaf) if !tabled => self.span as u32 + leaf[0].1.abs_diff(self.range.0),
-                Child::Leaf(leaf) if self.is_pure(leaf) => self.span as u32 + u32::from(leaf[0].0),
-                Child::Leaf(leaf) => (self.span + self.pure + segment[leaf]) as u32,
+                Child::Leaf(Leaf::Sloped(leaf)) => (self.span + leaf) as u32,
+                Child::Leaf(Leaf::Constant(leaf)) if !tabled => {
+                    self.span as u32 + leaf[0].1.abs_diff(self.range.0)
+                }
+                Child::Leaf(Leaf::Constant(leaf)) if self.is_pure(leaf) => {
+                    self.span as u32 + u32::from(leaf[0].0)
+                }
+                Child::Leaf(Leaf::Constant(leaf)) => (self.span + self.pure + segment[leaf]) as u32,
             }));
         }
         self.store_roots(&advances[1..], &mut plan);

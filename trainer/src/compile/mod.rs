@@ -13,6 +13,7 @@ mod nodes;
 mod pack;
 mod program;
 mod quantize;
+mod slopes;
 mod splits;
 #[cfg(test)]
 mod tests;
@@ -20,7 +21,7 @@ mod thresholds;
 
 pub use compiled::{Compiled, Form, Shape};
 pub(crate) use file::{encoded, tables, version};
-pub(crate) use program::{Program, Scoring};
+pub(crate) use program::{Leaf, Program, Scoring};
 
 use crate::model::ensemble::Ensemble;
 use crate::support::error::Result;

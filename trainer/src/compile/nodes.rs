@@ -2,14 +2,15 @@
 
 use indexmap::IndexSet;
 
-use crate::model::tree::{Node, Scores, Split, Test, Tree};
+use super::Leaf;
+use crate::model::tree::{Node, Split, Test, Tree};
 
 /// Where a stored node's branch leads.
 #[derive(Clone, Copy)]
 pub(super) enum Child<'a> {
     /// Past this many nodes.
     Skip(usize),
-    Leaf(&'a Scores<i32>),
+    Leaf(&'a Leaf),
 }
 
 pub(super) struct Stored<'a> {
@@ -18,11 +19,10 @@ pub(super) struct Stored<'a> {
 }
 
 /// Drops splits whose branches are the same, and with `share`, stores equal subtrees once.
-pub(super) fn merged(tree: &Tree<Scores<i32>>, share: bool) -> Tree<Scores<i32>> {
+pub(super) fn merged(tree: &Tree<Leaf>, share: bool) -> Tree<Leaf> {
     // Nodes are interned from the leaves up. Unless they are to be shared, splits are tagged with
     // their own index, so that no two are equal.
-    let mut distinct =
-        IndexSet::<(Node<Scores<i32>>, usize), foldhash::fast::RandomState>::default();
+    let mut distinct = IndexSet::<(Node<Leaf>, usize), foldhash::fast::RandomState>::default();
     let mut places = vec![0; tree.nodes.len()];
     for (index, node) in tree.nodes.iter().enumerate().rev() {
         places[index] = match node {
@@ -39,11 +39,11 @@ pub(super) fn merged(tree: &Tree<Scores<i32>>, share: bool) -> Tree<Scores<i32>>
     )
 }
 
-/// Gives a lone leaf the one node that every stored tree has.
-pub(super) fn with_a_node(tree: Tree<Scores<i32>>) -> Tree<Scores<i32>> {
+/// Gives a lone leaf the one node that every stored tree has. It reads `input`, to no effect.
+pub(super) fn with_a_node(tree: Tree<Leaf>, input: usize) -> Tree<Leaf> {
     match &tree.nodes[0] {
         leaf @ Node::Leaf(_) => {
-            let split = Split { test: Test::at_most(0, 0), missing_right: false };
+            let split = Split { test: Test::at_most(input, 0), missing_right: false };
             Tree { nodes: vec![Node::Branch(split, [1, 1]), leaf.clone()] }
         }
         Node::Branch(..) => tree,
@@ -51,7 +51,7 @@ pub(super) fn with_a_node(tree: Tree<Scores<i32>>) -> Tree<Scores<i32>> {
 }
 
 /// The splits, each after all its parents. The smaller subtree goes first, which keeps skips short.
-pub(super) fn in_order(tree: &Tree<Scores<i32>>) -> Vec<Stored<'_>> {
+pub(super) fn in_order(tree: &Tree<Leaf>) -> Vec<Stored<'_>> {
     let sizes = tree.leaf_counts();
     let mut parents = vec![0usize; sizes.len()];
     for node in 0..sizes.len() {
@@ -72,7 +72,7 @@ pub(super) fn in_order(tree: &Tree<Scores<i32>>) -> Vec<Stored<'_>> {
         }
     }
     let link = |place: usize, child: usize| match &tree.nodes[child] {
-        Node::Leaf(scores) => Child::Leaf(scores),
+        Node::Leaf(leaf) => Child::Leaf(leaf),
         Node::Branch(..) => Child::Skip(places[child] - place - 1),
     };
     order

@@ -8,8 +8,9 @@ use infer::window::Feature;
 use super::leaves::{self, LeafTables};
 use super::nodes::{self, Stored};
 use super::splits::{self, SplitTables};
-use super::{Precision, Program, file, names, put};
+use super::{Precision, Program, file, names, put, slopes};
 use crate::model::Task;
+use crate::model::slopes::Slopes;
 use crate::model::tree::{Split, Test, Tree};
 use crate::support::error::{Result, error};
 
@@ -40,13 +41,15 @@ pub(super) fn pack(program: Program, precision: Precision) -> Result<Vec<u8>> {
 
 /// Keeps only the window features that the trees use.
 fn drop_unused_features(program: &mut Program) {
-    let mut used: IndexSet<usize> =
-        program.splits().flat_map(|split| split.test.inputs()).collect();
+    let mut used: IndexSet<usize> = program.inputs_read().collect();
     let Some(window) = &mut program.schema.window else { return };
     used.sort_unstable();
     window.features = used.iter().map(|&input| window.features[input]).collect();
     program.scales = used.iter().filter_map(|&input| program.scales.get(input).copied()).collect();
     let renumber = |input: &mut usize| *input = used.get_index_of(input).unwrap_or(0);
+    for term in program.slopes.iter_mut().flat_map(|slopes| &mut slopes.terms) {
+        renumber(&mut term.input);
+    }
     for split in program.trees.iter_mut().flat_map(Tree::splits_mut) {
         match &mut split.test {
             Test::Number { input, .. } | Test::Set { input, .. } => renumber(input),
@@ -56,7 +59,8 @@ fn drop_unused_features(program: &mut Program) {
 }
 
 fn lay_out(mut program: Program, compact: bool) -> Result<Vec<u8>> {
-    program.trees = program.trees.into_iter().map(nodes::with_a_node).collect();
+    let input = program.slopes.as_ref().map_or(0, |slopes| slopes.terms[0].input);
+    program.trees = program.trees.into_iter().map(|tree| nodes::with_a_node(tree, input)).collect();
     drop_unused_features(&mut program);
     let stored: Vec<Vec<Stored>> = program.trees.iter().map(nodes::in_order).collect();
     let splits: Vec<&Split> = stored.iter().flatten().map(|node| node.split).collect();
@@ -74,6 +78,7 @@ fn lay_out(mut program: Program, compact: bool) -> Result<Vec<u8>> {
     let names = names::write(schema);
     let nodes = node_array(&splits, &leaves);
     let markers = schema.missing.marker_bytes();
+    let slopes = program.slopes.as_ref().map_or(Vec::new(), slopes::write);
     let file = File {
         fingerprint: schema.fingerprint().to_le_bytes(),
         trees: Trees {
@@ -85,6 +90,7 @@ fn lay_out(mut program: Program, compact: bool) -> Result<Vec<u8>> {
             scales: &splits.scales,
             leaves: &leaves.table,
             bias: &bias,
+            slopes: &slopes,
             markers: &[],
         },
         window: schema.window.as_ref().map(|window| Window {
@@ -140,5 +146,6 @@ fn max_steps(program: &Program) -> usize {
     let is_lone_vote = program.trees.len() == 1 && program.scoring.link() == Link::Vote;
     let batches = program.schema.scores().div_ceil(CLASSES_PER_PASS);
     let passes = if is_lone_vote { 1 } else { batches };
-    passes * program.trees.iter().map(Tree::steps).sum::<usize>()
+    let sloped = program.slopes.as_ref().map_or(0, Slopes::steps);
+    passes * (sloped + program.trees.iter().map(Tree::steps).sum::<usize>())
 }

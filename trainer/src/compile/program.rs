@@ -3,6 +3,7 @@
 use infer::tools::{Header, Leaves, Link};
 
 use crate::model::Schema;
+use crate::model::slopes::Slopes;
 use crate::model::tree::{Scores, Split, Test, Tree};
 
 /// What the summed scores stand for. One unit of score is worth `2^exponent`.
@@ -61,13 +62,33 @@ impl Scoring {
     }
 }
 
+/// What a row finds at the end of a tree.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Leaf {
+    Constant(Scores<i32>),
+    /// The one at this place in [`Slopes::leaves`]. Only the first tree may have them.
+    Sloped(usize),
+}
+
+impl Leaf {
+    /// What it adds whatever the row is.
+    pub fn scores(&self) -> &[(u16, i32)] {
+        match self {
+            Self::Constant(scores) => scores,
+            Self::Sloped(_) => &[],
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
     pub schema: Schema,
     pub scoring: Scoring,
     pub leaves: Leaves,
     pub probabilities: bool,
-    pub trees: Vec<Tree<Scores<i32>>>,
+    pub trees: Vec<Tree<Leaf>>,
+    /// The first tree's leaves, if they are sloped.
+    pub slopes: Option<Slopes>,
     /// The starting score for each tree of a round; empty if all are 0.
     pub bias: Vec<i32>,
     /// For each input, the power of two that makes it fixed point in a sum.
@@ -91,16 +112,17 @@ impl Program {
     /// The fraction bits of a regression model's integer result in generated source: 16, or as many as
     /// fit beside its largest value, or more if its values are so small that 16 would blur them.
     pub fn fraction_bits(&self) -> i8 {
-        let range = |tree: &Tree<Scores<i32>>| {
-            let scores = tree.leaves().flatten().map(|&(_, score)| match self.scoring {
-                Scoring::Float => f64::from(f32::from_bits(score as u32)),
-                Scoring::Vote { .. }
-                | Scoring::Softmax { .. }
-                | Scoring::Linear { .. }
-                | Scoring::Exponential { .. } => {
-                    libm::ldexp(score.into(), self.scoring.exponent().into())
-                }
-            });
+        let range = |tree: &Tree<Leaf>| {
+            let scores =
+                tree.leaves().flat_map(Leaf::scores).map(|&(_, score)| match self.scoring {
+                    Scoring::Float => f64::from(f32::from_bits(score as u32)),
+                    Scoring::Vote { .. }
+                    | Scoring::Softmax { .. }
+                    | Scoring::Linear { .. }
+                    | Scoring::Exponential { .. } => {
+                        libm::ldexp(score.into(), self.scoring.exponent().into())
+                    }
+                });
             scores.fold([f64::MAX, f64::MIN], |[least, most], score| {
                 [least.min(score), most.max(score)]
             })
@@ -109,17 +131,39 @@ impl Program {
             self.bias.first().map_or(0.0, |&bias| bias.into()),
             self.scoring.exponent().into(),
         );
+        let sloped =
+            libm::ldexp(self.largest_sloped_score() as f64, self.scoring.exponent().into());
         let [least, most] = self
-            .trees
+            .constant_trees()
             .iter()
             .map(range)
-            .fold([bias; 2], |sum, range| [sum[0] + range[0], sum[1] + range[1]]);
+            .fold([bias - sloped, bias + sloped], |sum, range| {
+                [sum[0] + range[0], sum[1] + range[1]]
+            });
         let largest = match self.scoring.link() {
             Link::Exponential => libm::exp2(most.clamp(-125.0, 125.0)),
             Link::Vote | Link::Softmax | Link::Linear | Link::Float => most.max(-least),
         };
         let whole_bits = libm::frexp(largest).1;
         16.clamp(16 - whole_bits, 31 - whole_bits).clamp(i8::MIN.into(), i8::MAX.into()) as i8
+    }
+
+    /// Those whose leaves are not sloped.
+    pub fn constant_trees(&self) -> &[Tree<Leaf>] {
+        &self.trees[usize::from(self.slopes.is_some())..]
+    }
+
+    /// A bound on the magnitude of what a sloped leaf adds to a score.
+    pub fn largest_sloped_score(&self) -> i64 {
+        self.slopes
+            .as_ref()
+            .map_or(0, |it| (it.largest_score() >> it.score_shift).saturating_add(1))
+    }
+
+    /// The input of each split and each term, with repeats.
+    pub fn inputs_read(&self) -> impl Iterator<Item = usize> {
+        let terms = self.slopes.iter().flat_map(|slopes| &slopes.terms);
+        self.splits().flat_map(|split| split.test.inputs()).chain(terms.map(|term| term.input))
     }
 
     pub fn splits(&self) -> impl Iterator<Item = &Split> {

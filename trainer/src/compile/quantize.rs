@@ -4,9 +4,10 @@ use std::f64::consts::LN_2;
 
 use infer::tools::Leaves;
 
-use super::{Precision, Program, Scoring, early_stop};
+use super::{Leaf, Precision, Program, Scoring, early_stop};
 use crate::model::Task;
 use crate::model::ensemble::{Ensemble, LeafKind, Unit};
+use crate::model::slopes::{SlopedTree, Slopes};
 use crate::model::tree::{Scores, Tree, winner};
 use crate::support::error::{Result, error};
 use crate::support::limits;
@@ -15,7 +16,7 @@ use crate::support::limits;
 struct Quantized {
     scoring: Scoring,
     leaves: Leaves,
-    trees: Vec<Tree<Scores<i32>>>,
+    trees: Vec<Tree<Leaf>>,
     bias: Vec<i32>,
 }
 
@@ -35,14 +36,19 @@ pub(super) fn quantize(
         match (&ensemble.leaf_kind, &ensemble.trees[..]) {
             (LeafKind::Shares, _) => votes(ensemble, precision, probabilities),
             (LeafKind::Scalar { unit: Unit::Value, bias }, [tree])
-                if precision != Precision::Compact =>
+                if precision != Precision::Compact && ensemble.sloped.is_none() =>
             {
                 floats(tree, bias.first().copied().unwrap_or(0.0))
             }
             (LeafKind::Scalar { unit, .. }, _) => sums(ensemble, *unit, Leaves::Scalar, precision)?,
             (LeafKind::ClassLogits, _) => sums(ensemble, Unit::Logit, Leaves::Sparse, precision)?,
         };
+    let in_common_unit = |tree: &SlopedTree| Slopes {
+        score_shift: (i32::from(scoring.exponent()) - tree.exponent).min(31) as u8,
+        ..tree.slopes.clone()
+    };
     Ok(Program {
+        slopes: ensemble.sloped.as_ref().map(in_common_unit),
         schema: ensemble.schema.clone(),
         scoring,
         leaves,
@@ -59,7 +65,8 @@ fn scores(ensemble: &Ensemble) -> impl Iterator<Item = f64> {
 
 /// One regression tree adds nothing up, so its leaves can hold floats.
 fn floats(tree: &Tree<Scores<f64>>, bias: f64) -> Quantized {
-    let tree = tree.map(|leaf| vec![(0, ((bias + leaf[0].1) as f32).to_bits() as i32)]);
+    let tree =
+        tree.map(|leaf| Leaf::Constant(vec![(0, ((bias + leaf[0].1) as f32).to_bits() as i32)]));
     Quantized {
         scoring: Scoring::Float,
         leaves: Leaves::Scalar,
@@ -91,7 +98,7 @@ fn votes(ensemble: &Ensemble, precision: Precision, probabilities: bool) -> Quan
     Quantized {
         scoring: Scoring::Vote { whole: whole as u32 },
         leaves,
-        trees: ensemble.trees.iter().map(|tree| tree.map(leaf)).collect(),
+        trees: ensemble.trees.iter().map(|tree| tree.map(|it| Leaf::Constant(leaf(it)))).collect(),
         bias: Vec::new(),
     }
 }
@@ -140,7 +147,7 @@ fn sums(
     let (least, most) = scores(ensemble)
         .fold((f64::MAX, f64::MIN), |range, score| (range.0.min(score), range.1.max(score)));
     // What all values have in common goes into the bias.
-    let all_of_one_sign = least > 0.0 || most < 0.0;
+    let all_of_one_sign = least <= most && (least > 0.0 || most < 0.0);
     let centre =
         if unit == Unit::Value && all_of_one_sign { f64::midpoint(least, most) } else { 0.0 };
     let bias: Vec<f64> = (0..per_round)
@@ -152,7 +159,10 @@ fn sums(
     let range = (most - centre).max(0.0) - (least - centre).min(0.0);
     let step = (range / levels(ensemble, unit, leaves, precision))
         .max(largest_sum(ensemble, &bias, centre) / f64::from(1 << 30));
-    let exponent = libm::frexp(step / divisor).1.max(-126);
+    // Sloped leaves can be shifted down into a coarser unit, but not up.
+    let finest = ensemble.sloped.as_ref().map_or(i32::MIN, |tree| tree.exponent).max(-126);
+    let is_sloped_alone = step == 0.0 && ensemble.sloped.is_some();
+    let exponent = if is_sloped_alone { finest } else { libm::frexp(step / divisor).1.max(finest) };
     if exponent > 98 {
         return Err(error!(
             Data,
@@ -164,9 +174,10 @@ fn sums(
         let scores = leaf.iter().map(|&(class, score)| (class, integer(score - centre)));
         let mut scores: Scores<i32> = scores.filter(|score| score.1 != 0).collect();
         scores.sort_unstable();
-        if scores.is_empty() { vec![(0, 0)] } else { scores }
+        Leaf::Constant(if scores.is_empty() { vec![(0, 0)] } else { scores })
     };
-    let trees: Vec<_> = ensemble.trees.iter().map(|tree| tree.map(leaf)).collect();
+    let sloped = ensemble.sloped.iter().map(|tree| tree.router.map(|&leaf| Leaf::Sloped(leaf)));
+    let trees: Vec<_> = sloped.chain(ensemble.trees.iter().map(|tree| tree.map(leaf))).collect();
     let mut bias: Vec<i32> = bias.into_iter().map(integer).collect();
     if bias.iter().all(|&bias| bias == 0) {
         bias.clear();
@@ -205,7 +216,7 @@ fn largest_sum(ensemble: &Ensemble, bias: &[f64], centre: f64) -> f64 {
 }
 
 /// The most that a round can change a margin, or 0 if all the rounds together would overflow.
-fn margin_step(trees: &[Tree<Scores<i32>>], per_round: usize) -> u32 {
+fn margin_step(trees: &[Tree<Leaf>], per_round: usize) -> u32 {
     let widest = trees.chunks(per_round).map(early_stop::margin_step).max();
     let rounds = (trees.len() / per_round) as u32;
     widest.map(|step| step.max(1)).filter(|step| step.checked_mul(rounds).is_some()).unwrap_or(0)

@@ -21,9 +21,8 @@ impl Runner<'_> {
     /// have been read to learn from.
     pub fn leaks(&self) -> Vec<LeakyInput> {
         let data = self.data.every_nth_row(self.data.rows().div_ceil(MOST_ROWS));
-        let splits = self.compiled.program.splits();
-        let mut used: Vec<usize> =
-            splits.flat_map(|split| split.test.inputs()).map(|input| self.columns[input]).collect();
+        let inputs = self.compiled.program.inputs_read();
+        let mut used: Vec<usize> = inputs.map(|input| self.columns[input]).collect();
         used.sort_unstable();
         used.dedup();
         let targets = profile::targets(&data);

@@ -4,8 +4,8 @@
 use serde::Serialize;
 
 use super::syntax::{Reader, Syntax};
-use crate::compile::{Program, Scoring};
-use crate::model::tree::{Node, Scores, Split, Test, Tree, winner};
+use crate::compile::{Leaf, Program, Scoring};
+use crate::model::tree::{Node, Split, Test, Tree, winner};
 use crate::support::text::shortened;
 
 /// Compilers recurse on nesting, so a subtree this deep becomes a function of its own.
@@ -15,7 +15,7 @@ const NESTING: usize = 24;
 struct Function {
     name: String,
     lines: Vec<String>,
-    /// False if it is one leaf.
+    /// False if it is one constant leaf.
     reads_row: bool,
     /// The length of `s`.
     scores: usize,
@@ -32,6 +32,9 @@ struct Round {
 pub(super) struct Branches {
     /// Each comes after those that it calls.
     functions: Vec<Function>,
+    /// For sloped leaves, a line for each term, and the lines of each leaf's function.
+    terms: Vec<String>,
+    sloped_leaves: Vec<Vec<String>>,
     rounds: Vec<Round>,
     /// Every score's starting value.
     start: Vec<String>,
@@ -48,10 +51,11 @@ pub(super) fn write(program: &Program, syntax: Syntax) -> Branches {
     let mut functions = Vec::new();
     if direct {
         // A two-class tree's one score is the second class's margin.
-        let class = |leaf: &Scores<i32>| {
+        let class = |leaf: &Leaf| {
+            let leaf = leaf.scores();
             if leaf.iter().all(|score| score.1 <= 0) { 0 } else { winner(leaf) }
         };
-        let classes = program.trees[0].map(|leaf| vec![(0, class(leaf).into())]);
+        let classes = program.trees[0].map(|leaf| Leaf::Constant(vec![(0, class(leaf).into())]));
         functions.extend(writer.functions("class_0", &classes, 1));
     }
     if !direct || program.probabilities {
@@ -61,6 +65,8 @@ pub(super) fn write(program: &Program, syntax: Syntax) -> Branches {
     }
     Branches {
         functions,
+        terms: program.slopes.as_ref().map_or(Vec::new(), |slopes| writer.terms(slopes)),
+        sloped_leaves: program.slopes.as_ref().map_or(Vec::new(), |it| writer.sloped_leaves(it)),
         rounds: rounds(program, &start),
         start: start.into_iter().map(|score| syntax.integer(score)).collect(),
         direct,
@@ -80,7 +86,8 @@ fn rounds(program: &Program, start: &[i32]) -> Vec<Round> {
     let per_round = program.trees_per_round();
     let margins = program.margins_to_come();
     let extremes = start.iter().max().zip(start.iter().min());
-    let starting_margin = extremes.map_or(0, |(most, least)| most.abs_diff(*least));
+    let of_bias = extremes.map_or(0, |(most, least)| most.abs_diff(*least));
+    let starting_margin = if program.slopes.is_some() { u32::MAX } else { of_bias };
     let round = |round: usize| {
         let can_be_passed = |to_come: &u32| {
             let so_far = [starting_margin, program.scoring.margin_step(), margins[0] - to_come];
@@ -115,14 +122,14 @@ fn function_roots<L>(tree: &Tree<L>) -> Vec<usize> {
     roots
 }
 
-struct Writer<'a> {
-    program: &'a Program,
-    syntax: Syntax<'a>,
-    reader: Reader,
+pub(super) struct Writer<'a> {
+    pub program: &'a Program,
+    pub syntax: Syntax<'a>,
+    pub reader: Reader,
 }
 
 impl Writer<'_> {
-    fn functions(&self, name: &str, tree: &Tree<Scores<i32>>, scores: usize) -> Vec<Function> {
+    fn functions(&self, name: &str, tree: &Tree<Leaf>, scores: usize) -> Vec<Function> {
         let roots = function_roots(tree);
         let name_of =
             |node: usize| if node == 0 { name.to_owned() } else { format!("{name}_{node}") };
@@ -134,7 +141,7 @@ impl Writer<'_> {
             Function {
                 name: name_of(root),
                 lines,
-                reads_row: tree.children(root).is_some(),
+                reads_row: !matches!(tree.nodes[root], Node::Leaf(Leaf::Constant(_))),
                 scores,
             }
         };
@@ -144,7 +151,7 @@ impl Writer<'_> {
     /// Recurses at most `NESTING` deep. `callee` names the function that a node starts, if any.
     fn node(
         &self,
-        tree: &Tree<Scores<i32>>,
+        tree: &Tree<Leaf>,
         node: usize,
         depth: usize,
         callee: &dyn Fn(usize) -> Option<String>,
@@ -154,9 +161,15 @@ impl Writer<'_> {
         let indent = "    ".repeat(depth);
         match (callee(node), &tree.nodes[node]) {
             (Some(name), _) => lines.push(format!("{indent}{}(x, s);", syntax.function(&name))),
-            (None, Node::Leaf(scores)) => lines.extend(scores.iter().map(|&(class, score)| {
-                format!("{indent}s[{class}] += {};", syntax.integer(score))
-            })),
+            (None, Node::Leaf(Leaf::Sloped(leaf))) => {
+                lines
+                    .push(format!("{indent}{}(x, s);", syntax.function(&format!("sloped_{leaf}"))));
+            }
+            (None, Node::Leaf(Leaf::Constant(scores))) => {
+                lines.extend(scores.iter().map(|&(class, score)| {
+                    format!("{indent}s[{class}] += {};", syntax.integer(score))
+                }))
+            }
             (None, Node::Branch(split, children)) => {
                 // The condition fails for a missing value, so it leads to the other side.
                 let side = usize::from(!split.missing_right);
@@ -177,7 +190,7 @@ impl Writer<'_> {
     }
 
     /// A call of one of the runtime's functions on an input.
-    fn call(&self, function: &str, input: usize, arguments: &[String]) -> String {
+    pub fn call(&self, function: &str, input: usize, arguments: &[String]) -> String {
         let arguments = [&[self.syntax.input(input)], arguments].concat().join(", ");
         format!("{}({arguments})", self.syntax.runtime_function(self.reader, function))
     }
@@ -228,22 +241,24 @@ impl Writer<'_> {
         if calls.is_empty() { among(&[]) } else { calls.join(" || ") }
     }
 
+    /// The start of a condition, which fails if a number is missing. It is empty if none can be.
+    pub fn is_present(&self, input: usize) -> String {
+        let is_no_nan = match self.reader {
+            Reader::Float => self.call("is_known", input, &[]) + " && ",
+            Reader::Integer => String::new(),
+        };
+        is_no_nan + &self.is_no_marker(input, |_| true)
+    }
+
     /// A weighted sum, after a check that none of its inputs is missing.
     fn sum(&self, terms: &[(usize, i8)]) -> String {
-        let check = |&(input, _): &(usize, i8)| {
-            let is_no_nan = match self.reader {
-                Reader::Float => self.call("is_known", input, &[]) + " && ",
-                Reader::Integer => String::new(),
-            };
-            is_no_nan + &self.is_no_marker(input, |_| true)
-        };
         let product = |&(input, weight): &(usize, i8)| {
             format!(
                 "{} * {weight}",
                 self.call("fixed", input, &[self.program.scales[input].to_string()])
             )
         };
-        let checks: String = terms.iter().map(check).collect();
+        let checks: String = terms.iter().map(|&(input, _)| self.is_present(input)).collect();
         checks + &terms.iter().map(product).collect::<Vec<_>>().join(" + ")
     }
 }

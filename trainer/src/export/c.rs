@@ -1,7 +1,7 @@
 //! Writes a model as one C header: its constants and tables, and a copy of the C runtime.
 
 use infer::InputType;
-use infer::tools::{File, Leaves, Link, Trees, checksum, source};
+use infer::tools::{File, Leaves, Link, SlopeHeader, Trees, checksum, source};
 use minijinja::context;
 
 use super::source::{ByteArray, render};
@@ -15,7 +15,10 @@ pub(super) fn write(model: &Compiled, inline: bool, prefix: &str) -> Result<Stri
     let file = model.model().file();
     let mut runtime = vec![source::C_INPUT, source::C_LINK];
     let mut tables = Vec::new();
+    let is_sloped = model.program.slopes.is_some();
+    runtime.extend(is_sloped.then_some(source::C_TERM));
     if !inline {
+        runtime.extend(is_sloped.then_some(source::C_SLOPED));
         runtime.push(source::C_TREES);
         let trees = Trees { markers: file.markers(), ..file.trees };
         tables.extend(compile::tables(&trees).map(|(name, bytes)| ByteArray::new(name, bytes)));
@@ -25,7 +28,10 @@ pub(super) fn write(model: &Compiled, inline: bool, prefix: &str) -> Result<Stri
         tables.push(ByteArray::new("features", window.features));
         tables.extend(inline.then(|| ByteArray::new("markers", window.markers)));
     }
-    let fields = fields(&file, &model.program).into_iter();
+    let slope_header = model.model().tables().slope_header();
+    let fields = fields(&file, &model.program)
+        .into_iter()
+        .chain(slope_header.into_iter().flat_map(slope_fields));
     // The include guard is this model's own, so that a compiler never takes one model for another.
     let identity = checksum(&[prefix.as_bytes(), model.bytes()].concat());
     let extra = context! {
@@ -36,6 +42,7 @@ pub(super) fn write(model: &Compiled, inline: bool, prefix: &str) -> Result<Stri
         runtime => runtime.into_iter().map(|text| made_private(text, prefix)).collect::<Vec<_>>(),
         fields => fields.map(|(name, value)| (name, renamed(&value, prefix))).collect::<Vec<_>>(),
         tables,
+        terms => slope_header.map_or(0, |header| header.terms),
     };
     render(TEMPLATE, model, Syntax::C { prefix }, inline, extra)
 }
@@ -106,6 +113,22 @@ fn fields(file: &File, program: &Program) -> Vec<(&'static str, String)> {
         ]);
     }
     fields
+}
+
+/// The same, for the header of the sloped leaves.
+fn slope_fields(header: SlopeHeader) -> [(&'static str, String); 9] {
+    let fields = [
+        ("weight_bits", header.weight_bits.into()),
+        ("threshold_bits", header.threshold_bits.into()),
+        ("score_bits", header.score_bits.into()),
+        ("threshold_shift", header.threshold_shift.into()),
+        ("margin_shift", header.margin_shift.into()),
+        ("score_shift", header.score_shift.into()),
+        ("slope_flags", header.flags.into()),
+        ("terms", header.terms.into()),
+        ("stumps", header.stumps()),
+    ];
+    fields.map(|(name, number)| (name, format!("{number}u")))
 }
 
 fn type_constant(input: InputType) -> String {

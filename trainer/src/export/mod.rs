@@ -8,6 +8,7 @@ mod c;
 mod identifiers;
 mod runtime;
 mod rust;
+mod sloped;
 mod source;
 mod syntax;
 

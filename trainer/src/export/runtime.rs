@@ -8,7 +8,7 @@ use super::{SIGNATURE, check_is_generated};
 use crate::support::error::{Error, Result, error};
 use crate::support::files;
 
-const FILES: [(&str, &str); 12] = [
+const FILES: [(&str, &str); 14] = [
     ("treelet.h", source::C_LOADER),
     ("treelet_load.c", source::C_LOAD),
     ("treelet_predict.c", source::C_PREDICT),
@@ -19,6 +19,8 @@ const FILES: [(&str, &str); 12] = [
     ("treelet_check.h", source::C_CHECK),
     ("treelet_input.h", source::C_INPUT),
     ("treelet_link.h", source::C_LINK),
+    ("treelet_sloped.h", source::C_SLOPED),
+    ("treelet_term.h", source::C_TERM),
     ("treelet_trees.h", source::C_TREES),
     ("treelet_window.h", source::C_WINDOW),
 ];

@@ -51,7 +51,10 @@ fn standalone(program: &Program) -> Value {
     let modules =
         [("math", source::RUST_MATH), (reader.name(), reader_source), ("link", source::RUST_LINK)];
     let modules =
-        modules.map(|(name, text)| context! { name, lines => Vec::from_iter(text.lines()) });
+        modules.into_iter().chain(program.slopes.as_ref().map(|_| ("term", source::RUST_TERM)));
+    let modules: Vec<Value> = modules
+        .map(|(name, text)| context! { name, lines => Vec::from_iter(text.lines()) })
+        .collect();
     context! { modules, ..link_calls(program) }
 }
 

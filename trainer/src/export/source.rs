@@ -44,7 +44,8 @@ pub(super) fn render(
         Task::Classify => true,
         Task::Regress => false,
     };
-    let trees = counted(program.trees.len(), "decision tree");
+    let sloped = if program.slopes.is_some() { " with sloped leaves" } else { "" };
+    let trees = counted(program.trees.len(), "decision tree") + sloped;
     let description = context! {
         summary => format!("{trees} over {}", counted(schema.columns.len(), "input")),
         names => Names::of(schema, syntax),

@@ -4,8 +4,8 @@ use infer::tools::{Layout, Leaves, Link, Trees};
 use infer::window::{Feature, Statistic};
 use infer::{CLASSES_PER_PASS, InputType};
 
-use crate::compile::{Compiled, Program};
-use crate::model::tree::{Scores, Split, Test, Tree};
+use crate::compile::{Compiled, Leaf, Program};
+use crate::model::tree::{Split, Test, Tree};
 use crate::model::{Schema, Windowing};
 
 /// A name in the table of prices, and how many times it is paid.
@@ -176,7 +176,7 @@ impl Counter<'_> {
     /// The sum over the trees of the most that a path through each holds.
     fn on_worst_paths(
         &self,
-        leaf: impl Fn(&Scores<i32>) -> usize,
+        leaf: impl Fn(&Leaf) -> usize,
         test: impl Fn(&Test) -> usize,
     ) -> usize {
         let branch =
@@ -194,7 +194,8 @@ impl Counter<'_> {
         let sets = tests(|test| matches!(test, Test::Set { .. }).into());
         let sums = tests(|test| matches!(test, Test::Sum { .. }).into());
         let terms = tests(|test| only_if(matches!(test, Test::Sum { .. }), test.inputs().count()));
-        let entries = only_if(self.scores() > 0, self.on_worst_paths(Vec::len, |_| 0));
+        let entries =
+            only_if(self.scores() > 0, self.on_worst_paths(|leaf| leaf.scores().len(), |_| 0));
         let floats = self.takes_floats();
         let markers = self.tables.markers.len() / 4;
         let passes = self.scores().div_ceil(CLASSES_PER_PASS).max(1);

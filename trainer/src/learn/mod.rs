@@ -1,6 +1,6 @@
 //! Learns an ensemble from some rows of a dataset.
 //!
-//! Every learner uses the grower in `grow`, on a region that searches either exactly (`exact`)
+//! Every learner of splits uses the grower in `grow`, on a region that searches either exactly (`exact`)
 //! or by bins (`histogram`). The same data, options and seed give the same trees on any number
 //! of threads.
 
@@ -16,6 +16,7 @@ pub(crate) mod prune;
 pub(crate) mod refit;
 mod settings;
 pub(crate) mod single;
+pub(crate) mod sloped;
 mod subset;
 
 pub use settings::{Algorithm, ClassWeight, Criterion, Prune};

@@ -152,6 +152,8 @@ pub(crate) struct RefitBooster<'a> {
     predictions: Predictions,
     members: Vec<NumberedTree>,
     bias: f64,
+    /// The sloped model that the trees are added to, in place of the bias.
+    base: Option<Ensemble>,
     ridge: f64,
     stopping: Stopping,
     min_leaf: usize,
@@ -180,10 +182,33 @@ impl<'a> RefitBooster<'a> {
             predictions,
             members: Vec::new(),
             bias,
+            base: None,
             ridge: settings.ridge,
             stopping: Stopping { min_gain, ..settings.stopping },
             min_leaf: settings.min_leaf,
         }
+    }
+
+    /// Starts from a sloped model instead. `predicted` has each row's probabilities, or its value.
+    pub fn after(mut self, base: Ensemble, predicted: &[Vec<f32>]) -> Self {
+        let Predictions { targets, outputs, weights, totals } = &mut self.predictions;
+        for ((weights, total), row) in weights.chunks_mut(*outputs).zip(totals).zip(predicted) {
+            let share = |class: usize| f64::from(row[class]).max(1e-9);
+            match targets.loss {
+                Loss::Squared => {
+                    weights[0] = (f64::from(row[0]) - targets.mean) / targets.deviation
+                }
+                Loss::Logistic => {
+                    weights[0] = share(1) / share(0);
+                    *total = 1.0 + weights[0];
+                }
+                Loss::Softmax { .. } => {
+                    weights.iter_mut().enumerate().for_each(|(class, it)| *it = share(class));
+                    *total = weights.iter().sum();
+                }
+            }
+        }
+        Self { base: Some(base), ..self }
     }
 
     pub fn trees(&self) -> usize {
@@ -342,6 +367,9 @@ impl<'a> RefitBooster<'a> {
             })
         };
         let mut trees: Vec<_> = self.members.iter().map(scaled).collect();
+        if let Some(base) = &self.base {
+            return Ensemble { trees, ..base.clone() };
+        }
         if trees.is_empty() {
             trees.push(Tree::leaf(vec![(0, 0.0)]));
         }

@@ -19,12 +19,14 @@ pub enum Algorithm {
     Boost,
     /// One tree whose splits are weighted sums of inputs.
     Oblique,
+    /// Stumps of weighted sums, whose leaf grows with the margin.
+    Sloped,
 }
 
 impl Algorithm {
     /// Every algorithm.
-    pub const ALL: [Self; 6] =
-        [Self::Cart, Self::Id3, Self::C45, Self::Forest, Self::Boost, Self::Oblique];
+    pub const ALL: [Self; 7] =
+        [Self::Cart, Self::Id3, Self::C45, Self::Forest, Self::Boost, Self::Oblique, Self::Sloped];
 
     /// Its name, in lower case.
     pub fn name(self) -> &'static str {
@@ -35,6 +37,7 @@ impl Algorithm {
             Self::Forest => "forest",
             Self::Boost => "boost",
             Self::Oblique => "oblique",
+            Self::Sloped => "sloped",
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use infer::tools::Leaves;
 
+use super::slopes::SlopedTree;
 use super::tree::{Scores, Tree};
 use super::{Schema, Task};
 
@@ -53,15 +54,17 @@ impl LeafKind {
 pub(crate) struct Ensemble {
     pub schema: Schema,
     pub leaf_kind: LeafKind,
+    /// It comes before the other trees, and its scores are added to theirs.
+    pub sloped: Option<SlopedTree>,
     pub trees: Vec<Tree<Scores<f64>>>,
     /// For each input, the power of two that makes it fixed point in a sum; empty without sums.
     pub scales: Vec<i8>,
 }
 
 impl Ensemble {
-    /// Trees that have no weighted sums.
+    /// Trees that have no weighted sums and no sloped leaves.
     pub fn new(schema: Schema, leaf_kind: LeafKind, trees: Vec<Tree<Scores<f64>>>) -> Self {
-        Self { schema, leaf_kind, trees, scales: Vec::new() }
+        Self { schema, leaf_kind, sloped: None, trees, scales: Vec::new() }
     }
 
     /// Trees whose answers are averaged: class shares, or values.

@@ -5,6 +5,7 @@ mod fingerprint;
 pub(crate) mod key;
 mod missing;
 mod schema;
+pub(crate) mod slopes;
 pub(crate) mod tree;
 
 pub use missing::MissingValues;

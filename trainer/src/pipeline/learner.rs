@@ -160,7 +160,7 @@ impl Learner {
         let search = || Self::Search(given.search(options.algorithm, constraints));
         match options.algorithm.unwrap_or_default() {
             _ if constraints.is_limited() => search(),
-            Algorithm::Oblique => search(),
+            Algorithm::Oblique | Algorithm::Sloped => search(),
             Algorithm::Cart => given.cart(),
             Algorithm::Id3 => given.tree(Splitter::Id3, 1, Prune::None),
             Algorithm::C45 => given.tree(Splitter::C45, 2, Prune::Pessimistic),

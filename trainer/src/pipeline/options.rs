@@ -116,7 +116,7 @@ impl Parameter {
 
     /// Why an algorithm would ignore it, if it would.
     fn ignored_by(self, algorithm: Algorithm) -> Option<Message> {
-        use Algorithm::{Boost, C45, Cart, Forest, Id3, Oblique};
+        use Algorithm::{Boost, C45, Cart, Forest, Id3, Oblique, Sloped};
         Some(match (self, algorithm) {
             (Self::MaxLeaves(_) | Self::MaxDepth(Depth::Most(_)) | Self::Prune(Prune::None), _)
             | (Self::MaxDepth(Depth::Auto) | Self::Prune(_), Cart | Id3 | C45)
@@ -135,6 +135,10 @@ impl Parameter {
 
             (_, Oblique) => message!(
                 [Algorithm = "oblique"] " is limited by " [MaxDepth] ", " [MaxLeaves] ", "
+                [MaxSteps] ", " [Budget] " and the limits on the firmware alone"
+            ),
+            (_, Sloped) => message!(
+                [Algorithm = "sloped"] " is limited by " [MaxDepth] ", " [MaxLeaves] ", "
                 [MaxSteps] ", " [Budget] " and the limits on the firmware alone"
             ),
             (Self::Trees(_), Cart | Id3 | C45) => {
@@ -178,16 +182,17 @@ impl LearnOptions {
     }
 
     fn conflict_with_search(&self, has_budget: bool) -> Option<Message> {
-        let searches = has_budget || self.algorithm == Some(Algorithm::Oblique);
+        let searches =
+            has_budget || matches!(self.algorithm, Some(Algorithm::Oblique | Algorithm::Sloped));
         if searches && self.parameters.iter().any(|parameter| parameter.is_searched()) {
             return Some(message!(
-                "limits such as " [Budget] " or " [Flash] ", and " [Algorithm = "oblique"] ", choose the model's size and "
+                "limits such as " [Budget] " or " [Flash] ", and " [Algorithm = "oblique"] " or sloped, choose the model's size and "
                 "settings; leave out " [Trees] ", " [Prune] ", " [MaxDepth = "auto"] ", " [EarlyStop] ", "
                 [LearningRate] " and " [MaxFeatures]
             ));
         }
         (has_budget && self.is_classic()).then(|| {
-            message!("limits such as " [Budget] " or " [Flash] " search cart, forest, boost and oblique, not id3 or c45")
+            message!("limits such as " [Budget] " or " [Flash] " search cart, forest, boost, oblique and sloped, not id3 or c45")
         })
     }
 

@@ -1,6 +1,6 @@
 //! How each learner fills a budget.
 
-use super::Budget;
+use super::{Budget, SearchSettings};
 use crate::dataset::Dataset;
 use crate::learn::boost::Booster;
 use crate::learn::forest::{self, ForestSettings};
@@ -98,12 +98,19 @@ impl Grower for PlainBoostGrower<'_> {
 
 /// Boosting that grows past the budget, improves its trees, and then drops the weakest.
 pub(super) struct RefitGrower<'a> {
-    pub booster: RefitBooster<'a>,
-    pub leaves: usize,
-    pub depth: usize,
+    booster: RefitBooster<'a>,
+    leaves: usize,
+    depth: usize,
 }
 
-impl RefitGrower<'_> {
+impl<'a> RefitGrower<'a> {
+    pub fn new(booster: RefitBooster<'a>, leaves: usize, settings: &SearchSettings) -> Self {
+        // Under a limit on steps, a tree may be only a little deeper than its leaves need.
+        let needed = leaves.ilog2() as usize + 1;
+        let depth = settings.constraints.most_steps().map_or(usize::MAX, |steps| needed.min(steps));
+        Self { booster, leaves, depth }
+    }
+
     fn fits(&self, budget: &Budget) -> bool {
         budget.fits(&self.booster.ensemble())
     }

@@ -6,6 +6,7 @@ mod budget;
 mod growers;
 mod least;
 mod recipes;
+mod sloped;
 mod trials;
 
 use std::borrow::Cow;
@@ -16,11 +17,12 @@ pub(crate) use self::budget::{Budget, Constraints};
 use self::growers::Grower;
 pub(crate) use self::least::check_room_for_a_split;
 use self::recipes::Recipe;
-use self::trials::{Candidate, Trials, training_loss};
+use self::trials::{Aim, Candidate, Trials, training_loss};
 use crate::compile::Form;
 use crate::dataset::Dataset;
 use crate::learn::exact::Growth;
 use crate::learn::grow::Stopping;
+use crate::learn::sloped::Effort;
 use crate::learn::{Algorithm, ClassWeight, Criterion, single};
 use crate::model::ensemble::Ensemble;
 use crate::support::error::{Result, error};
@@ -119,8 +121,13 @@ impl<'a> Material<'a> {
         Ok(Self { short: data.with_short_floats(&rows), data, rows, settings, budgets })
     }
 
-    fn start<'s>(&'s self, recipe: Recipe, rows: &'s [u32]) -> Box<dyn Grower + 's> {
-        recipe.start(&self.data, &self.short, rows, self.settings)
+    fn start<'s>(
+        &'s self,
+        recipe: Recipe,
+        rows: &'s [u32],
+        effort: Effort,
+    ) -> Box<dyn Grower + 's> {
+        recipe.start(&self.data, &self.short, rows, self.settings, effort)
     }
 
     /// How many of the budgets are within so many bytes.
@@ -130,13 +137,17 @@ impl<'a> Material<'a> {
 
     /// Trains one recipe on all the rows, and gives its model for each of these ascending choices.
     fn train(&self, choices: &[Choice]) -> Vec<Ensemble> {
-        let mut grower = self.start(choices[0].recipe, &self.rows);
+        let mut grower = self.start(choices[0].recipe, &self.rows, Effort::Final);
         let mut latest = constant(&self.data, &self.rows, self.settings.class_weight);
         let mut grown = 0;
         let model_of = |(index, choice): (usize, &Choice)| {
             // A grower cannot go back, so it keeps to the later choices' limits too.
             let limit = choices[index..].iter().map(|later| later.limit).min().unwrap_or(0);
             let sizes = self.sizes(choice.bytes);
+            if choice.recipe.starts_anew() {
+                // Its size is the same on any rows.
+                return grower.grow_to(&self.budgets[sizes - 1]).unwrap_or_else(|| latest.clone());
+            }
             while grown < self.sizes(limit).min(sizes + SPARE_SIZES) {
                 // On other rows, the model that was chosen may need a few more bytes. Without them
                 // it loses a split or a tree, and does worse here than it did on held-out rows.
@@ -189,7 +200,7 @@ impl Choice {
         progress: &dyn Progress,
     ) -> Result<Self> {
         let material = Material::new(data, rows, settings)?;
-        let mut trials = Trials::start(&material, progress);
+        let mut trials = Trials::start(&material, Aim::Best, progress);
         trials.race(&material, progress);
         Ok(material.choose(&trials, usize::MAX))
     }
@@ -217,7 +228,7 @@ pub(crate) fn best_of_each_size(
     progress: &dyn Progress,
 ) -> Result<Vec<(usize, Algorithm, Ensemble)>> {
     let material = Material::new(data, rows, settings)?;
-    let trials = Trials::start(&material, progress);
+    let trials = Trials::start(&material, Aim::BestOfEachSize, progress);
     let largest = material.budgets.last().map_or(0, |budget| budget.bytes);
     let halves = std::iter::successors(Some(largest), |bytes| Some(bytes / 2));
     let limits = halves.take_while(|&limit| material.sizes(limit) > 0);

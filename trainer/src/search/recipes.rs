@@ -2,6 +2,7 @@
 
 use super::SearchSettings;
 use super::growers::{ForestGrower, Grower, PlainBoostGrower, RefitGrower, TreeGrower};
+use super::sloped::{SlopedGrower, SlopedRecipe};
 use crate::dataset::Dataset;
 use crate::learn::boost::{BoostSettings, Booster};
 use crate::learn::exact::{Growth, Splitter};
@@ -10,6 +11,7 @@ use crate::learn::grow::Stopping;
 use crate::learn::loss::Loss;
 use crate::learn::oblique::{Oblique, ObliqueSettings};
 use crate::learn::refit::{RefitBooster, RefitSettings};
+use crate::learn::sloped::Effort;
 use crate::learn::{Algorithm, single};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,6 +33,7 @@ pub(super) enum Recipe {
     Oblique {
         penalty: f64,
     },
+    Sloped(SlopedRecipe),
 }
 
 impl Recipe {
@@ -55,6 +58,9 @@ impl Recipe {
         if loss.outputs() == 1 && data.classes() != 1 {
             recipes.extend([8, 24].map(|leaves| Self::PlainBoost { leaves }));
         }
+        if data.classes() != 1 && (loss.outputs() <= 256 || only.is_some()) {
+            recipes.extend(SlopedRecipe::all(data, settings).into_iter().map(Self::Sloped));
+        }
         recipes.retain(|recipe| only.is_none_or(|wanted| wanted == recipe.algorithm()));
         recipes.retain(|recipe| recipe.keeps_stopping_rules(settings));
         recipes
@@ -65,7 +71,7 @@ impl Recipe {
         match self {
             Self::Tree | Self::Forest { .. } => true,
             Self::RefitBoost { .. } | Self::PlainBoost { .. } => min_impurity == 0.0,
-            Self::Oblique { .. } => {
+            Self::Oblique { .. } | Self::Sloped(_) => {
                 let min_leaf = settings.min_leaf.unwrap_or(1);
                 min_leaf == 1 && min_split <= 2 && min_gain == 0.0 && min_impurity == 0.0
             }
@@ -78,7 +84,13 @@ impl Recipe {
             Self::Forest { .. } => Algorithm::Forest,
             Self::RefitBoost { .. } | Self::PlainBoost { .. } => Algorithm::Boost,
             Self::Oblique { .. } => Algorithm::Oblique,
+            Self::Sloped(_) => Algorithm::Sloped,
         }
+    }
+
+    /// Whether each size is learned anew. Otherwise it starts from the model of the size before.
+    pub fn starts_anew(self) -> bool {
+        matches!(self, Self::Sloped(_))
     }
 
     /// `short` is `data` with short floats, for the learners whose thresholds are floats.
@@ -87,7 +99,8 @@ impl Recipe {
         data: &'a Dataset,
         short: &'a Dataset,
         rows: &'a [u32],
-        settings: &SearchSettings,
+        settings: &'a SearchSettings,
+        effort: Effort,
     ) -> Box<dyn Grower + 'a> {
         let SearchSettings { criterion, stopping, class_weight, seed, .. } = *settings;
         let steps = settings.constraints.most_steps().unwrap_or(usize::MAX);
@@ -116,17 +129,9 @@ impl Recipe {
                 Box::new(ForestGrower { data: short, rows, settings, trees: Vec::new() })
             }
             Self::RefitBoost { leaves, ridge } => {
-                // Under a limit on steps, a tree may be only a little deeper than its leaves need.
-                let needed = leaves.ilog2() as usize + 1;
-                let depth =
-                    settings.constraints.most_steps().map_or(usize::MAX, |steps| needed.min(steps));
                 let ridge = ridge * (rows.len() as f64).sqrt();
-                let settings = RefitSettings { ridge, min_leaf, stopping, class_weight };
-                Box::new(RefitGrower {
-                    booster: RefitBooster::new(short, rows, &settings),
-                    leaves,
-                    depth,
-                })
+                let refit = RefitSettings { ridge, min_leaf, stopping, class_weight };
+                Box::new(RefitGrower::new(RefitBooster::new(short, rows, &refit), leaves, settings))
             }
             Self::PlainBoost { leaves } => {
                 let settings = BoostSettings {
@@ -142,6 +147,9 @@ impl Recipe {
                     booster: Booster::new(short, rows, &settings),
                     trees: Vec::new(),
                 })
+            }
+            Self::Sloped(recipe) => {
+                Box::new(SlopedGrower::new([data, short], rows, settings, recipe, effort))
             }
             Self::Oblique { penalty } => {
                 let most_terms = (steps / 4).max(1);

@@ -2,10 +2,12 @@
 
 use rayon::prelude::*;
 
+use super::growers::Grower;
 use super::recipes::Recipe;
 use super::{Budget, Material};
 use crate::compile::{Compiled, Precision};
 use crate::dataset::Fold;
+use crate::learn::sloped::Effort;
 use crate::model::Task;
 use crate::model::ensemble::Ensemble;
 use crate::support::progress::Progress;
@@ -19,6 +21,14 @@ const MOST_WORK: usize = 50_000;
 const STEADY: f64 = 0.04;
 /// A recipe leaves the race when it is this many standard errors behind.
 const CLEARLY_BEHIND: f64 = 2.0;
+
+/// What the trials are to find.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Aim {
+    Best,
+    /// The best within each of the limits that halve from the largest.
+    BestOfEachSize,
+}
 
 /// The loss of some rows: the weight of those that a model gets wrong, or their squared error.
 #[derive(Clone, Copy, Default)]
@@ -68,6 +78,7 @@ pub(super) fn training_loss(material: &Material, model: &Ensemble) -> f64 {
 }
 
 pub(super) struct Trials {
+    aim: Aim,
     /// Those that have not been tried yet, the next one last.
     folds: Vec<Fold>,
     /// Each recipe's loss at each budget, summed over the folds so far.
@@ -84,7 +95,7 @@ fn smoothed(losses: &[Loss]) -> Loss {
 
 impl Trials {
     /// Tries every recipe on some of five folds: all of them on a small table, and one on a large one.
-    pub fn start(material: &Material, progress: &dyn Progress) -> Self {
+    pub fn start(material: &Material, aim: Aim, progress: &dyn Progress) -> Self {
         let Material { data, rows, settings, budgets, .. } = material;
         let mut folds = data.folds(rows, 5, settings.seed ^ 1);
         if folds.is_empty() {
@@ -98,7 +109,7 @@ impl Trials {
         let later = folds.drain(first..).rev().collect();
         let no_loss = |recipe| (recipe, vec![Loss::default(); budgets.len()]);
         let losses = Recipe::all(data, settings).into_iter().map(no_loss).collect();
-        let mut trials = Self { folds: later, losses, largest: 0 };
+        let mut trials = Self { aim, folds: later, losses, largest: 0 };
         trials.add(material, &folds, "searching", progress);
         trials
     }
@@ -121,20 +132,36 @@ impl Trials {
     }
 
     fn add(&mut self, material: &Material, folds: &[Fold], stage: &str, progress: &dyn Progress) {
-        let recipes = self.losses.iter().map(|(recipe, _)| *recipe);
-        let jobs: Vec<_> =
-            recipes.flat_map(|recipe| folds.iter().map(move |fold| (recipe, fold))).collect();
-        progress.stage(stage, jobs.len() as u64);
-        let run = |&(recipe, fold): &(Recipe, &Fold)| {
-            let trial = trial(material, recipe, fold);
-            progress.advance(1);
-            trial
-        };
-        let trials: Vec<_> = jobs.par_iter().with_max_len(1).map(run).collect();
-        for (job, (trial, largest)) in trials.into_iter().enumerate() {
-            self.largest = self.largest.max(largest);
-            let sums = &mut self.losses[job / folds.len()].1;
-            sums.iter_mut().zip(trial).for_each(|(sum, loss)| *sum = sum.plus(loss));
+        let aim = self.aim;
+        progress.stage(stage, (self.losses.len() * folds.len()) as u64);
+        // Sloped leaves go first, since they reach the largest size at once. Their least loss on each
+        // fold then tells when another recipe cannot catch up.
+        let mut rivals = vec![Loss::INFINITE; folds.len()];
+        for starts_anew in [true, false] {
+            let places =
+                (0..self.losses.len()).filter(|&it| self.losses[it].0.starts_anew() == starts_anew);
+            let jobs: Vec<_> =
+                places.flat_map(|place| (0..folds.len()).map(move |fold| (place, fold))).collect();
+            let run = |&(place, fold): &(usize, usize)| {
+                let trial = Trial { material, recipe: self.losses[place].0, fold: &folds[fold] };
+                let outcome = if starts_anew {
+                    trial.at_some_sizes(aim)
+                } else {
+                    trial.at_every_size(rivals[fold])
+                };
+                progress.advance(1);
+                outcome
+            };
+            let outcomes: Vec<_> = jobs.par_iter().with_max_len(1).map(run).collect();
+            for ((place, fold), (losses, largest)) in jobs.into_iter().zip(outcomes) {
+                self.largest = self.largest.max(largest);
+                for (sum, loss) in self.losses[place].1.iter_mut().zip(losses) {
+                    *sum = sum.plus(loss);
+                    if aim == Aim::Best && loss.sum < rivals[fold].sum {
+                        rivals[fold] = loss;
+                    }
+                }
+            }
         }
     }
 
@@ -164,32 +191,74 @@ impl Trials {
     }
 }
 
-/// One recipe's loss at each budget, on one fold, and the bytes of its last model.
-fn trial(material: &Material, recipe: Recipe, fold: &Fold) -> (Vec<Loss>, usize) {
-    let budgets = &material.budgets;
-    let mut grower = material.start(recipe, &fold.train);
-    let mut losses = Vec::new();
-    let mut least_loss = f64::INFINITY;
-    let mut best_size = 0;
-    let mut last = None;
-    for (size, budget) in budgets.iter().enumerate() {
-        // Tiny models often tie, so patience runs out only once there is some room.
-        let has_room = budget.bytes > budgets[0].bytes + 1024;
-        if size > best_size + PATIENCE && least_loss.is_finite() && has_room {
-            losses.push(losses[size - 1]);
-            continue;
-        }
-        let model = grower.grow_to(budget);
-        let loss = model.as_ref().and_then(|model| loss(material, model, budget, &fold.test));
-        last = model.or(last);
-        let loss = loss.unwrap_or(Loss::INFINITE);
-        if loss.sum < least_loss {
-            least_loss = loss.sum;
-            best_size = size;
-        }
-        losses.push(loss);
+/// One recipe on one fold. Its methods give the loss at each budget, and the bytes of the last model.
+struct Trial<'a> {
+    material: &'a Material<'a>,
+    recipe: Recipe,
+    fold: &'a Fold,
+}
+
+impl Trial<'_> {
+    /// Scores the grower's model for a budget, and keeps it as the `last` one.
+    fn score(&self, grower: &mut dyn Grower, budget: &Budget, last: &mut Option<Ensemble>) -> Loss {
+        let Some(model) = grower.grow_to(budget) else { return Loss::INFINITE };
+        loss(self.material, last.insert(model), budget, &self.fold.test).unwrap_or(Loss::INFINITE)
     }
-    (losses, last.map_or(0, |model| budgets[0].cost(&model).bytes))
+
+    fn bytes(&self, model: Option<Ensemble>) -> usize {
+        model.map_or(0, |model| self.material.budgets[0].cost(&model).bytes)
+    }
+
+    /// For a recipe that starts anew: the largest budget, and each half or each quarter of the last.
+    fn at_some_sizes(&self, aim: Aim) -> (Vec<Loss>, usize) {
+        let budgets = &self.material.budgets;
+        let stride = match aim {
+            Aim::Best => 4,
+            Aim::BestOfEachSize => 2,
+        };
+        let mut grower = self.material.start(self.recipe, &self.fold.train, Effort::Trial);
+        let mut losses = vec![Loss::INFINITE; budgets.len()];
+        let mut last = None;
+        for size in ((budgets.len() - 1) % stride..budgets.len()).step_by(stride) {
+            losses[size] = self.score(&mut *grower, &budgets[size], &mut last);
+        }
+        (losses, self.bytes(last))
+    }
+
+    /// It stops once it has ceased to gain, or cannot catch up with the `rival`.
+    fn at_every_size(&self, rival: Loss) -> (Vec<Loss>, usize) {
+        let budgets = &self.material.budgets;
+        let mut grower = self.material.start(self.recipe, &self.fold.train, Effort::Trial);
+        let mut losses: Vec<Loss> = Vec::new();
+        let mut best_size = 0;
+        let mut last = None;
+        for (size, budget) in budgets.iter().enumerate() {
+            let loss = self.score(&mut *grower, budget, &mut last);
+            losses.push(loss);
+            if loss.sum < losses[best_size].sum {
+                best_size = size;
+            }
+            // Tiny models often tie, so patience runs out only once there is some room.
+            let has_room =
+                budgets.get(size + 1).is_some_and(|it| it.bytes > budgets[0].bytes + 1024);
+            let has_stalled = size >= best_size + PATIENCE && losses[best_size].sum.is_finite();
+            if has_room && has_stalled || is_hopeless(&losses, budgets.len(), rival) {
+                losses.resize(budgets.len(), loss);
+                break;
+            }
+        }
+        (losses, self.bytes(last))
+    }
+}
+
+/// Whether a recipe would stay clearly behind its `rival` at the last of so many `sizes`, even if its
+/// loss fell half as fast again as it has lately.
+fn is_hopeless(losses: &[Loss], sizes: usize, rival: Loss) -> bool {
+    let &[.., earlier, _, _, _, latest] = losses else { return false };
+    let left = sizes - losses.len();
+    let fall = (latest.sum / earlier.sum).min(0.9);
+    let hoped_for = latest.sum * libm::pow(fall, 1.5 * left as f64 / 4.0);
+    left <= 6 && hoped_for > rival.sum + CLEARLY_BEHIND * rival.squares.sqrt()
 }
 
 fn loss(material: &Material, model: &Ensemble, budget: &Budget, rows: &[u32]) -> Option<Loss> {

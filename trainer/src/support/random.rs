@@ -18,6 +18,13 @@ impl Random {
         self.0.next_u64()
     }
 
+    /// Close to a standard normal variable: the sum of four uniform ones.
+    pub fn normal(&mut self) -> f32 {
+        let sum: u32 = self.0.next_u32().to_le_bytes().into_iter().map(u32::from).sum();
+        (sum as f32 - 510.0) / 147.8
+    }
+
+    #[inline]
     pub fn below(&mut self, bound: usize) -> usize {
         ((u64::from(self.0.next_u32()) * bound as u64) >> 32) as usize
     }

@@ -6,11 +6,11 @@ use unicode_width::UnicodeWidthStr;
 
 use super::leaf::LeafLabel;
 use super::outline::{self, Item};
-use crate::compile::Compiled;
+use crate::compile::{Compiled, Leaf};
 use crate::dataset::Dataset;
 use crate::evaluate::NodeRows;
 use crate::model::Task;
-use crate::model::tree::{Node, Scores, Tree};
+use crate::model::tree::{Node, Tree};
 use crate::support::error::{Result, error};
 use crate::support::limits::DRAWN_LEAVES;
 use crate::support::message::message;
@@ -124,7 +124,7 @@ struct Traffic {
 /// One tree, and the rows that go through it.
 struct Scene<'a> {
     model: &'a Compiled,
-    tree: &'a Tree<Scores<i32>>,
+    tree: &'a Tree<Leaf>,
     options: &'a PlotOptions<'a>,
     items: Vec<Item>,
     traffic: Vec<Traffic>,

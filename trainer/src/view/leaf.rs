@@ -1,8 +1,8 @@
 //! What a leaf says, in words.
 
-use crate::compile::{Program, Scoring};
+use crate::compile::{Leaf, Program, Scoring};
 use crate::model::tree::{Scores, winner};
-use crate::support::text::{exact, printable, rounded};
+use crate::support::text::{counted, exact, printable, rounded};
 
 pub(super) struct LeafLabel {
     pub text: String,
@@ -39,7 +39,22 @@ fn first_score(leaf: &Scores<i32>) -> i32 {
 }
 
 impl LeafLabel {
-    pub fn of(program: &Program, leaf: &Scores<i32>) -> Self {
+    pub fn of(program: &Program, leaf: &Leaf) -> Self {
+        match leaf {
+            Leaf::Constant(scores) => Self::of_scores(program, scores),
+            Leaf::Sloped(leaf) => {
+                let stumps = program.slopes.as_ref().map(|it| counted(it.stumps(), "stump"));
+                Self {
+                    text: format!("sloped leaf {}", leaf + 1),
+                    detail: stumps,
+                    class: None,
+                    value: 0.0,
+                }
+            }
+        }
+    }
+
+    fn of_scores(program: &Program, leaf: &Scores<i32>) -> Self {
         let score = first_score(leaf);
         let value = in_user_units(program.scoring, score);
         let number = |text, value| Self { text, detail: None, class: None, value };

@@ -1,8 +1,8 @@
 //! A stored tree as people read it: in preorder, with many-way splits whole and branches named.
 
 use super::conditions::{PathConditions, spell_sum};
-use crate::compile::Program;
-use crate::model::tree::{Node, Scores, Test, Tree};
+use crate::compile::{Leaf, Program};
+use crate::model::tree::{Node, Test, Tree};
 use crate::support::error::{Result, error};
 use crate::support::limits::Limit;
 use crate::support::text::{counted, printable};
@@ -23,7 +23,7 @@ pub(super) struct Item {
     pub question: Vec<String>,
 }
 
-pub(super) fn tree_of(program: &Program, index: usize) -> Result<&Tree<Scores<i32>>> {
+pub(super) fn tree_of(program: &Program, index: usize) -> Result<&Tree<Leaf>> {
     program.trees.get(index).ok_or_else(|| {
         error!(
             Data,
@@ -37,7 +37,7 @@ pub(super) fn tree_of(program: &Program, index: usize) -> Result<&Tree<Scores<i3
 /// The branches of the split at `top`, or of the whole many-way split that starts there.
 fn branches(
     program: &Program,
-    tree: &Tree<Scores<i32>>,
+    tree: &Tree<Leaf>,
     top: usize,
     known: &PathConditions,
 ) -> Vec<(Item, PathConditions)> {
