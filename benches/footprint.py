@@ -38,7 +38,7 @@ RUNTIMES = {
     ],
 }
 #: These parts take stack, but no code.
-ONLY_RAM = ["scores", "classes past a batch"]
+ONLY_RAM = ["scores", "classes past a batch", "room for terms"]
 #: Errors count as a share of a size plus this many bytes.
 SMALL = 100
 Array = NDArray[np.float64]
@@ -150,7 +150,8 @@ def prices_in_instructions(parts: pd.DataFrame, cost: Array, board: Board) -> "p
 def prices_of(cases: list[Specimen], figures: dict[Column, Array]) -> pd.DataFrame:
     facts = pd.DataFrame([facts_of(case.model.read_bytes()) for case in cases])
     # A compiler drops the features of a stream whose answer is constant, which would skew the fit.
-    is_usual = (facts["window"].isna() | (facts["leaves"] > facts["trees"])).to_numpy()
+    varies = (facts["leaves"] > facts["trees"]) | (facts["stumps"] > 0)
+    is_usual = (facts["window"].isna() | varies).to_numpy()
     facts = facts[is_usual]
     code, work = (pd.DataFrame(map(dict, facts[key])).fillna(0) for key in ["code", "work"])
     if rare := [name for parts in [code, work] for name in parts if not parts[name].any()]:
@@ -163,7 +164,7 @@ def prices_of(cases: list[Specimen], figures: dict[Column, Array]) -> pd.DataFra
         fits = {"instructions": prices_in_instructions(work, instructions, column.board)}
         for family in sorted(set(facts["family"])):
             rows = (facts["family"] == family).to_numpy()
-            # Only a stream has the parts of a window.
+            # Only some families have the parts of a window, or of sloped leaves.
             own = [name for name in code if name in dict(facts["code"][rows].iloc[0])]
             # A compiler may drop a table that no answer needs, but that cannot be relied on.
             costs = {"flash": (flash - data).clip(lower=0), "ram": ram - facts["sample_bytes"]}

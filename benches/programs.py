@@ -10,7 +10,7 @@ from board import Board, Cost, Program, kept_of_rust, measure, of_c, of_rust, sc
 from common import ROOT, trainer
 
 C_TYPES = {"f32": "float", "u8": "uint8_t", "i16": "int16_t", "i32": "int32_t"}
-C_KINDS = ["CATEGORIES", "OBLIQUE", "MISSING_MARKERS", "EXPONENTIAL", "WINDOWS"]
+C_KINDS = ["CATEGORIES", "OBLIQUE", "SLOPED", "MISSING_MARKERS", "EXPONENTIAL", "WINDOWS"]
 #: What a stream answers between windows.
 SILENT = 0xFFFFFFFF
 

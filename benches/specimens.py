@@ -15,7 +15,9 @@ sys.path.append(str(ROOT / "python"))
 import treelet_sklearn
 
 TYPES = {"f32": np.float32, "u8": np.uint8, "i16": np.int16, "i32": np.int32}
-SEEDS = range(1000)
+#: The first thousand have constant leaves, and the rest sloped ones.
+SEEDS = range(1260)
+FIRST_SLOPED = 1000
 #: Rows must fit in an AVR's first 64 KiB of flash, beside the model.
 ROW_BYTES = 16_000
 
@@ -83,6 +85,13 @@ def learner(random: np.random.Generator) -> list[object]:
     return flags
 
 
+def sloped_learner(random: np.random.Generator) -> list[object]:
+    """Where there are few stumps, some row is above all their thresholds, which is the worst case."""
+    budget = pick(random, 90, 120, 160, 250, 400, 800)
+    steps = pick(random, [], [], ["--max-steps", pick(random, 12, 30, 80, 200)])
+    return ["--algorithm", "sloped", "--strip", "--budget", budget, *steps]
+
+
 def of_table(random: np.random.Generator, model: Path) -> NDArray[Any]:
     kind = pick(random, "f32", "f32", "f32", "u8", "i16", "i32")
     inputs = pick(random, 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 30, 70, 140)
@@ -141,7 +150,7 @@ def of_import(random: np.random.Generator, model: Path) -> NDArray[Any]:
     return rows
 
 
-def of_log(random: np.random.Generator, model: Path) -> NDArray[Any]:
+def of_log(random: np.random.Generator, model: Path, sloped: bool = False) -> NDArray[Any]:
     kind = pick(random, "f32", "f32", "u8", "i16", "i16", "i32")
     channels, length = pick(random, 1, 2, 3, 3, 6), pick(random, 8, 16, 25, 64)
     classes, vote = pick(random, 0, 2, 3, 3, 6), pick(random, 1, 1, 3, 9)
@@ -154,7 +163,7 @@ def of_log(random: np.random.Generator, model: Path) -> NDArray[Any]:
     rows = in_units(random, np.concatenate(recordings), kind)
     frame = pd.DataFrame(rows).add_prefix("x")
     flags = [
-        *learner(random),
+        *(sloped_learner(random) if sloped else learner(random)),
         "--input",
         kind,
         "--features",
@@ -222,12 +231,47 @@ def of_plane(random: np.random.Generator, model: Path) -> NDArray[Any]:
     return rows[:400]
 
 
+def of_slopes(random: np.random.Generator, model: Path) -> NDArray[Any]:
+    """A wavy target, perhaps with skewed inputs, categories, or steps that suit trees."""
+    kind = pick(random, "f32", "f32", "f32", "u8", "i16", "i32")
+    inputs = pick(random, 1, 2, 3, 4, 6, 8, 10, 16, 24, 40, 60, 100)
+    classes = pick(random, 0, 0, 0, 2, 2, 3, 4, 5, 10, 26, 40)
+    values = random.normal(size=(400, inputs))
+    signal = values @ random.uniform(0.5, 1, inputs) / inputs**0.5
+    signal += pick(random, 0, 0, 1) * np.sin(4 * signal)
+    skewed = np.arange(inputs) < pick(random, 0, 0, 1, inputs)
+    rows = in_units(random, values, kind)
+    rows[:, skewed] = (4 * np.exp(values[:, skewed].clip(max=3) * 1.3)).astype(rows.dtype)
+    if inputs > 2 and pick(random, False, False, True):
+        rows[:, 1] = random.integers(10, size=len(rows))
+        signal += rows[:, 1] % 2
+    frame = pd.DataFrame(rows).add_prefix("x")
+    if inputs > 1 and pick(random, False, False, True):
+        rows[:, -1] = codes = random.integers(6, size=len(rows))
+        signal += random.normal(size=6)[codes]
+        frame.isetitem(inputs - 1, [f"c{code}" for code in codes])
+    ranks = signal.argsort().argsort()
+    target = np.char.add("k", (ranks * classes // len(rows)).astype(str)) if classes else signal
+    frame.assign(y=target).to_csv(model.with_suffix(".csv"), index=False)
+    flags = [*sloped_learner(random), "--input", kind, "--features", ",".join(frame)]
+    flags += ["--task", "classify" if classes else "regress", "--split", "random"]
+    flags += pick(random, [], [], [], ["--missing", "255"], ["--missing", "0,254,255"])
+    trainer("build", model.with_suffix(".csv"), *flags, "--target", "y", "--folds", 0, "-o", model)
+    # The logarithm of a huge number takes longest.
+    rows[:20, skewed] = 1e30 if kind == "f32" else np.iinfo(rows.dtype).max - 1
+    return rows[:200]
+
+
 def specimen(seed: int, folder: Path) -> Specimen | None:
     """`None` if the model is too large for an AVR, or its random flags do not go together."""
     random, model = np.random.default_rng(seed), folder / f"{seed}.bin"
     try:
-        make = pick(random, *[of_table] * 6, of_import, *[of_log] * 3) if seed % 5 else of_plane
-        rows = make(random, model)
+        if seed >= FIRST_SLOPED:
+            rows = of_slopes(random, model) if seed % 4 else of_log(random, model, sloped=True)
+        elif seed % 5:
+            rows = pick(random, *[of_table] * 6, of_import, *[of_log] * 3)(random, model)
+        else:
+            rows = of_plane(random, model)
     except RuntimeError as refusal:
         print(f"specimen {seed}: {str(refusal).splitlines()[-1]}")
         return None

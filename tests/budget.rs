@@ -16,7 +16,7 @@ proptest! {
         budget in 60..700usize,
         steps in prop::option::of(1..30usize),
         output in prop::sample::select(vec!["m.bin", "m.bin --strip", "m.bin --strip --proba", "m.h"]),
-        algorithm in prop::sample::select(vec!["", "", "--algorithm forest", "--algorithm boost", "--algorithm oblique"]),
+        algorithm in prop::sample::select(vec!["", "", "--algorithm forest", "--algorithm boost", "--algorithm oblique", "--algorithm sloped"]),
     ) {
         let scratch = Scratch::with(mixed(rows, classes, false, seed));
         let limit = steps.map_or(String::new(), |steps| format!("--max-steps {steps}"));
@@ -44,9 +44,10 @@ proptest! {
         let trees = model.tables();
         for _ in 0..200 {
             let row: Vec<f32> = (0..model.inputs()).map(|input| if input < 2 { random.signed() as f32 } else { random.below(12) as f32 }).collect();
-            let cost = |step: infer::Step| match trees.split(&trees.node(step.node).unwrap()) {
-                infer::tools::Split::Sum { terms, .. } => terms.count(),
-                infer::tools::Split::Number { .. } | infer::tools::Split::Set { .. } => 1,
+            let cost = |step: infer::Step| match trees.node(step.node).map(|node| trees.split(&node)) {
+                Some(infer::tools::Split::Sum { terms, .. }) => terms.count(),
+                Some(infer::tools::Split::Number { .. } | infer::tools::Split::Set { .. }) => 1,
+                None => usize::from(trees.slope_header().unwrap().terms) + trees.outputs() as usize,
             };
             prop_assert!(model.path(&row).unwrap().map(cost).sum::<usize>() <= model.max_steps() as usize);
         }

@@ -53,8 +53,12 @@ fn the_loader_reads_what_serde_reads() {
         let (count, nodes) = postcard::take_from_bytes::<u32>(by_serde.trees.nodes).unwrap();
         let mut expected = File { trees: Trees { nodes, ..by_serde.trees }, ..by_serde };
         if case.bytes[3] > 1 {
-            let ([Section::Markers(markers)], _) = postcard::take_from_bytes(&rest[1..]).unwrap();
-            expected = expected.with_markers(markers);
+            for section in postcard::take_from_bytes::<Vec<Section>>(rest).unwrap().0 {
+                match section {
+                    Section::Markers(markers) => expected = expected.with_markers(markers),
+                    Section::Slopes(slopes) => expected.trees.slopes = slopes,
+                }
+            }
         }
         assert_eq!(case.model().file(), expected, "{}", case.name);
         assert_eq!(count as usize * expected.trees.node_size(), nodes.len());

@@ -175,6 +175,7 @@ fn a_build_without_a_kind_refuses_models_of_it_and_runs_the_others() {
     for (kind, needed_by, not_by) in [
         ("CATEGORIES=0", "many_way", "short_thresholds"),
         ("OBLIQUE=0", "oblique", "many_way"),
+        ("SLOPED=0", "sloped", "oblique"),
         ("MISSING_MARKERS=0", "markers", "tree"),
         ("EXPONENTIAL=0", "sk_poisson", "regression"),
         ("WINDOWS=0", "stream", "forest"),

@@ -53,25 +53,28 @@ TREELET_OUTLINE size_t treelet_count_leaves(const treelet_model *m, size_t size)
 
 /* Reads the header of the section of sloped leaves, and counts them. It gives 0 if that is malformed. */
 TREELET_OUTLINE size_t treelet_count_sloped_leaves(treelet_model *m, size_t size) {
-    size_t at, terms = 0, leaves = 0;
-    uint32_t input = 0, bits;
+    size_t at, terms = 0;
+    uint32_t input = 0, bits, stumps;
     /* What the latest number needs. Before any run has given a scale, that is a flag that none has. */
-    unsigned flags = 16;
+    unsigned flags = 256;
     if (size < TREELET_SLOPE_HEADER) return 0;
-    for (at = 0; at < 8; at++) ((volatile uint8_t *)m)[offsetof(treelet_model, weight_bits) + at] = TREELET_BYTE(m->slopes + at);
-    m->stumps = (uint16_t)treelet_read(m->slopes + 8, 2);
+    for (at = 0; at < 9; at++) ((volatile uint8_t *)m)[offsetof(treelet_model, weight_bits) + at] = TREELET_BYTE(m->slopes + at);
+    m->stumps = (uint16_t)treelet_read(m->slopes + 9, 2);
+    stumps = (uint32_t)m->sloped_leaves * m->stumps;
     bits = treelet_stump_bits(m);
-    if (((m->weight_bits - 1u) | (m->threshold_bits - 1u) | (m->score_bits - 1u) | m->slope_flags) >> 4) return 0;
+    if (((m->weight_bits - 1u) | (m->threshold_bits - 1u) | (m->score_bits - 1u)) >> 4 | (stumps - 1u) >> 16) return 0;
     if ((unsigned)(m->threshold_shift | m->margin_shift | m->score_shift) >> 5 | (m->terms - 1u) >> 7 | (bits & 7u) | bits >> 19) return 0;
-    if (m->stumps == 0 || m->trees_per_round > 1 || (m->link != TREELET_LINK_SOFTMAX && m->link != TREELET_LINK_LINEAR)) return 0;
-    for (at = TREELET_SLOPE_HEADER; terms < m->terms;) {
+    if (m->trees_per_round > 1 || (m->link != TREELET_LINK_SOFTMAX && m->link != TREELET_LINK_LINEAR)) return 0;
+    /* The runs take three bytes or more, so that a group of weights may be read past the last stump. */
+    bits = bits / 8u * stumps + TREELET_SLOPE_HEADER;
+    if (bits + 3u > size) return 0;
+    for (at = (size_t)bits; terms < m->terms;) {
         unsigned run, count;
-        /* A stump follows every run. */
-        if (at + 1u >= size) return 0;
+        if (at >= size) return 0;
         run = TREELET_BYTE(m->slopes + at++);
         count = run >> 2;
         if (run == 0) {
-            if (input >= m->inputs || !(m->slope_flags & TREELET_HAS_CATEGORIES)) return 0;
+            if (at == size || input >= m->inputs || !(m->slope_flags & TREELET_HAS_CATEGORIES)) return 0;
             at += 1u + TREELET_BYTE(m->slopes + at);
             terms++;
         } else if ((run & 3u) == TREELET_RUN_SKIP) {
@@ -83,10 +86,7 @@ TREELET_OUTLINE size_t treelet_count_sloped_leaves(treelet_model *m, size_t size
             }
         }
     }
-    if (at > size) return 0;
-    bits = bits / 8u * m->stumps;
-    for (size -= at; size >= bits; size -= (size_t)bits) leaves++;
-    return size == 0 && (leaves > 1) == (m->slope_flags >= TREELET_ROUTED) ? leaves : 0u;
+    return at == size ? m->sloped_leaves : 0u;
 }
 
 /* Checks each tree, counts the rounds, and finds where the entries of `roots` end. There are `nodes` nodes in all. */

@@ -5,12 +5,16 @@
 
 #include "treelet_term.h"
 
-#define TREELET_SLOPE_HEADER 10
-enum treelet_slope_flag { TREELET_WIDE_OFFSETS = 1, TREELET_HAS_LOGARITHMS = 2, TREELET_HAS_CATEGORIES = 4, TREELET_ROUTED = 8 };
+#define TREELET_SLOPE_HEADER 11
+enum treelet_slope_flag { TREELET_WIDE_OFFSETS = 1, TREELET_HAS_LOGARITHMS = 2, TREELET_HAS_CATEGORIES = 4 };
 /* The low two bits of a run's first byte. The other six count inputs. */
 enum treelet_run { TREELET_RUN_SKIP, TREELET_RUN_AGAIN, TREELET_RUN_LINEAR, TREELET_RUN_LOGARITHM };
 
-/* A generated header defines this as the number of its own terms. */
+/* Eight numbers of up to four bits are whole bytes, and are read as one word. */
+#define TREELET_GROUP 8u
+#define TREELET_GROUPED_BITS 4u
+
+/* A generated header defines this as the number of its own terms, rounded up to whole groups. */
 #ifndef TREELET_TERM_ROOM
 #define TREELET_TERM_ROOM 128
 #endif
@@ -22,6 +26,16 @@ TREELET_INLINE uint32_t treelet_outputs(const treelet_model *m) {
 
 TREELET_INLINE uint32_t treelet_stump_bits(const treelet_model *m) {
     return (uint32_t)TREELET_GET(m, terms) * TREELET_GET(m, weight_bits) + TREELET_GET(m, threshold_bits) + treelet_outputs(m) * TREELET_GET(m, score_bits);
+}
+
+/* Where the stump with this number starts, counted over all leaves. The runs follow the last. */
+TREELET_INLINE const uint8_t *treelet_stump(const treelet_model *m, size_t stump) {
+    return TREELET_GET(m, slopes) + TREELET_SLOPE_HEADER + stump * (size_t)(treelet_stump_bits(m) / 8u);
+}
+
+/* Whether the weights are read in groups. The terms are then padded with zeros to whole groups. */
+TREELET_INLINE int treelet_weights_are_grouped(const treelet_model *m) {
+    return TREELET_GET(m, weight_bits) <= TREELET_GROUPED_BITS && TREELET_GET(m, terms) > 2;
 }
 
 /* Bytes of the exponent and the offset that follow some runs. */
@@ -51,9 +65,9 @@ TREELET_INLINE int32_t treelet_category_term(const treelet_model *m, const uint8
     return code < TREELET_BYTE(table) ? (int32_t)treelet_read_signed_byte(table + 1 + (size_t)code) * 64 : 0;
 }
 
-/* Fills `terms` from a row, and gives where the stumps start. A missing value is 0. */
-TREELET_INLINE const uint8_t *treelet_read_terms(const treelet_model *m, const void *row, int32_t *terms) {
-    const uint8_t *at = TREELET_GET(m, slopes) + TREELET_SLOPE_HEADER, *scale = at;
+/* Fills `terms` from a row. A missing value is 0. */
+TREELET_INLINE void treelet_read_terms(const treelet_model *m, const void *row, int32_t *terms) {
+    const uint8_t *at = treelet_stump(m, (size_t)TREELET_GET(m, sloped_leaves) * TREELET_GET(m, stumps)), *scale = at;
     const int32_t *end = terms + TREELET_GET(m, terms);
     size_t input = 0, left_in_run = 0;
     while (terms != end) {
@@ -74,67 +88,77 @@ TREELET_INLINE const uint8_t *treelet_read_terms(const treelet_model *m, const v
             if ((run & 3u) != TREELET_RUN_AGAIN) scale = at - 1, at += treelet_scale_size(m);
         }
     }
-    return at;
+    /* Through a volatile pointer, since the compiler would otherwise link the library's large memset. */
+    for (input = TREELET_GET(m, terms); treelet_weights_are_grouped(m) && input % TREELET_GROUP; input++) *(volatile int32_t *)terms++ = 0;
 }
-
-/* Reads the signed numbers in a stump's record, lowest bits first. */
-typedef struct treelet_packed {
-    const uint8_t *at;
-    uint32_t buffer;
-    unsigned held;
-} treelet_packed;
 
 /* The signed number that has `bits` bits, and ends below bit `end` of a word. */
 TREELET_INLINE int32_t treelet_field(uint32_t word, unsigned end, unsigned bits) {
     return treelet_shift_down(treelet_signed(word << (32u - end)), 32u - bits);
 }
 
-TREELET_FOLDED uint32_t treelet_unpack(treelet_packed *packed, unsigned bits) {
-    uint32_t buffer;
-    for (; packed->held < bits; packed->held += 8) packed->buffer |= (uint32_t)TREELET_BYTE(packed->at++) << packed->held;
-    buffer = packed->buffer;
-    packed->buffer >>= bits;
-    packed->held -= bits;
-    return (uint32_t)treelet_field(buffer, bits, bits);
+/* The signed number of 1 to 16 bits that starts so many bits into a record. */
+TREELET_FOLDED uint32_t treelet_packed(const uint8_t *record, uint32_t start, unsigned bits) {
+    return (uint32_t)treelet_field(treelet_read(record + (size_t)(start >> 3), 3), (unsigned)(start & 7u) + bits, bits);
 }
 
-/* How far a stump's weighted sum is above its threshold. `packed` is left at its scores. */
-TREELET_INLINE int32_t treelet_stump_margin(const treelet_model *m, treelet_packed *packed, const int32_t *terms) {
-    unsigned bits = (unsigned)TREELET_GET(m, weight_bits);
-    const int32_t *end = terms + TREELET_GET(m, terms);
-    uint32_t sum = 0;
-    if (TREELET_IS_CONSTANT && bits <= 4) {
-        /* Eight weights are whole bytes, and take five instructions each with no loop around them. */
-        const int32_t *last = end - TREELET_GET(m, terms) % 8u;
-        for (; terms != last; terms += 8, packed->at += bits) {
-            uint32_t word = treelet_read(packed->at, bits);
-#define TREELET_WEIGH(place) sum += (uint32_t)treelet_field(word, bits * (place + 1u), bits) * (uint32_t)terms[place]
+/* How far a stump's weighted sum is above its threshold. */
+TREELET_INLINE int32_t treelet_stump_margin(const treelet_model *m, const uint8_t *record, const int32_t *terms) {
+    unsigned bits = (unsigned)TREELET_GET(m, weight_bits), count = (unsigned)TREELET_GET(m, terms), place;
+    uint32_t sum = 0u - (treelet_packed(record, count * bits, (unsigned)TREELET_GET(m, threshold_bits)) << TREELET_GET(m, threshold_shift));
+    const int32_t *end = terms + (count + TREELET_GROUP - 1u) / TREELET_GROUP * TREELET_GROUP;
+    if (!treelet_weights_are_grouped(m)) {
+        for (place = 0; place < count; place++) sum += treelet_packed(record, place * bits, bits) * (uint32_t)terms[place];
+        return treelet_signed(sum);
+    }
+    do {
+        uint32_t word = treelet_read(record, bits);
+#define TREELET_WEIGH(place) sum += (uint32_t)treelet_field(word, bits, bits) * (uint32_t)terms[place], word >>= bits
+        if (TREELET_IS_CONSTANT) {
+            /* With no loop around it, a weight takes five instructions. */
             TREELET_WEIGH(0), TREELET_WEIGH(1), TREELET_WEIGH(2), TREELET_WEIGH(3);
             TREELET_WEIGH(4), TREELET_WEIGH(5), TREELET_WEIGH(6), TREELET_WEIGH(7);
+        } else {
+            for (place = 0; place < TREELET_GROUP; place++) TREELET_WEIGH(place);
         }
-    }
-    while (terms != end) sum += treelet_unpack(packed, bits) * (uint32_t)*terms++;
-    return treelet_signed(sum - (treelet_unpack(packed, (unsigned)TREELET_GET(m, threshold_bits)) << TREELET_GET(m, threshold_shift)));
+        record += bits;
+    } while ((terms += TREELET_GROUP) != end);
+    return treelet_signed(sum);
+}
+
+/* Adds the scores of the stump whose record ends at `end`, times `margin`. They are read from the last
+ * one back, since that end lies on a whole byte. */
+TREELET_INLINE void treelet_add_stump(const treelet_model *m, const uint8_t *end, uint32_t margin, int32_t *scores) {
+    unsigned bits = (unsigned)TREELET_GET(m, score_bits);
+    size_t left = (size_t)treelet_outputs(m);
+    uint32_t word = 0, back = 0;
+    do {
+        if (bits > TREELET_GROUPED_BITS) {
+            back += bits;
+            word = treelet_packed(end - (size_t)((back + 7u) >> 3), (0u - back) & 7u, bits) << (32u - bits);
+        } else if ((left - (size_t)treelet_outputs(m)) % TREELET_GROUP == 0) {
+            end -= bits;
+            word = treelet_read(end, bits) << (32u - 8u * bits);
+        }
+        treelet_add(scores + --left, (uint32_t)treelet_field(word, 32, bits) * margin);
+        word <<= bits;
+    } while (left > 0);
 }
 
 /* Sets `scores`, which are 0, by the sloped leaf with this number. It is a function of its own, so
  * that other models do not pay for its stack. */
 TREELET_OUTLINE void treelet_add_sloped(const treelet_model *m, const void *row, uint32_t leaf, int32_t *scores) {
-    int32_t terms[TREELET_TERM_ROOM], *score, *end;
-    size_t size = (size_t)(treelet_stump_bits(m) / 8u), stumps = (size_t)TREELET_GET(m, stumps);
-    const uint8_t *record = treelet_read_terms(m, row, terms) + (size_t)leaf * stumps * size;
+    int32_t terms[TREELET_TERM_ROOM];
+    size_t left = (size_t)TREELET_GET(m, stumps);
+    const uint8_t *record = treelet_stump(m, (size_t)leaf * left);
+    treelet_read_terms(m, row, terms);
     if (TREELET_GET(m, classes) == 2) scores++;
-    end = scores + treelet_outputs(m);
-    for (; stumps > 0; stumps--, record += size) {
-        treelet_packed packed = {record, 0, 0};
-        int32_t margin = treelet_stump_margin(m, &packed, terms);
-        if (margin <= 0) continue;
-        margin >>= TREELET_GET(m, margin_shift);
-        score = scores;
-        do treelet_add(score, treelet_unpack(&packed, (unsigned)TREELET_GET(m, score_bits)) * (uint32_t)margin);
-        while (++score != end);
-    }
-    for (score = scores; TREELET_GET(m, score_shift) && score != end; score++) *score = treelet_shift_down(*score, (unsigned)TREELET_GET(m, score_shift));
+    do {
+        int32_t margin = treelet_stump_margin(m, record, terms);
+        record += (size_t)(treelet_stump_bits(m) / 8u);
+        if (margin > 0) treelet_add_stump(m, record, (uint32_t)margin >> TREELET_GET(m, margin_shift), scores);
+    } while (--left > 0);
+    for (; TREELET_GET(m, score_shift) && left < treelet_outputs(m); left++) scores[left] = treelet_shift_down(scores[left], (unsigned)TREELET_GET(m, score_shift));
 }
 
 #endif

@@ -178,7 +178,7 @@ static inline void treelet_sum_scores(const treelet_model *m, const void *row, i
     treelet_clear(scores, (size_t)TREELET_GET(m, classes));
 #if TREELET_SLOPED
     if (TREELET_IS_CONSTANT || m->slopes) {
-        int is_routed = !TREELET_IS_CONSTANT || (TREELET_GET(m, slope_flags) & TREELET_ROUTED);
+        int is_routed = !TREELET_IS_CONSTANT || TREELET_GET(m, sloped_leaves) > 1;
         treelet_add_sloped(m, row, is_routed ? TREELET_WALK(m, node, row) : 0u, scores);
         margin = UINT32_MAX;
         is_sloped = 1;

@@ -134,7 +134,9 @@ fn edge_rows<I: Value>(model: &Model) -> Vec<Vec<I>> {
             rows.extend(I::SPECIAL.iter().map(|&value| with(attempt, value)));
         }
         for step in model.path(&row).unwrap().filter(|step| seen.insert(step.node)) {
-            let (input, edges) = match trees.split(&trees.node(step.node).unwrap()) {
+            // The stumps of sloped leaves are no nodes.
+            let Some(node) = trees.node(step.node) else { continue };
+            let (input, edges) = match trees.split(&node) {
                 Split::Number { input, threshold } => (
                     input as usize,
                     [-1, 0, 1].map(|by| I::of_key(i64::from(threshold) + by)).to_vec(),
@@ -205,6 +207,36 @@ pub fn case_of(name: &str, bytes: Vec<u8>) -> Case {
     }
 }
 
+/// Whole numbers round a centre for each class.
+pub fn dense(inputs: usize, classes: usize) -> String {
+    let mut random = Random::new(3);
+    let centres: Vec<f64> = (0..inputs * classes).map(|_| 120.0 + 60.0 * random.signed()).collect();
+    let header: String = (0..inputs).map(|input| format!("x{input},")).collect();
+    table(&(header + "y"), 400, |row| {
+        let centre = &centres[row * 7 % classes * inputs..][..inputs];
+        let cells = centre.iter().map(|centre| format!("{:.0},", centre + 50.0 * random.signed()));
+        cells.collect::<String>() + &format!("k{}", row * 7 % classes)
+    })
+}
+
+/// A target with a slope and with steps. One input is skewed, and one lies far from 0.
+pub fn ramp_and_steps(classes: usize) -> String {
+    let mut random = Random::new(4);
+    table("a,far,skewed,comb,y", 700, |_| {
+        let [a, b, c] = [(); 3].map(|()| random.signed());
+        let comb = random.below(12);
+        let level = a + b + c + 0.7 * (comb % 2) as f64;
+        let y = match classes {
+            0 => format!("{level:.3}"),
+            _ => format!(
+                "k{}",
+                ((level / 2.0 + 0.35) * classes as f64).clamp(0.0, classes as f64 - 1.0) as usize
+            ),
+        };
+        format!("{:.0},{:.0},{:.0},{comb},{y}", 100.0 * a, 9e4 + 100.0 * b, 300.0 * (5.0 * c).exp())
+    })
+}
+
 const AWKWARD_NAMES: &str = "2-axis,type,Self,*/,温度,a b,a_b,Result,é??/\\,class";
 
 fn learned() -> Vec<Case> {
@@ -233,6 +265,9 @@ fn learned() -> Vec<Case> {
         12,
         |row| format!("{}{}.5,k{}", "1,".repeat(36), row % 3, row % 3),
     );
+    let curve = table("x,y", 400, |row| {
+        format!("{},{:.4}", row as f64 / 200.0 - 1.0, (row as f64 / 25.0).sin())
+    });
     let tree = "--prune none --max-leaves 24";
     let specimens = [
         ("tree", floats(4), tree),
@@ -273,6 +308,22 @@ fn learned() -> Vec<Case> {
         ("budget_tree", floats(6), "--algorithm cart --budget 300 --strip --features count,colour"),
         ("oblique", floats(4), "--algorithm oblique --max-leaves 12"),
         ("oblique_i16", integers(0), "--algorithm oblique --max-leaves 8 --input i16"),
+        ("sloped", floats(4), "--algorithm sloped --budget 200 --strip"),
+        ("sloped_curve", curve.clone(), "--algorithm sloped --budget 150 --strip"),
+        ("sloped_routed", curve, "--algorithm sloped --budget 500 --strip --max-steps 16"),
+        ("sloped_mixed", ramp_and_steps(0), "--algorithm sloped --budget 250 --strip --input i32"),
+        ("sloped_mixed_classes", ramp_and_steps(3), "--algorithm sloped --budget 350 --strip"),
+        (
+            "sloped_two",
+            integers(2),
+            "--algorithm sloped --budget 150 --strip --input u8 --missing 0,255",
+        ),
+        ("sloped_batches", dense(11, 35), "--algorithm sloped --budget 300 --strip --input i16"),
+        (
+            "sloped_stream",
+            recordings(9, 80, false),
+            "--window 16 --hop 3 --algorithm sloped --budget 150 --strip",
+        ),
         // Each marker is among the special values, and 0 is also the code of a category.
         ("markers", floats(4), "--prune none --max-leaves 24 --missing 0,-1,inf"),
         ("markers_oblique", floats(3), "--algorithm oblique --max-leaves 8 --missing 0,2.5"),
@@ -362,6 +413,18 @@ fn the_zoo_has_every_kind_of_table_and_the_program_agrees_with_infer() {
         tables.iter().any(|trees| trees.scales.len() > 1)
             && tables.iter().any(|trees| trees.header.classes > 128)
     );
+    let sloped: Vec<_> = LEARNED
+        .iter()
+        .map(Case::model)
+        .filter_map(|it| Some((it.tables().slope_header()?, it)))
+        .collect();
+    assert_eq!(sloped.iter().fold(0, |flags, (header, _)| flags | header.flags), 7, "{sloped:?}");
+    assert!(sloped.iter().any(|(header, _)| header.leaves > 1));
+    assert!(sloped.iter().any(|(header, _)| header.weight_bits <= 4 && header.terms > 8));
+    for classifies in [false, true] {
+        let is_mixed = |model: &Model| model.trees() > 1 && model.classifies() == classifies;
+        assert!(sloped.iter().any(|(header, model)| is_mixed(model) && header.score_shift > 0));
+    }
     let statistics: std::collections::BTreeSet<_> = LEARNED
         .iter()
         .flat_map(|case| {

@@ -5,6 +5,12 @@ use crate::wire::numbers::read;
 use crate::wire::{Root, Tables};
 
 impl<'a> Tables<'a> {
+    /// The number of nodes.
+    #[inline(always)]
+    pub fn nodes(&self) -> u32 {
+        self.nodes.len().checked_div(self.node_size()).unwrap_or(0) as u32
+    }
+
     /// The branches that `row` takes, tree after tree.
     #[inline(always)]
     pub fn path<I: Input>(&self, row: &'a [I]) -> Path<'a, I> {
@@ -46,9 +52,13 @@ impl<I: Input> Iterator for Path<'_, I> {
     fn next(&mut self) -> Option<Step> {
         let trees = &self.trees;
         if let Some(stump) = self.stumps.next() {
-            let nodes = trees.nodes.len().checked_div(trees.node_size())? as u32;
             let right = trees.stump_is_above(self.row, stump as usize);
-            return Some(Step { tree: 0, node: nodes.wrapping_add(stump), input: None, right });
+            return Some(Step {
+                tree: 0,
+                node: trees.nodes().wrapping_add(stump),
+                input: None,
+                right,
+            });
         }
         let at = (self.node as usize).wrapping_mul(trees.node_size());
         if self.tree >= trees.trees || at >= trees.nodes.len() {

@@ -4,72 +4,44 @@
 use super::scores::add;
 use super::{Input, term, zero};
 use crate::wire::numbers::{byte, read};
-use crate::wire::{Bits, MAX_SLOPE_TERMS, SlopeHeader, Tables, TermCursor};
+use crate::wire::{MAX_SLOPE_TERMS, SlopeHeader, Tables, TermCursor};
 
-/// How far a stump's weighted sum is above its threshold, and the rest of its record.
+/// Eight numbers of up to four bits are whole bytes, and are read as one word.
+const GROUP: usize = 8;
+const GROUPED_BITS: u8 = 4;
+
+/// Whether the weights are read in groups. The terms are then padded with zeros to whole groups.
 #[inline(always)]
-fn margin<'a, const CONSTANT: bool>(
-    header: &SlopeHeader,
-    record: &'a [u8],
-    terms: &[i32],
-) -> (i32, Bits<'a>) {
-    let width = header.weight_bits as usize;
-    let mut sum = 0i32;
-    let mut record = record;
-    let mut terms = terms;
-    if CONSTANT && width <= 4 {
-        // Eight weights are whole bytes, and take five instructions each with no loop around them.
-        while let &[a, b, c, d, e, f, g, h, ref later @ ..] = terms {
-            let word = read::<true>(record, 0, width);
-            macro_rules! weigh {
-                ($($place:literal $term:ident)*) => {$(
-                    let weight = (word << (32 - width * $place)) as i32 >> (32 - width);
-                    sum = sum.wrapping_add(weight.wrapping_mul($term));
-                )*};
-            }
-            weigh!(1 a 2 b 3 c 4 d 5 e 6 f 7 g 8 h);
-            terms = later;
-            let Some((_, rest)) = record.split_at_checked(width) else { break };
-            record = rest;
-        }
-    }
-    let mut bits = Bits::new(record);
-    while let &[term, ref later @ ..] = terms {
-        sum = sum.wrapping_add(bits.take(header.weight_bits).wrapping_mul(term));
-        terms = later;
-    }
-    let threshold = bits.take(header.threshold_bits).wrapping_shl(header.threshold_shift as u32);
-    (sum.wrapping_sub(threshold), bits)
+const fn weights_are_grouped(header: &SlopeHeader) -> bool {
+    header.weight_bits <= GROUPED_BITS && header.terms > 2
 }
 
-impl<'a> Tables<'a> {
-    /// Fills `terms` from a row, and gives the records of all the stumps. A missing value is 0.
+impl Tables<'_> {
+    /// Fills the start of `terms` from a row. A missing value is 0.
     #[inline(always)]
     pub fn read_terms<I: Input, const CONSTANT: bool>(
         &self,
         header: &SlopeHeader,
         row: &[I],
         terms: &mut [i32],
-    ) -> &'a [u8] {
-        let mut cursor = TermCursor::START;
+    ) {
+        let mut cursor = self.term_cursor(header);
         let mut place = 0;
-        while place < terms.len() {
-            let (input, table) = cursor.advance::<CONSTANT>(self.slopes, header);
-            let mut term = 0;
+        while place < header.terms as usize && place < terms.len() {
+            let (input, table) = if CONSTANT {
+                cursor.advance::<true>(self.slopes, header)
+            } else {
+                cursor.advance_loaded(self.slopes, header)
+            };
             if (input as usize) < row.len() {
                 let value = row[input as usize];
-                term = if table == 0 {
+                terms[place] = if table == 0 {
                     self.number_term::<I, CONSTANT>(&cursor, value)
                 } else {
                     self.category_term(table, value)
                 };
             }
-            terms[place] = term;
             place += 1;
-        }
-        match self.slopes.split_at_checked(cursor.at) {
-            Some((_, records)) => records,
-            None => &[],
         }
     }
 
@@ -96,21 +68,107 @@ impl<'a> Tables<'a> {
         }
     }
 
-    /// Bytes in a stump's record.
+    /// How far the weighted sum of the stump at this offset is above its threshold.
     #[inline(always)]
-    pub fn stump_size(&self, header: &SlopeHeader) -> usize {
-        (header.stump_bits(self.outputs()) >> 3) as usize
+    pub fn margin<const CONSTANT: bool>(
+        &self,
+        header: &SlopeHeader,
+        record: usize,
+        terms: &[i32],
+    ) -> i32 {
+        let count = header.terms as usize;
+        let width = header.weight_bits as u32;
+        let unused = 32u32.wrapping_sub(width);
+        let threshold =
+            self.packed::<CONSTANT>(record, count as u32 * width, header.threshold_bits);
+        let mut sum = threshold.wrapping_shl(header.threshold_shift as u32).wrapping_neg();
+        let mut place = 0;
+        let mut group = record;
+        while place < count && place < terms.len() {
+            let mut word;
+            let mut end = place + 1;
+            if weights_are_grouped(header) {
+                word = read::<CONSTANT>(self.slopes, group, width as usize);
+                group = group.wrapping_add(width as usize);
+                end = place + GROUP;
+            } else {
+                word = self.packed::<CONSTANT>(record, place as u32 * width, header.weight_bits)
+                    as u32;
+            }
+            if end > terms.len() {
+                break;
+            }
+            macro_rules! weigh {
+                ($($term:expr),*) => {{$(
+                    let weight = (word.wrapping_shl(unused) as i32).wrapping_shr(unused);
+                    sum = sum.wrapping_add(weight.wrapping_mul(terms[$term]));
+                    word = word.wrapping_shr(width);
+                )*}};
+            }
+            if CONSTANT && weights_are_grouped(header) {
+                // With no loop around it, a weight takes five instructions.
+                weigh!(
+                    place,
+                    place + 1,
+                    place + 2,
+                    place + 3,
+                    place + 4,
+                    place + 5,
+                    place + 6,
+                    place + 7
+                );
+                place = end;
+            }
+            while place < end {
+                weigh!(place);
+                place += 1;
+            }
+        }
+        sum
+    }
+
+    /// Adds the scores of the stump whose record ends at this offset, times `margin`. They are read from
+    /// the last one back, since that end lies on a whole byte.
+    #[inline(always)]
+    fn add_scores<const CONSTANT: bool>(
+        &self,
+        header: &SlopeHeader,
+        mut end: usize,
+        margin: i32,
+        scores: &mut [i32],
+        first: u32,
+    ) {
+        let width = header.score_bits as u32;
+        let unused = 32u32.wrapping_sub(width);
+        let is_grouped = header.score_bits <= GROUPED_BITS;
+        let mut word = 0;
+        let mut done = 0;
+        while done < self.outputs() {
+            if !is_grouped {
+                let back = (done + 1) * width;
+                let start = end.wrapping_sub(((back + 7) >> 3) as usize);
+                word = (self.packed::<CONSTANT>(start, back.wrapping_neg() & 7, header.score_bits)
+                    as u32)
+                    .wrapping_shl(unused);
+            } else if done % GROUP as u32 == 0 {
+                end = end.wrapping_sub(width as usize);
+                word = read::<CONSTANT>(self.slopes, end, width as usize)
+                    .wrapping_shl(unused.wrapping_mul(8));
+            }
+            done += 1;
+            let score = (word as i32).wrapping_shr(unused).wrapping_mul(margin);
+            add(scores, self.class_of_turn(self.outputs() - done).wrapping_sub(first), score);
+            word = word.wrapping_shl(width);
+        }
     }
 
     /// Whether a row is above the threshold of the stump with this number, counted over all leaves.
     #[inline(never)]
     pub(super) fn stump_is_above<I: Input>(&self, row: &[I], stump: usize) -> bool {
         let Some(header) = self.slope_header() else { return false };
-        let mut room = [zero::<MAX_SLOPE_TERMS>(); MAX_SLOPE_TERMS];
-        let Some(terms) = room.get_mut(..header.terms as usize) else { return false };
-        let records = self.read_terms::<I, true>(&header, row, terms);
-        let record = records.get(stump.wrapping_mul(self.stump_size(&header))..);
-        margin::<false>(&header, record.unwrap_or_default(), terms).0 > 0
+        let mut terms = [zero::<MAX_SLOPE_TERMS>(); MAX_SLOPE_TERMS];
+        self.read_terms::<I, true>(&header, row, &mut terms);
+        self.margin::<false>(&header, self.stump_offset(&header, stump), &terms) > 0
     }
 
     /// Sets `scores`, which are 0 and are those of the classes from `first` on, by the first tree.
@@ -122,19 +180,18 @@ impl<'a> Tables<'a> {
         first: u32,
     ) {
         let Some(header) = self.slope_header() else { return };
-        let is_routed = !CONSTANT || header.has(SlopeHeader::ROUTED);
+        let is_routed = !CONSTANT || header.leaves > 1;
         let leaf = if is_routed { self.leaf::<I, CONSTANT>(0, row) } else { 0 };
 
         // Generated source keeps only the smallest of these arrays that holds its terms.
-        let count = header.terms as usize;
         let (mut a, mut b, mut c, mut d, mut e, mut f, mut g);
         macro_rules! room {
             ($array:ident, $length:expr) => {{
                 $array = [zero::<$length>(); $length];
-                &mut $array[..if count < $length { count } else { $length }]
+                &mut $array[..]
             }};
         }
-        let terms = match count {
+        let terms = match header.terms {
             ..=2 if CONSTANT => room!(a, 2),
             ..=8 if CONSTANT => room!(b, 8),
             ..=16 if CONSTANT => room!(c, 16),
@@ -143,25 +200,17 @@ impl<'a> Tables<'a> {
             ..=64 if CONSTANT => room!(f, 64),
             _ => room!(g, MAX_SLOPE_TERMS),
         };
-        let records = self.read_terms::<I, CONSTANT>(&header, row, terms);
+        self.read_terms::<I, CONSTANT>(&header, row, terms);
 
-        let size = self.stump_size(&header);
-        let start = (leaf as usize).wrapping_mul(header.stumps()).wrapping_mul(size);
-        let Some((_, mut records)) = records.split_at_checked(start) else { return };
+        let mut record = self.stump_offset(&header, (leaf as usize).wrapping_mul(header.stumps()));
         let mut stumps_left = header.stumps();
         while stumps_left > 0 {
             stumps_left -= 1;
-            let Some((record, later)) = records.split_at_checked(size) else { break };
-            records = later;
-            let (margin, mut bits) = margin::<CONSTANT>(&header, record, terms);
+            let margin = self.margin::<CONSTANT>(&header, record, terms);
+            record = record.wrapping_add(self.stump_size(&header));
             if margin > 0 {
                 let margin = margin.wrapping_shr(header.margin_shift as u32);
-                let mut output = 0;
-                while output < self.outputs() {
-                    let score = bits.take(header.score_bits).wrapping_mul(margin);
-                    add(scores, self.class_of_turn(output).wrapping_sub(first), score);
-                    output += 1;
-                }
+                self.add_scores::<CONSTANT>(&header, record, margin, scores, first);
             }
         }
         let mut place = 0;

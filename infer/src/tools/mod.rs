@@ -10,8 +10,8 @@ mod nodes;
 pub use self::file::{File, Header, Node, Section, Trees};
 pub use self::nodes::{Child, Split, Terms};
 pub use crate::wire::{
-    Bits, Layout, Leaves, Link, MAGIC, MAX_CLASSES, MAX_SLOPE_TERMS, MAX_TERMS, Root, Run,
-    SlopeHeader, Tables, TermCursor, VERSION, Window, checksum,
+    Layout, Leaves, Link, MAGIC, MAX_CLASSES, MAX_SLOPE_TERMS, MAX_TERMS, Root, Run, SlopeHeader,
+    Tables, TermCursor, VERSION, Window, checksum,
 };
 
 /// The arithmetic that makes an input a term of sloped leaves.

@@ -28,7 +28,7 @@ pub use records::Root;
 pub(crate) use records::SUM_THRESHOLD;
 #[cfg(feature = "tools")]
 pub use slopes::Run;
-pub use slopes::{Bits, MAX_SLOPE_TERMS, SlopeHeader, TermCursor};
+pub use slopes::{MAX_SLOPE_TERMS, SlopeHeader, TermCursor};
 pub use tables::Tables;
 pub(crate) use tables::bytes_are_valid;
 

@@ -1,8 +1,8 @@
 //! The section that holds the first tree's leaves, where those are sloped.
 //!
 //! ```text
-//! header  runs of terms  leaf 0: stump, stump, ..  leaf 1: stump, stump, ..
-//!                                `-- a weight for each term, a threshold, a score for each output
+//! header  leaf 0: stump, stump, ..  leaf 1: stump, stump, ..  runs of terms
+//!                 `-- a weight for each term, a threshold, a score for each output
 //! ```
 //!
 //! `docs/format.md` describes every bit. `numbers` explains `CONSTANT`.
@@ -12,7 +12,10 @@ use super::{Link, Tables};
 
 /// The most terms that sloped leaves may have. Predicting takes four bytes of stack for each.
 pub const MAX_SLOPE_TERMS: usize = 128;
-const HEADER_SIZE: usize = 10;
+/// The header's bytes, which the stumps follow.
+const SLOPE_HEADER_SIZE: usize = 11;
+/// The runs take at least this many bytes, so that a group of weights may be read past the last stump.
+const LEAST_RUNS: u32 = 3;
 /// Stands for the offset until a run has given one. No run can give this one.
 const NO_SCALE: i32 = 1 << 16;
 
@@ -36,6 +39,8 @@ pub struct SlopeHeader {
     pub flags: u8,
     /// The number of terms.
     pub terms: u8,
+    /// The number of leaves.
+    pub leaves: u8,
     /// Stumps in each leaf, as a little-endian number.
     pub stumps: [u8; 2],
 }
@@ -47,8 +52,6 @@ impl SlopeHeader {
     pub const LOGARITHMS: u8 = 2;
     /// The flag for terms that are categories.
     pub const CATEGORIES: u8 = 4;
-    /// The flag for more than one leaf.
-    pub const ROUTED: u8 = 8;
 
     /// Whether this flag is set.
     #[inline(always)]
@@ -86,7 +89,7 @@ pub enum Run {
 /// A place among the terms, and how the term there reads its input.
 #[derive(Clone, Copy, Debug)]
 pub struct TermCursor {
-    /// The offset of the next run. After the last term, that is where the stumps start.
+    /// The offset of the next run.
     pub at: usize,
     next_input: u32,
     left_in_run: u32,
@@ -99,15 +102,28 @@ pub struct TermCursor {
 }
 
 impl TermCursor {
-    /// Before the first term.
-    pub const START: Self = Self {
-        at: HEADER_SIZE,
-        next_input: 0,
-        left_in_run: 0,
-        exponent: 0,
-        is_logarithm: false,
-        offset: NO_SCALE,
-    };
+    /// Before the first term, whose run has this offset.
+    #[inline(always)]
+    pub const fn new(at: usize) -> Self {
+        Self {
+            at,
+            next_input: 0,
+            left_in_run: 0,
+            exponent: 0,
+            is_logarithm: false,
+            offset: NO_SCALE,
+        }
+    }
+
+    /// The same as [`advance`](Self::advance), as one function for the checker and loaded models.
+    #[inline(never)]
+    pub(crate) const fn advance_loaded(
+        &mut self,
+        slopes: &[u8],
+        header: &SlopeHeader,
+    ) -> (u32, usize) {
+        self.advance::<false>(slopes, header)
+    }
 
     /// Moves to the next term, and gives its input. For categories it also gives the offset of their
     /// table, which is a count and then a signed byte for each. Otherwise it gives 0.
@@ -145,45 +161,13 @@ impl TermCursor {
     }
 }
 
-/// Reads the signed numbers in a stump's record, lowest bits first.
-#[derive(Clone, Copy, Debug)]
-pub struct Bits<'a> {
-    rest: &'a [u8],
-    buffer: u32,
-    held: u32,
-}
-
-impl<'a> Bits<'a> {
-    /// From the first bit of these bytes.
-    #[inline(always)]
-    pub const fn new(bytes: &'a [u8]) -> Self {
-        Self { rest: bytes, buffer: 0, held: 0 }
-    }
-
-    /// The next number, of 1 to 16 bits.
-    #[inline(always)]
-    pub const fn take(&mut self, bits: u8) -> i32 {
-        let bits = bits as u32;
-        while self.held < bits {
-            if let [next, rest @ ..] = self.rest {
-                self.buffer |= (*next as u32).wrapping_shl(self.held);
-                self.rest = rest;
-            }
-            self.held += 8;
-        }
-        let unused = 32u32.wrapping_sub(bits);
-        let number = (self.buffer.wrapping_shl(unused) as i32).wrapping_shr(unused);
-        self.buffer = self.buffer.wrapping_shr(bits);
-        self.held -= bits;
-        number
-    }
-}
-
 impl Tables<'_> {
     /// `None` unless the first tree's leaves are sloped.
     #[inline(always)]
     pub const fn slope_header(&self) -> Option<SlopeHeader> {
-        let &[a, b, c, d, e, f, flags, terms, low, high, ..] = self.slopes else { return None };
+        let &[a, b, c, d, e, f, flags, terms, leaves, low, high, ..] = self.slopes else {
+            return None;
+        };
         Some(SlopeHeader {
             weight_bits: a,
             threshold_bits: b,
@@ -193,6 +177,7 @@ impl Tables<'_> {
             score_shift: f,
             flags,
             terms,
+            leaves,
             stumps: [low, high],
         })
     }
@@ -201,6 +186,32 @@ impl Tables<'_> {
     #[inline(always)]
     pub const fn outputs(&self) -> u32 {
         if self.classes > 2 { self.classes } else { 1 }
+    }
+
+    /// Bytes in a stump's record.
+    #[inline(always)]
+    pub const fn stump_size(&self, header: &SlopeHeader) -> usize {
+        (header.stump_bits(self.outputs()) >> 3) as usize
+    }
+
+    /// The offset of the stump with this number, counted over all leaves. The runs follow the last.
+    #[inline(always)]
+    pub const fn stump_offset(&self, header: &SlopeHeader, stump: usize) -> usize {
+        stump.wrapping_mul(self.stump_size(header)).wrapping_add(SLOPE_HEADER_SIZE)
+    }
+
+    /// Before the first term.
+    #[inline(always)]
+    pub const fn term_cursor(&self, header: &SlopeHeader) -> TermCursor {
+        TermCursor::new(self.stump_offset(header, header.leaves as usize * header.stumps()))
+    }
+
+    /// The signed number of 1 to 16 bits that starts so many bits into the record at this offset.
+    #[inline(always)]
+    pub const fn packed<const CONSTANT: bool>(&self, record: usize, start: u32, bits: u8) -> i32 {
+        let word = read::<CONSTANT>(self.slopes, record.wrapping_add((start >> 3) as usize), 3);
+        let unused = 32u32.wrapping_sub(bits as u32);
+        (word.wrapping_shl(unused.wrapping_sub(start & 7)) as i32).wrapping_shr(unused)
     }
 
     /// How many sloped leaves the first tree may lead to; 0 if the section is malformed.
@@ -212,42 +223,35 @@ impl Tables<'_> {
             | header.score_bits.wrapping_sub(1);
         let shifts = header.threshold_shift | header.margin_shift | header.score_shift;
         let bits = header.stump_bits(self.outputs());
-        if (widths | header.flags) >> 4 | shifts >> 5 | header.terms.wrapping_sub(1) >> 7 != 0
-            || bits & 7 != 0
-            || header.stumps() == 0
+        let stumps = header.leaves as u32 * header.stumps() as u32;
+        // With at most 2^16 stumps of under 2^16 bytes, no offset wraps.
+        let too_large = widths as u32 >> 4
+            | shifts as u32 >> 5
+            | header.terms.wrapping_sub(1) as u32 >> 7
+            | bits >> 19
+            | stumps.wrapping_sub(1) >> 16;
+        let runs = stumps.wrapping_mul(bits >> 3).wrapping_add(SLOPE_HEADER_SIZE as u32);
+        if too_large | bits & 7 != 0
+            || runs + LEAST_RUNS > self.slopes.len() as u32
             || self.trees_per_round() > 1
             || !(self.has_link(Link::Softmax) || self.has_link(Link::Linear))
         {
             return 0;
         }
-        let mut cursor = TermCursor::START;
+        let mut cursor = TermCursor::new(runs as usize);
         let mut terms_left = header.terms;
         while terms_left > 0 {
             terms_left -= 1;
-            let (input, table) = cursor.advance::<false>(self.slopes, &header);
-            let needed = match (table, cursor.is_logarithm) {
-                (0, false) => 0,
-                (0, true) => SlopeHeader::LOGARITHMS,
-                _ => SlopeHeader::CATEGORIES,
+            let (input, table) = cursor.advance_loaded(self.slopes, &header);
+            let is_allowed = match table {
+                0 if cursor.is_logarithm => header.has(SlopeHeader::LOGARITHMS),
+                0 => cursor.offset != NO_SCALE,
+                _ => header.has(SlopeHeader::CATEGORIES),
             };
-            if input >= self.inputs
-                || needed & !header.flags != 0
-                || table == 0 && cursor.offset == NO_SCALE
-            {
+            if input >= self.inputs || !is_allowed {
                 return 0;
             }
         }
-        // This cannot wrap: both factors are below 2^16, or the first is refused here.
-        if bits >> 19 != 0 || cursor.at > self.slopes.len() {
-            return 0;
-        }
-        let leaf_size = (bits >> 3) * header.stumps() as u32;
-        let mut left = (self.slopes.len() - cursor.at) as u32;
-        let mut leaves = 0;
-        while left >= leaf_size {
-            left -= leaf_size;
-            leaves += 1;
-        }
-        if left == 0 && (leaves > 1) == header.has(SlopeHeader::ROUTED) { leaves } else { 0 }
+        if cursor.at == self.slopes.len() { header.leaves as u32 } else { 0 }
     }
 }

@@ -1,6 +1,6 @@
 //! Writes the section of sloped leaves, and reads it back.
 
-use infer::tools::{Bits, Run, SlopeHeader, Tables, TermCursor};
+use infer::tools::{Run, SlopeHeader, Tables, TermCursor};
 
 use super::{encoded, put};
 use crate::model::slopes::{Reading, Scale, Slopes, Stump, Term, Widths};
@@ -17,7 +17,6 @@ fn header(slopes: &Slopes) -> SlopeHeader {
         }
         Reading::Categories(_) => SlopeHeader::CATEGORIES,
     };
-    let routed = flag(SlopeHeader::ROUTED, slopes.leaves.len() > 1);
     SlopeHeader {
         weight_bits: slopes.widths.weight,
         threshold_bits: slopes.widths.threshold,
@@ -25,8 +24,9 @@ fn header(slopes: &Slopes) -> SlopeHeader {
         threshold_shift: slopes.threshold_shift,
         margin_shift: slopes.margin_shift,
         score_shift: slopes.score_shift,
-        flags: slopes.terms.iter().map(of_term).fold(routed, |flags, flag| flags | flag),
+        flags: slopes.terms.iter().map(of_term).fold(0, |flags, flag| flags | flag),
         terms: slopes.terms.len() as u8,
+        leaves: slopes.leaves.len() as u8,
         stumps: (slopes.stumps() as u16).to_le_bytes(),
     }
 }
@@ -34,10 +34,10 @@ fn header(slopes: &Slopes) -> SlopeHeader {
 pub(super) fn write(slopes: &Slopes) -> Vec<u8> {
     let header = header(slopes);
     let mut bytes = encoded(&header);
-    write_terms(&slopes.terms, 1 + u8::from(header.has(SlopeHeader::WIDE_OFFSETS)), &mut bytes);
     for stump in slopes.leaves.iter().flatten() {
         write_stump(stump, slopes.widths, &mut bytes);
     }
+    write_terms(&slopes.terms, 1 + u8::from(header.has(SlopeHeader::WIDE_OFFSETS)), &mut bytes);
     bytes
 }
 
@@ -93,7 +93,7 @@ fn write_stump(stump: &Stump, widths: Widths, bytes: &mut Vec<u8>) {
 /// From a checked model's `section`, if it has one.
 pub(super) fn read(tables: &Tables, section: &[u8]) -> Option<Slopes> {
     let header = tables.slope_header()?;
-    let mut cursor = TermCursor::START;
+    let mut cursor = tables.term_cursor(&header);
     let term = |_| {
         let (input, table) = cursor.advance::<false>(section, &header);
         let TermCursor { exponent, is_logarithm, offset, .. } = cursor;
@@ -111,19 +111,24 @@ pub(super) fn read(tables: &Tables, section: &[u8]) -> Option<Slopes> {
         threshold: header.threshold_bits,
         score: header.score_bits,
     };
-    let stump = |record: &[u8]| {
-        let mut bits = Bits::new(record);
+    let stump = |number: usize| {
+        let record = tables.stump_offset(&header, number);
+        let mut start = 0;
+        let mut take = |bits: u8| {
+            start += u32::from(bits);
+            tables.packed::<true>(record, start - u32::from(bits), bits) as i16
+        };
         Stump {
-            weights: (0..header.terms).map(|_| bits.take(widths.weight) as i16).collect(),
-            threshold: bits.take(widths.threshold) as i16,
-            scores: (0..tables.outputs()).map(|_| bits.take(widths.score) as i16).collect(),
+            weights: (0..header.terms).map(|_| take(widths.weight)).collect(),
+            threshold: take(widths.threshold),
+            scores: (0..tables.outputs()).map(|_| take(widths.score)).collect(),
         }
     };
-    let size = tables.stump_size(&header);
-    let leaves = section[cursor.at..].chunks(size * header.stumps());
+    let leaf =
+        |leaf: usize| (leaf * header.stumps()..(leaf + 1) * header.stumps()).map(stump).collect();
     Some(Slopes {
         terms,
-        leaves: leaves.map(|leaf| leaf.chunks(size).map(stump).collect()).collect(),
+        leaves: (0..header.leaves.into()).map(leaf).collect(),
         widths,
         threshold_shift: header.threshold_shift,
         margin_shift: header.margin_shift,

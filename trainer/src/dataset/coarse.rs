@@ -37,6 +37,15 @@ impl Dataset {
         Self::new(schema, features.iter().map(column).collect(), self.target.select(rows()))
     }
 
+    /// Copies of some rows, each with another key in one column, as independent rows.
+    pub(crate) fn with_keys(&self, column: usize, changes: &[(u32, i32)]) -> Self {
+        let rows = || changes.iter().map(|&(row, _)| row as usize);
+        let copied = |keys: &Vec<i32>| rows().map(|row| keys[row]).collect();
+        let mut columns: Vec<Vec<i32>> = self.columns.iter().map(copied).collect();
+        columns[column] = changes.iter().map(|&(_, key)| key).collect();
+        Self::new(self.schema.clone(), columns, self.target.select(rows()))
+    }
+
     /// A copy in which every numeric column has become categories, as ID3 needs.
     pub(crate) fn all_categorical(&self) -> Result<Self> {
         let mut data = self.clone();

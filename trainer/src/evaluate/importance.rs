@@ -10,7 +10,8 @@ use crate::model::tree::Node;
 /// Rows times trees that are looked at; beyond it, rows are taken at even steps.
 const WORK: usize = 80_000;
 
-/// An input's share of the impurity that the model's splits remove.
+/// An input's share of the impurity that the model's splits remove. In a model with sloped leaves, its
+/// share of the change in the answers when each input is taken from another row.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Importance {
     /// The input.
@@ -62,9 +63,12 @@ impl Runner<'_> {
         node_rows
     }
 
-    /// The inputs that matter, the most important first. A sum's terms share its gain evenly.
-    pub fn importance(&self) -> Vec<Importance> {
+    /// How much each input matters. A sum's terms share its gain evenly.
+    pub(crate) fn gains(&self) -> Vec<f64> {
         let program = &self.compiled.program;
+        if program.slopes.is_some() {
+            return self.sensitivities();
+        }
         let step = (self.data.rows() * (program.trees.len() + 4))
             .div_ceil(WORK)
             .clamp(1, self.data.rows().div_ceil(50));
@@ -84,11 +88,17 @@ impl Runner<'_> {
                 }
             }
         }
+        gains
+    }
+
+    /// The inputs that matter, the most important first.
+    pub fn importance(&self) -> Vec<Importance> {
+        let gains = self.gains();
         let total: f64 = gains.iter().sum();
         let useful = gains.iter().enumerate().filter(|(_, gain)| **gain > 0.0);
         let mut inputs: Vec<Importance> = useful
             .map(|(input, gain)| Importance {
-                name: program.schema.input_name(input),
+                name: self.compiled.schema().input_name(input),
                 share: gain / total,
             })
             .collect();

@@ -4,6 +4,7 @@ mod importance;
 mod interval;
 mod leaks;
 mod profile;
+mod response;
 mod runner;
 mod scores;
 
@@ -11,6 +12,7 @@ pub use importance::Importance;
 pub(crate) use importance::NodeRows;
 pub use leaks::LeakyInput;
 pub use profile::{ColumnProfile, Correlation, Leak, Profile};
+pub(crate) use response::Curve;
 pub use runner::Runner;
 pub use scores::{ClassScore, Confusion, Detail, Evaluation};
 pub(crate) use scores::{Outcome, score};

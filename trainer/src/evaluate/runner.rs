@@ -39,7 +39,7 @@ impl Compiled {
 /// A model together with rows to run it on.
 pub struct Runner<'a> {
     pub(crate) compiled: &'a Compiled,
-    trees: Tables<'a>,
+    pub(super) trees: Tables<'a>,
     pub(crate) data: &'a Dataset,
     /// For each of the trees' inputs, its column in the data.
     pub(super) columns: Vec<usize>,
@@ -131,11 +131,38 @@ impl Runner<'_> {
 
     /// Each class's probability for a row, if the model has them.
     pub fn probabilities(&self, row: usize) -> Option<Vec<f32>> {
-        self.trees.has_probabilities().then(|| {
-            let mut out = vec![0.0; self.compiled.schema().classes().len()];
-            with_row!(self, row, |values| self.trees.probabilities::<_, false>(&values, &mut out));
-            out
-        })
+        self.trees.has_probabilities().then(|| self.outputs(row))
+    }
+
+    /// A row's value, or what its scores give as probabilities.
+    pub(crate) fn outputs(&self, row: usize) -> Vec<f32> {
+        let mut out = vec![0.0; self.compiled.schema().scores()];
+        with_row!(self, row, |values| match self.compiled.schema().task() {
+            Task::Classify => self.trees.probabilities::<_, false>(&values, &mut out),
+            Task::Regress => {
+                let (_, score) = self.trees.winner::<_, 1, false>(&values);
+                out[0] = self.trees.value_of::<false>(score);
+            }
+        });
+        out
+    }
+
+    /// A row as the sloped leaves read it. Empty if there are none.
+    pub(crate) fn terms(&self, row: usize) -> Vec<i32> {
+        let Some(header) = self.trees.slope_header() else { return Vec::new() };
+        let mut terms = vec![0; header.terms.into()];
+        with_row!(self, row, |values| self
+            .trees
+            .read_terms::<_, false>(&header, &values, &mut terms));
+        terms
+    }
+
+    /// The sloped stumps that are on for a row, by their numbers over all the leaves.
+    pub(crate) fn stumps_on(&self, row: usize) -> Vec<usize> {
+        let nodes = self.trees.nodes();
+        let stump =
+            |step: Step| Some(step.node.checked_sub(nodes).filter(|_| step.right)? as usize);
+        with_row!(self, row, |values| self.trees.path(&values).filter_map(stump).collect())
     }
 
     /// For each tree, the nodes that a row passes, from the root to its leaf.

@@ -42,7 +42,7 @@ pub(super) fn write(model: &Compiled, inline: bool, prefix: &str) -> Result<Stri
         runtime => runtime.into_iter().map(|text| made_private(text, prefix)).collect::<Vec<_>>(),
         fields => fields.map(|(name, value)| (name, renamed(&value, prefix))).collect::<Vec<_>>(),
         tables,
-        terms => slope_header.map_or(0, |header| header.terms),
+        term_room => slope_header.map_or(0, |header| header.terms.next_multiple_of(8)),
     };
     render(TEMPLATE, model, Syntax::C { prefix }, inline, extra)
 }
@@ -116,7 +116,7 @@ fn fields(file: &File, program: &Program) -> Vec<(&'static str, String)> {
 }
 
 /// The same, for the header of the sloped leaves.
-fn slope_fields(header: SlopeHeader) -> [(&'static str, String); 9] {
+fn slope_fields(header: SlopeHeader) -> [(&'static str, String); 10] {
     let fields = [
         ("weight_bits", header.weight_bits.into()),
         ("threshold_bits", header.threshold_bits.into()),
@@ -126,6 +126,7 @@ fn slope_fields(header: SlopeHeader) -> [(&'static str, String); 9] {
         ("score_shift", header.score_shift.into()),
         ("slope_flags", header.flags.into()),
         ("terms", header.terms.into()),
+        ("sloped_leaves", header.leaves.into()),
         ("stumps", header.stumps()),
     ];
     fields.map(|(name, number)| (name, format!("{number}u")))

@@ -6,6 +6,7 @@
 
 mod parts;
 mod prices;
+mod sloped;
 
 use serde::Serialize;
 

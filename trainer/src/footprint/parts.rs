@@ -4,6 +4,7 @@ use infer::tools::{Layout, Leaves, Link, Trees};
 use infer::window::{Feature, Statistic};
 use infer::{CLASSES_PER_PASS, InputType};
 
+use super::sloped;
 use crate::compile::{Compiled, Leaf, Program};
 use crate::model::tree::{Split, Test, Tree};
 use crate::model::{Schema, Windowing};
@@ -37,6 +38,10 @@ impl Parts {
             work: trees.work(),
             sample_bytes: schema.sample_bytes(),
         };
+        if let Some(slopes) = &model.program.slopes {
+            parts.code.extend(sloped::code(&model.program, slopes));
+            parts.work.extend(sloped::work(&model.program, slopes));
+        }
         if let Some(window) = &schema.window {
             parts.code.extend(window_code(schema, window));
             parts.work.extend(window_work(schema, window));
@@ -45,11 +50,11 @@ impl Parts {
     }
 }
 
-fn only_if(holds: bool, count: usize) -> usize {
+pub(super) fn only_if(holds: bool, count: usize) -> usize {
     if holds { count } else { 0 }
 }
 
-fn once_each<const N: usize>(parts: [(&'static str, bool); N]) -> Vec<Part> {
+pub(super) fn once_each<const N: usize>(parts: [(&'static str, bool); N]) -> Vec<Part> {
     parts.map(|(name, is_linked)| (name, usize::from(is_linked))).into()
 }
 
@@ -65,7 +70,9 @@ impl Counter<'_> {
 
     fn family(&self) -> &'static str {
         match self.program.schema.window {
+            Some(_) if self.program.slopes.is_some() => "sloped stream",
             Some(_) => "stream",
+            None if self.program.slopes.is_some() => "sloped",
             None if self.program.splits().next().is_none() => "constant",
             None if self.has_one_node() => "stump",
             None if self.tables.header.trees == 1 => "tree",

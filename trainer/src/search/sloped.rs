@@ -1,8 +1,6 @@
 //! How sloped leaves fill a budget. Their size follows from their outline, so that is settled first,
 //! and they are then learned once.
 
-use infer::Prediction;
-
 use super::growers::{Grower, RefitGrower};
 use super::{Budget, SearchSettings};
 use crate::compile::{Compiled, Precision};
@@ -69,7 +67,7 @@ impl SlopedRecipe {
         }
         // With many classes, trees are slow to learn, and only categories give them an edge.
         let may_gain = loss.outputs() <= 5 || (0..inputs).any(|input| data.is_categorical(input));
-        if may_gain && settings.algorithm.is_none() {
+        if may_gain {
             recipes.push(Self { arrangement: Arrangement::Mixed, ..smoothed(0.15) });
         }
         recipes
@@ -84,6 +82,8 @@ pub(super) struct SlopedGrower<'a> {
     recipe: SlopedRecipe,
     effort: Effort,
     learner: Option<SlopeLearner<'a>>,
+    /// The last model, which a larger budget gets too if it allows no more stumps.
+    latest: Option<(Outline, Ensemble)>,
 }
 
 impl<'a> SlopedGrower<'a> {
@@ -95,7 +95,7 @@ impl<'a> SlopedGrower<'a> {
         effort: Effort,
     ) -> Self {
         let learner = SlopeLearner::new(data, rows, settings.class_weight, settings.seed);
-        Self { short, rows, settings, recipe, effort, learner }
+        Self { short, rows, settings, recipe, effort, learner, latest: None }
     }
 }
 
@@ -198,14 +198,8 @@ impl SlopedGrower<'_> {
     fn with_trees(&self, sloped: Ensemble, data: &Dataset, budget: &Budget) -> Option<Ensemble> {
         let compiled = Compiled::of(&sloped, Precision::Compact, true).ok()?;
         let runner = compiled.on(data).ok()?;
-        let predicted = |&row: &u32| match runner.probabilities(row as usize) {
-            Some(probabilities) => probabilities,
-            None => match runner.predict_rows(&[row])[..] {
-                [Prediction::Value(value)] => vec![value],
-                _ => Vec::new(),
-            },
-        };
-        let predictions: Vec<Vec<f32>> = self.rows.iter().map(predicted).collect();
+        let predictions: Vec<Vec<f32>> =
+            self.rows.iter().map(|&row| runner.outputs(row as usize)).collect();
         let SearchSettings { stopping, class_weight, min_leaf, .. } = *self.settings;
         let ridge = match Loss::of(data) {
             Loss::Squared => 2.0,
@@ -224,7 +218,11 @@ impl Grower for SlopedGrower<'_> {
     fn grow_to(&mut self, budget: &Budget) -> Option<Ensemble> {
         let learner = self.learner.as_ref()?;
         let outline = Planner { grower: self, learner, budget: *budget }.outline()?;
-        let sloped = learner.fit(&outline, self.recipe.fit, self.effort);
+        let sloped = match self.latest.take() {
+            Some((latest, model)) if latest == outline => model,
+            Some(_) | None => learner.fit(&outline, self.recipe.fit, self.effort),
+        };
+        self.latest = Some((outline, sloped.clone()));
         match self.recipe.arrangement {
             Arrangement::Alone | Arrangement::Routed => Some(sloped).filter(|it| budget.fits(it)),
             Arrangement::Mixed => {

@@ -1,4 +1,4 @@
-//! Charts of scores and residuals. They hold none of the user's text.
+//! Charts of scores, residuals and fitted curves.
 
 use std::ops::Range;
 
@@ -6,12 +6,15 @@ use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
 use super::Picture;
-use crate::evaluate::Outcome;
+use super::picture::Panel;
+use crate::evaluate::{Curve, Outcome};
 use crate::model::Task;
 use crate::pipeline::FrontierPoint;
 use crate::support::error::{Result, error};
 use crate::support::text::{grouped, rounded};
 
+const SIZE: (u32, u32) = (720, 400);
+const ORANGE: RGBColor = RGBColor(213, 94, 0);
 const BLUE: RGBColor = RGBColor(0, 114, 178);
 const INK: RGBColor = RGBColor(31, 41, 51);
 
@@ -37,7 +40,7 @@ fn around(values: impl Iterator<Item = f64>) -> Range<f64> {
 fn chart(x: Axis, y: Axis, draw: impl FnOnce(&mut Plot) -> Drawn) -> Result<String> {
     let mut svg = String::new();
     let attempt = || -> Drawn {
-        let area = SVGBackend::with_string(&mut svg, (720, 400)).into_drawing_area();
+        let area = SVGBackend::with_string(&mut svg, SIZE).into_drawing_area();
         area.fill(&WHITE)?;
         let mut plot = ChartBuilder::on(&area)
             .margin(18)
@@ -145,4 +148,20 @@ pub(super) fn residual_chart(outcomes: &[Outcome]) -> Result<String> {
         plot.draw_series(points().map(|point| Circle::new(point, 2, BLUE.mix(0.45).filled())))?;
         Ok(())
     })
+}
+
+/// A fitted curve over the rows, with these names on its axes.
+pub(super) fn curve_chart(x: &str, y: &str, curve: &Curve) -> Result<Panel> {
+    let points = || curve.fitted.iter().chain(&curve.rows);
+    let spell = |value: &f64| rounded(*value);
+    let x = Axis { name: x, range: around(points().map(|point| point.0)), ticks: 8, spell: &spell };
+    let y = Axis { name: y, range: around(points().map(|point| point.1)), ticks: 8, spell: &spell };
+    let svg = chart(x, y, |plot| {
+        plot.draw_series(
+            curve.rows.iter().map(|&point| Circle::new(point, 3, BLUE.mix(0.3).filled())),
+        )?;
+        plot.draw_series(LineSeries::new(curve.fitted.iter().copied(), ORANGE.stroke_width(2)))?;
+        Ok(())
+    })?;
+    Ok(Panel { svg, width: SIZE.0.into(), height: SIZE.1.into() })
 }

@@ -26,11 +26,11 @@ pub(super) fn in_user_units(scoring: Scoring, score: i32) -> f64 {
     }
 }
 
-fn signed(value: f64) -> String {
+pub(super) fn signed(value: f64) -> String {
     format!("{}{}", if value < 0.0 { "" } else { "+" }, rounded(value))
 }
 
-fn class_name(program: &Program, class: usize) -> String {
+pub(super) fn class_name(program: &Program, class: usize) -> String {
     printable(program.schema.classes().get(class).map_or("", String::as_str))
 }
 

@@ -9,7 +9,10 @@ mod outline;
 mod picture;
 #[cfg(feature = "png")]
 mod png;
+mod pushes;
 mod report;
+mod slope_picture;
+mod slope_words;
 mod tree_layout;
 mod words;
 
@@ -67,13 +70,22 @@ impl Picture {
 }
 
 impl Compiled {
-    /// Draws one of the trees.
+    /// Draws one of the trees. For one with sloped leaves, that includes which inputs push which way.
     pub fn plot(&self, kind: Picture, options: &PlotOptions) -> Result<Vec<u8>> {
         let drawing = drawing::Drawing::of(self, options)?;
         if kind == Picture::Dot {
             Ok(dot::write(&drawing).into_bytes())
         } else {
-            kind.render(picture::draw(&drawing))
+            kind.render(self.svg(&drawing, options)?)
         }
+    }
+
+    fn svg(&self, drawing: &drawing::Drawing, options: &PlotOptions) -> Result<String> {
+        let tree = picture::draw(drawing);
+        let Some(sloped) = pushes::Sloped::of(&self.program).filter(|_| options.tree == 0) else {
+            return Ok(tree.svg);
+        };
+        let runner = options.data.map(|data| self.on(data)).transpose()?;
+        sloped.draw(runner.as_ref(), (sloped.slopes.leaves.len() > 1).then_some(tree))
     }
 }

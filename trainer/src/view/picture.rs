@@ -10,16 +10,16 @@ use super::drawing::{BoxKind, Colour, Drawing, NodeBox};
 use super::tree_layout;
 
 pub(super) const FONTS: &str = "Helvetica, Arial, 'DejaVu Sans', sans-serif";
-const INK: &str = "#1f2933";
-const FAINT: &str = "#52606d";
+pub(super) const INK: &str = "#1f2933";
+pub(super) const FAINT: &str = "#52606d";
 const HIGHLIGHT: &str = "#c81e1e";
-const MARGIN: f64 = 20.0;
+pub(super) const MARGIN: f64 = 20.0;
 const LINE: f64 = 16.0;
 /// The height that branches have to cross from a box to the labels below.
 const DROP: f64 = 34.0;
 
 /// A generous width for text in a wide font such as DejaVu Sans.
-fn text_width(text: &str, size: f64) -> f64 {
+pub(super) fn text_width(text: &str, size: f64) -> f64 {
     let em = |c: char| match c {
         'i' | 'j' | 'l' | 'I' | ' ' | '.' | ',' | ':' | '\'' | '|' => 0.34,
         'f' | 'r' | 't' | '-' | '(' | ')' => 0.43,
@@ -39,7 +39,7 @@ fn tenths(length: f64) -> f64 {
     (length * 10.0).round() / 10.0
 }
 
-fn text(content: &str, x: f64, y: f64, size: f64, fill: &str) -> Text {
+pub(super) fn text(content: &str, x: f64, y: f64, size: f64, fill: &str) -> Text {
     Text::new(content)
         .set("x", tenths(x))
         .set("y", tenths(y))
@@ -47,13 +47,33 @@ fn text(content: &str, x: f64, y: f64, size: f64, fill: &str) -> Text {
         .set("fill", fill)
 }
 
-fn rectangle(x: f64, y: f64, width: f64, height: f64, fill: &str) -> Rectangle {
+pub(super) fn rectangle(x: f64, y: f64, width: f64, height: f64, fill: &str) -> Rectangle {
     Rectangle::new()
         .set("x", tenths(x))
         .set("y", tenths(y))
         .set("width", tenths(width))
         .set("height", tenths(height))
         .set("fill", fill)
+}
+
+/// A whole SVG picture, and its size.
+pub(super) struct Panel {
+    pub svg: String,
+    pub width: f64,
+    pub height: f64,
+}
+
+/// A white page with these contents.
+pub(super) fn page(contents: Group, width: f64, height: f64) -> Panel {
+    let [width, height] = [width, height].map(f64::ceil);
+    let mut page = Document::new()
+        .set("width", width)
+        .set("height", height)
+        .set("viewBox", (0, 0, width, height))
+        .set("font-family", FONTS)
+        .add(rectangle(0.0, 0.0, width, height, "#ffffff"));
+    contents.get_children().into_iter().flatten().for_each(|child| page.append(child.clone()));
+    Panel { svg: page.to_string() + "\n", width, height }
 }
 
 impl NodeBox {
@@ -172,7 +192,7 @@ fn heading(drawing: &Drawing, room: f64) -> (Element, f64, f64) {
     (group.into(), right, if drawing.legend.is_empty() { y - 8.0 } else { y + 16.0 })
 }
 
-pub(super) fn draw(drawing: &Drawing) -> String {
+pub(super) fn draw(drawing: &Drawing) -> Panel {
     let boxes = &drawing.boxes;
     let widths: Vec<f64> = boxes.iter().map(|node| node.width().max(node.label_width())).collect();
     let centres = tree_layout::centres(
@@ -235,18 +255,6 @@ pub(super) fn draw(drawing: &Drawing) -> String {
             branches.append(path.set("stroke", "#aeb8c2"))
         }
     }
-    let width = width.ceil();
-    let height = (bottom + MARGIN).ceil();
-    let page = Document::new()
-        .set("width", width)
-        .set("height", height)
-        .set("viewBox", (0, 0, width, height))
-        .set("font-family", FONTS);
-    page.add(rectangle(0.0, 0.0, width, height, "#ffffff"))
-        .add(heading)
-        .add(branches)
-        .add(highlighted)
-        .add(drawn_boxes)
-        .to_string()
-        + "\n"
+    let contents = Group::new().add(heading).add(branches).add(highlighted).add(drawn_boxes);
+    page(contents, width, bottom + MARGIN)
 }

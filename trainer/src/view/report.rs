@@ -3,7 +3,7 @@
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 
 use super::drawing::{BoxKind, Drawing};
-use super::{PlotOptions, chart, picture};
+use super::{PlotOptions, chart};
 use crate::compile::{Compiled, Form, Shape};
 use crate::dataset::{ColumnPlan, Dataset};
 use crate::evaluate::{Detail, Evaluation, Profile};
@@ -31,8 +31,8 @@ pub fn report(
     let model = &build.model;
     let rows = build.inputs(data)?;
     let depth = legible_depth(model);
-    let tree =
-        Drawing::of(model, &PlotOptions { data: Some(&rows), depth, ..PlotOptions::default() })?;
+    let options = PlotOptions { data: Some(&rows), depth, ..PlotOptions::default() };
+    let tree = model.svg(&Drawing::of(model, &options)?, &options)?;
     let evaluation = build.estimate.as_ref().map(|estimate| &estimate.evaluation);
     let frontier_chart =
         (!frontier.is_empty()).then(|| chart::frontier_svg(frontier, data.task())).transpose()?;
@@ -51,7 +51,7 @@ pub fn report(
         hidden_classes => evaluation.map_or(Vec::new(), |it| it.hidden_classes().into_iter().take(3).collect()),
         method => build.estimate.as_ref().map(|estimate| &estimate.method),
         combination => model.combination(),
-        tree => Value::from_safe_string(picture::draw(&tree)),
+        tree => Value::from_safe_string(tree),
         errors => evaluation.map_or(Ok(context! {}), errors)?,
         sizes => size_chart(build)?.map(Value::from_safe_string),
         frontier_chart => frontier_chart.map(Value::from_safe_string),

@@ -3,7 +3,8 @@
 use super::conditions::PathConditions;
 use super::leaf::{LeafLabel, in_user_units};
 use super::outline::{self, Item};
-use crate::compile::{Compiled, Scoring};
+use super::pushes::Sloped;
+use crate::compile::{Compiled, Leaf, Scoring};
 use crate::evaluate::Runner;
 use crate::model::tree::Node;
 use crate::support::error::Result;
@@ -14,7 +15,8 @@ use crate::support::text::{listed, rounded};
 const INDENTS: usize = 32;
 
 impl Compiled {
-    /// One tree, counted from 0, with a line for each branch.
+    /// One tree, counted from 0, with a line for each branch. For sloped leaves, it goes on to say which
+    /// inputs push which way.
     pub fn tree_text(&self, tree: usize) -> Result<String> {
         let mut entries: Vec<Item> = Vec::new();
         outline::walk(&self.program, tree, usize::MAX, SHOWN_LEAVES, |entry, _| {
@@ -52,12 +54,21 @@ impl Compiled {
             );
             rails.push(if last { "   " } else { "│  " });
         }
+        if let Some(sloped) = self.sloped(tree) {
+            text = if entries.len() > 1 { text + "\n" } else { String::new() } + &sloped.summary();
+        }
         Ok(text)
     }
 
-    /// One rule for each leaf of one tree, counted from 0.
+    fn sloped(&self, tree: usize) -> Option<Sloped<'_>> {
+        Sloped::of(&self.program).filter(|_| tree == 0)
+    }
+
+    /// One rule for each leaf of one tree, counted from 0. A sloped leaf's is followed by one for each
+    /// of its stumps, and the terms that those weigh come first.
     pub fn rules(&self, tree: usize) -> Result<Vec<String>> {
-        let mut rules = Vec::new();
+        let sloped = self.sloped(tree);
+        let mut rules: Vec<String> = sloped.iter().flat_map(Sloped::term_lines).collect();
         outline::walk(&self.program, tree, usize::MAX, SHOWN_LEAVES, |entry, known| {
             if let Node::Leaf(leaf) = &self.program.trees[tree].nodes[entry.node] {
                 let rule = known.spell(self.schema(), &|_| None);
@@ -67,6 +78,9 @@ impl Compiled {
                 } else {
                     format!("always {label}")
                 });
+                if let (Some(sloped), &Leaf::Sloped(leaf)) = (&sloped, leaf) {
+                    rules.extend(sloped.stump_lines(leaf).map(|line| format!("  {line}")));
+                }
             }
         })?;
         Ok(rules)
@@ -81,6 +95,14 @@ impl Compiled {
         );
         let start = if start.is_empty() { "0".to_owned() } else { start };
         let several = program.trees.len() > 1;
+        if program.slopes.is_some() {
+            let others = if several { ", and the other trees add their leaves" } else { "" };
+            let start =
+                if program.bias.is_empty() { String::new() } else { format!(", from {start}") };
+            return Some(format!(
+                "each stump adds its scores times how far its sum is above its threshold{others}{start}"
+            ));
+        }
         match program.scoring {
             Scoring::Vote { .. } => {
                 several.then(|| "the trees' probabilities are averaged".to_owned())
@@ -96,7 +118,8 @@ impl Compiled {
 }
 
 impl Runner<'_> {
-    /// The rule that decided a row. For an ensemble, each tree's rule and vote.
+    /// The rule that decided a row. For an ensemble, each tree's rule and vote. For a sloped leaf, the inputs
+    /// that pushed hardest.
     pub fn explain(&self, row: usize) -> String {
         let program = &self.compiled.program;
         let alone = self.compiled.combination().is_none();
@@ -113,6 +136,10 @@ impl Runner<'_> {
                 }
             }
             let rule = known.spell(&program.schema, &|input| Some(self.is_missing(input, row)));
+            if let Some(sloped) = self.compiled.sloped(index) {
+                let route = if path.len() > 1 { format!("{rule} -> ") } else { String::new() };
+                return route + &sloped.reasons(self, row);
+            }
             if alone { rule } else { format!("tree {}: {rule} -> {vote}", index + 1) }
         };
         self.paths(row).into_iter().enumerate().map(explain).collect::<Vec<_>>().join("; ")

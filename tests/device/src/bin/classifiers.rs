@@ -21,10 +21,10 @@ macro_rules! classifiers {
 
 classifiers!(
     tree, tree_inline, two_classes, many_way, forest, forest_inline, forest_batches, boost, boost_inline, boost_two, budget_boost,
-    oblique, oblique_inline; stream, stream_inline, stream_u8
+    oblique, oblique_inline, sloped, sloped_inline, sloped_mixed_classes, sloped_batches; sloped_stream, stream, stream_inline, stream_u8
 );
 
-models!(regression, regression_inline, boost_values, boost_values_inline, stream_values);
+models!(regression, regression_inline, boost_values, boost_values_inline, sloped_routed, sloped_routed_inline, stream_values);
 
 fn integer_results() {
     macro_rules! call {
@@ -32,7 +32,7 @@ fn integer_results() {
             $(black_box($name::$function(black_box(&Default::default())));)*
         };
     }
-    call!(predict_fixed: regression, regression_inline, boost_values, boost_values_inline);
+    call!(predict_fixed: regression, regression_inline, boost_values, boost_values_inline, sloped_routed, sloped_routed_inline);
     call!(predict_with_confidence: tree, two_classes, forest_inline, forest_batches, boost, boost_inline);
     black_box(
         black_box(&mut stream_values::Stream::new()).push_fixed(black_box(&Default::default())),

@@ -9,8 +9,13 @@ use crate::flags::Target;
 use crate::spelling::with_flags;
 
 pub fn shape(shape: Shape) -> String {
-    let Shape { trees, leaves, depth, .. } = shape;
-    format!("{}, {}, depth {depth}", counted(trees, "tree"), counted(leaves, "leaf"))
+    let Shape { trees, leaves, depth, stumps, .. } = shape;
+    let outline = format!("{}, {}, depth {depth}", counted(trees, "tree"), counted(leaves, "leaf"));
+    match (stumps, leaves) {
+        (0, _) => outline,
+        (_, 1) => format!("1 sloped leaf of {}", counted(stumps, "stump")),
+        _ => format!("{outline}, with {}", counted(stumps, "sloped stump")),
+    }
 }
 
 /// How many classes there are, and the first `most` of them.
@@ -138,6 +143,7 @@ pub fn model_json(model: &Compiled, Target { form, device, inline }: Target) -> 
         "trees": shape.trees,
         "leaves": shape.leaves,
         "depth": shape.depth,
+        "stumps": shape.stumps,
         "max_steps": shape.max_steps,
         "probabilities": model.has_probabilities(),
         "device_bytes": model.size(form),

@@ -8,7 +8,7 @@ use trainer::{Compiled, Dataset, Picture, PlotOptions, Purpose, files};
 use crate::console;
 use crate::flags::Reading;
 
-/// Draw a tree
+/// Draw a tree, or which inputs push sloped leaves which way
 #[derive(clap::Args)]
 #[command(help_template = crate::LAYOUT, before_help = "\
 Examples:
@@ -20,7 +20,7 @@ pub struct Plot {
     /// Where to write: .svg, .png or .dot
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// Add row counts and class bars from this file; may be repeated
+    /// Add row counts, class bars and fitted curves from this file; may be repeated
     #[arg(long, value_name = "FILE")]
     data: Vec<PathBuf>,
     /// Light up the path of this row of the data, counted from 1

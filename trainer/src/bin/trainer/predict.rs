@@ -50,7 +50,8 @@ pub struct Predict {
     /// Add each class's probability
     #[arg(long)]
     proba: bool,
-    /// Add the rule that decided the row; for an ensemble, each tree's rule and vote
+    /// Add the rule that decided the row; for an ensemble, each tree's rule and vote; for sloped
+    /// leaves, the inputs that pushed hardest
     #[arg(long)]
     explain: bool,
     /// Print one JSON object a line

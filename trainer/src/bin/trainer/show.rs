@@ -19,7 +19,7 @@ const MOST_LEAVES: usize = 200;
 pub struct Show {
     /// A .bin file
     model: PathBuf,
-    /// Print one rule for each leaf, and nothing else
+    /// Print one rule for each leaf and sloped stump, and nothing else
     #[arg(long)]
     rules: bool,
     /// Only this tree, counted from 1
@@ -66,6 +66,9 @@ impl Show {
                 (shape.trees > 1).then(|| format!("tree {} of {}\n", tree + 1, shape.trees)),
             );
             console::print(&(std::mem::take(&mut text) + &body))?;
+        }
+        if shape.stumps > 0 && !self.rules {
+            console::remark("--rules lists every stump");
         }
         if self.tree.is_none() && trees.end < shape.trees {
             console::remark("--tree N shows another tree");

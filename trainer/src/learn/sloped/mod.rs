@@ -48,7 +48,7 @@ pub(crate) enum Effort {
 }
 
 /// All that decides a sloped tree's size.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Outline {
     /// How many of the terms are kept, from the most useful on.
     pub terms: usize,
@@ -216,13 +216,16 @@ impl<'a> SlopeLearner<'a> {
 
 /// For one of several `leaves`, which has so many `rows`, and `size` weights and scores.
 fn schedule(fit: Fit, effort: Effort, rows: usize, leaves: usize, size: usize) -> Schedule {
+    let batch = (rows / 16).next_multiple_of(8).clamp(16, 128);
+    // Steps for so many passes over the rows.
+    let passes = |count: usize| (count * rows / batch).min(MOST_STEPS);
     let (steps, noise, decay) = match fit {
-        Fit::Smoothed { noise } => ((rows / 2).clamp(800, MOST_STEPS), noise, 0.015),
-        Fit::Curve => (MOST_STEPS, 0.0, 0.0),
+        Fit::Smoothed { noise } => (passes(64), noise, 0.015),
+        Fit::Curve => (passes(256), 0.0, 0.0),
     };
-    let steps = steps.min(MOST_WORK / (size * leaves)).min(8 * MOST_STEPS / leaves).max(500);
+    let steps = steps.min(MOST_WORK / (size * leaves)).min(8 * MOST_STEPS / leaves).max(200);
     match effort {
-        Effort::Trial => Schedule { steps, noise, decay },
-        Effort::Final => Schedule { steps: 4 * steps, noise, decay },
+        Effort::Trial => Schedule { steps, batch, noise, decay },
+        Effort::Final => Schedule { steps: 4 * steps, batch, noise, decay },
     }
 }

@@ -8,8 +8,6 @@ use super::parameters::{Grid, Parameters, SQUARE_RATE, Update, nearest};
 use crate::learn::loss::Loss;
 use crate::support::random::Random;
 
-/// Rows in one step.
-pub(super) const BATCH: usize = 128;
 /// Adam's rate at the start. It falls in a straight line to 0.
 const RATE: f32 = 0.025;
 /// Steps in which the rate first rises to that.
@@ -46,6 +44,8 @@ impl Examples {
 #[derive(Clone, Copy)]
 pub(super) struct Schedule {
     pub steps: usize,
+    /// Rows in each step.
+    pub batch: usize,
     /// The standard deviation of what is first added to each term.
     pub noise: f32,
     /// Of the weights and the scores, relative to the rate.
@@ -88,6 +88,8 @@ fn predict(loss: Loss, scores: &mut [f32]) {
 
 /// What a batch of rows gives at each layer.
 pub(super) struct Batch {
+    /// Each row's place among the examples.
+    rows: Vec<usize>,
     /// Each row's terms, and then a 1 for the threshold to weigh.
     pub terms: Matrix,
     margins: Matrix,
@@ -146,12 +148,14 @@ impl Network {
 
     pub fn batch(&self) -> Batch {
         let outputs = self.examples.loss.outputs();
-        let mut terms = Matrix::zeros(BATCH, self.examples.terms + 1);
-        (0..BATCH).for_each(|row| terms.row_mut(row)[self.examples.terms] = 1.0);
+        let rows = self.schedule.batch;
+        let mut terms = Matrix::zeros(rows, self.examples.terms + 1);
+        (0..rows).for_each(|row| terms.row_mut(row)[self.examples.terms] = 1.0);
         Batch {
+            rows: vec![0; rows],
             terms,
-            margins: Matrix::zeros(BATCH, self.stumps),
-            outputs: Matrix::zeros(BATCH, outputs),
+            margins: Matrix::zeros(rows, self.stumps),
+            outputs: Matrix::zeros(rows, outputs),
             scores: Matrix::zeros(self.stumps, outputs),
         }
     }
@@ -165,12 +169,12 @@ impl Network {
             let rows = batch.scores.values.chunks_exact_mut(batch.scores.columns);
             rows.zip(scores).for_each(|(row, &score)| row[output] = score);
         }
-        batch.margins.set_product(BATCH, terms + 1, &batch.terms, &self.weights.used);
+        batch.margins.set_product(batch.rows.len(), terms + 1, &batch.terms, &self.weights.used);
         for margin in &mut batch.margins.values {
             *margin = if *margin > 0.0 { *margin } else { 0.0 };
         }
-        batch.outputs.set_product(BATCH, self.stumps, &batch.margins, &batch.scores);
-        for row in 0..BATCH {
+        batch.outputs.set_product(batch.rows.len(), self.stumps, &batch.margins, &batch.scores);
+        for row in 0..batch.rows.len() {
             predict(loss, batch.outputs.row_mut(row));
         }
     }
@@ -192,7 +196,7 @@ impl Network {
 
     #[inline(always)]
     fn take_steps(&mut self, part: Range<f32>, grids: Grids) {
-        let Schedule { steps, noise, decay } = self.schedule;
+        let Schedule { steps, noise, decay, .. } = self.schedule;
         let terms = self.examples.terms;
         let outputs = self.examples.loss.outputs();
         let noises: Vec<f32> = (0..NOISES + terms).map(|_| self.random.normal()).collect();
@@ -201,9 +205,9 @@ impl Network {
         self.round(grids, 0.0);
         for step in (part.start * steps as f32) as usize..(part.end * steps as f32) as usize {
             let done = step as f32 / steps as f32;
-            let rows = self.fill(&mut batch, &noises, noise * (1.0 - NOISE_FALL * done));
+            self.fill(&mut batch, &noises, noise * (1.0 - NOISE_FALL * done));
             self.predict(&mut batch);
-            self.subtract_targets(&mut batch, &rows);
+            self.subtract_targets(&mut batch);
             self.find_gradients(&batch, &mut margin_gradients);
 
             self.unlearned = (self.unlearned * (1.0 - SQUARE_RATE)).max(1e-9);
@@ -224,11 +228,10 @@ impl Network {
         self.scores.round(0..self.examples.loss.outputs(), grids.score, pull);
     }
 
-    /// Puts the next rows into a batch, with noise, and says which they are.
+    /// Puts the next rows into a batch, with noise.
     #[inline(always)]
-    fn fill(&mut self, batch: &mut Batch, noises: &[f32], noise: f32) -> [usize; BATCH] {
-        let mut rows = [0; BATCH];
-        for (place, row) in rows.iter_mut().enumerate() {
+    fn fill(&mut self, batch: &mut Batch, noises: &[f32], noise: f32) {
+        for (place, row) in batch.rows.iter_mut().enumerate() {
             if self.unseen.is_empty() {
                 self.unseen.extend(0..self.examples.len());
             }
@@ -238,20 +241,19 @@ impl Network {
                 *term = value + noise * added;
             }
         }
-        rows
     }
 
     /// For each of the losses, the gradient for a score is the prediction less the target.
     #[inline(always)]
-    fn subtract_targets(&self, batch: &mut Batch, rows: &[usize]) {
-        for (place, &row) in rows.iter().enumerate() {
+    fn subtract_targets(&self, batch: &mut Batch) {
+        for (place, &row) in batch.rows.iter().enumerate() {
             let outputs = batch.outputs.row_mut(place);
             let target = self.examples.targets[row];
             match self.examples.loss {
                 Loss::Squared | Loss::Logistic => outputs[0] -= target,
                 Loss::Softmax { .. } => outputs[target as usize] -= 1.0,
             }
-            let weight = self.examples.weights[row] / BATCH as f32;
+            let weight = self.examples.weights[row] / batch.rows.len() as f32;
             outputs.iter_mut().for_each(|output| *output *= weight);
         }
     }
@@ -260,12 +262,22 @@ impl Network {
     fn find_gradients(&mut self, batch: &Batch, of_margins: &mut Matrix) {
         let terms = self.examples.terms;
         let outputs = self.examples.loss.outputs();
-        self.scores.gradient.set_transposed_product(outputs, BATCH, &batch.outputs, &batch.margins);
-        of_margins.set_product(BATCH, outputs, &batch.outputs, &self.scores.used);
+        self.scores.gradient.set_transposed_product(
+            outputs,
+            batch.rows.len(),
+            &batch.outputs,
+            &batch.margins,
+        );
+        of_margins.set_product(batch.rows.len(), outputs, &batch.outputs, &self.scores.used);
         for (gradient, &margin) in of_margins.values.iter_mut().zip(&batch.margins.values) {
             *gradient = if margin > 0.0 { *gradient } else { 0.0 };
         }
-        self.weights.gradient.set_transposed_product(terms + 1, BATCH, &batch.terms, of_margins);
+        self.weights.gradient.set_transposed_product(
+            terms + 1,
+            batch.rows.len(),
+            &batch.terms,
+            of_margins,
+        );
     }
 
     /// A stump's weights as they are used, and then its threshold, negated.

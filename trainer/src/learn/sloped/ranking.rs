@@ -1,25 +1,28 @@
 //! Ranks terms by how much a small, quickly learned network relies on them.
 
-use super::network::{BATCH, Examples, Grids, Network, Schedule};
+use super::network::{Examples, Grids, Network, Schedule};
 use crate::support::random::Random;
 
-const SCHEDULE: Schedule = Schedule { steps: 500, noise: 0.3, decay: 0.1 };
+const BATCH: usize = 64;
+const SCHEDULE: Schedule = Schedule { steps: 500, batch: BATCH, noise: 0.3, decay: 0.1 };
 const STUMPS: usize = 32;
 /// Batches of rows on which each term is tried.
-const BATCHES: usize = 4;
+const BATCHES: usize = 8;
 
 /// For each term, how far the predictions move when it takes another row's value.
 pub(super) fn reliance(examples: Examples, seed: u64) -> Vec<f64> {
     let terms = examples.terms;
     let outputs = examples.loss.outputs();
-    let mut network = Network::new(examples, STUMPS, SCHEDULE, Random::new(seed, 20));
+    let schedule = Schedule { steps: SCHEDULE.steps.min(100 + examples.len() / 2), ..SCHEDULE };
+    let batches = BATCHES.min(examples.len().div_ceil(BATCH));
+    let mut network = Network::new(examples, STUMPS, schedule, Random::new(seed, 20));
     network.train(0.0..1.0, Grids::default());
 
     let examples = &network.examples;
     let mut random = Random::new(seed, 21);
     let mut batch = network.batch();
     let mut squares = vec![0.0; terms];
-    for _ in 0..BATCHES {
+    for _ in 0..batches {
         let rows = [(); BATCH].map(|()| examples.row(random.below(examples.len())));
         for (place, row) in rows.iter().enumerate() {
             batch.terms.row_mut(place)[..terms].copy_from_slice(row);
