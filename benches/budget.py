@@ -1,156 +1,172 @@
-"""Test score within a byte budget: `trainer build --budget` against a grid of peers' models.
+"""Test score within a byte budget: `trainer build --budget` against the peers in budget_peers.py.
 
 Usage: python benches/budget.py [PLOT.svg]
 
-Rows with `i % 5 == 0` are the test rows. The peers' model is chosen on those with `i % 5 == 1`,
-and gets the better of its fits with and without them. It is costed as emlearn stores it: 8 bytes
-a split, 4 a root, equal leaves once, and no header. Ours is a whole stripped file.
+Rows with `i % 5 == 0` are the test rows. Ours is a whole stripped file.
 """
 
-import functools
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import lightgbm
 import matplotlib.pyplot as plt
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.metrics import accuracy_score, r2_score
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+import pandas as pd
+from board import M0
+from budget_peers import BUDGETS, TIMED_ROWS, Result, best_networks, best_trees
 from common import heading, row, trainer
-from tables import Rows, Table, load
+from programs import Build
+from tables import Table, load
 
 SETS = ["adult", "letter", "magic04", "optdigits", "pendigits", "spambase"]
-BUDGETS = [512, 2048, 8192, 32768]
-LEAVES = [2, 3, 4, 6, 8, 12, 16, 24, 32, 44, 56, 62, 96, 128, 180, 240, 360, 500, 720, 1000, 2000]
+#: Tables of a few thousand rows or fewer, and regression, each with one budget.
+SMALL = {
+    "car": 512,
+    "credit-g": 512,
+    "titanic": 512,
+    "wdbc": 512,
+    "abalone": 2048,
+    "winequality-white": 2048,
+}
 
 
 @dataclass
-class Candidate:
-    peer: str
-    size: int
-    predict: Callable[[NDArray[Any]], Any]
+class Cell:
+    ours: Result
+    seconds: float
+    trees: Result
+    #: The best score of the tree peers if they are costed in our encoding.
+    encoded: float | None
+    network: Result
+
+    def ratio(self, *scores: float | None) -> float:
+        """Our error over the least of those of some peers."""
+        return (100 - self.ours.score) / (100 - max(filter(None, scores)))
+
+    def over_better_peer(self) -> float:
+        return self.ratio(self.trees.score, self.network.score)
 
 
-def sklearn_size(trees: list[Any], regress: bool) -> int:
-    leaves: set[float] = set()
-    for tree in trees:
-        values = tree.tree_.value[tree.tree_.children_left < 0, 0]
-        leaves.update(values[:, 0] if regress else values.argmax(axis=1))
-    splits = sum(int(tree.get_n_leaves()) - 1 for tree in trees)
-    return 8 * splits + 4 * len(trees) + len(leaves) * (4 if regress else 1)
-
-
-def boosted(x: NDArray[Any], y: NDArray[Any], regress: bool) -> Iterator[Candidate]:
-    turns = 1 if regress or len(set(y)) == 2 else len(set(y))
-    for leaves in [2, 3, 4, 8, 16, 32]:
-        for rate in [0.05, 0.1, 0.2, 0.4, 0.7, 1.0]:
-            per_round = turns * (8 * (leaves - 1) + 4 + 4 * leaves)
-            most = min(BUDGETS[-1] // per_round, 1000)
-            kind = lightgbm.LGBMRegressor if regress else lightgbm.LGBMClassifier
-            model = kind(n_estimators=most, num_leaves=leaves, learning_rate=rate, verbose=-1)
-            model.fit(x, y)
-            for budget in [b * share // 4 for b in BUDGETS for share in (2, 3, 4)]:
-                rounds = max(min(budget // per_round, most), 1)
-                predict = functools.partial(model.predict, num_iteration=rounds)
-                yield Candidate("LightGBM", rounds * per_round, predict)
-
-
-def grid(table: Table, rows: Rows) -> Iterator[Candidate]:
-    """The same settings in the same order, whatever the rows."""
-    x, y, regress = table.one_hot()[rows], table.answers()[rows], table.regress
-    for leaves in LEAVES:
-        for criterion in ["squared_error"] if regress else ["gini", "entropy"]:
-            kind = DecisionTreeRegressor if regress else DecisionTreeClassifier
-            tree = kind(max_leaf_nodes=leaves, criterion=criterion, random_state=0).fit(x, y)
-            yield Candidate("scikit-learn tree", sklearn_size([tree], regress), tree.predict)
-    for trees in [3, 5, 8, 15, 30]:
-        for leaves in [8, 16, 30, 48, 80, 128, 200, 330, 500, 800]:
-            if trees * leaves * 8 <= BUDGETS[-1]:
-                kind = RandomForestRegressor if regress else RandomForestClassifier
-                model = kind(trees, max_leaf_nodes=leaves, random_state=0, n_jobs=-1).fit(x, y)
-                size = sklearn_size(model.estimators_, regress)
-                yield Candidate("scikit-learn forest", size, model.predict)
-    yield from boosted(x, y, regress)
-
-
-def best_peers(table: Table, budgets: list[int]) -> list[tuple[float, str]]:
-    part, x, y = np.arange(len(table.target)) % 5, table.one_hot(), table.answers()
-
-    def score(candidate: Candidate, tested: int) -> float:
-        metric = r2_score if table.regress else accuracy_score
-        return float(100 * metric(y[part == tested], candidate.predict(x[part == tested])))
-
-    results = []
-    pairs = zip(
-        grid(table, np.flatnonzero(part > 1)), grid(table, np.flatnonzero(part > 0)), strict=True
-    )
-    for without, with_all in pairs:
-        tests = [(fit.size, score(fit, 0)) for fit in (without, with_all)]
-        results.append((score(without, 1), tests, without.peer))
-    best = []
-    for budget in budgets:
-        _, tests, peer = max((r for r in results if r[1][0][0] <= budget), key=lambda r: r[0])
-        best.append((max(test for size, test in tests if size <= budget), peer))
-    return best
-
-
-def ours(table: Table, budget: int) -> tuple[float, str, int, float]:
-    """The test score, the algorithm, the file's size and the seconds taken."""
+def build(table: Table, budget: int, folder: Path, *flags: str) -> dict[str, Any]:
+    """Writes `model.bin` into the folder, and gives its report with the `seconds` taken."""
     part = np.arange(len(table.target)) % 5
+    train = table.write(np.flatnonzero(part > 0), folder / "train.csv")
+    test = table.write(np.flatnonzero(part == 0), folder / "test.csv")
+    model, start = folder / "model.bin", time.perf_counter()
+    limit = ["--budget", budget, "--strip"]
+    report = trainer("build", train, "--test", test, *limit, "-o", model, *table.flags(), *flags)
+    assert model.stat().st_size <= budget
+    return report | {"seconds": time.perf_counter() - start}
+
+
+def ours(table: Table, budget: int) -> tuple[Result, float]:
+    """Also gives the seconds taken."""
     with tempfile.TemporaryDirectory() as folder:
-        train = table.write(np.flatnonzero(part > 0), Path(folder, "train.csv"))
-        test = table.write(np.flatnonzero(part == 0), Path(folder, "test.csv"))
-        model, start = Path(folder, "model.bin"), time.perf_counter()
-        flags = ["--budget", budget, "--strip", "-o", model, *table.flags()]
-        report = trainer("build", train, "--test", test, *flags)
-        seconds = time.perf_counter() - start
-        return 100 * report["score"], report["algorithm"], model.stat().st_size, seconds
+        report, model = build(table, budget, Path(folder)), Path(folder, "model.bin")
+        rows = table.coded(report["categories"])[::5][:TIMED_ROWS]
+        cost = Build("C", "table", "s").measure(M0, model, np.ascontiguousarray(rows))
+    name = "sloped and trees" if report["stumps"] and report["trees"] > 1 else report["algorithm"]
+    return Result(name, 100 * report["score"], cost.instructions), report["seconds"]
 
 
-def measure(name: str, budgets: list[int]) -> list[tuple[float, float]]:
-    table, scores = load(name), []
-    for budget, (theirs, peer) in zip(budgets, best_peers(table, budgets), strict=True):
-        score, algorithm, size, seconds = ours(table, budget)
-        ratio = (100 - score) / (100 - theirs)
-        figures = [f"{score:.2f}", algorithm, size, f"{seconds:.0f}", f"{theirs:.2f}", peer]
-        row([name, budget, *figures, f"{ratio:.2f}"])
-        scores.append((score, theirs))
-    return scores
+def measure(name: str, budgets: list[int]) -> list[Cell]:
+    table = load(name)
+    peers = zip(budgets, best_trees(table, budgets), best_networks(table, budgets), strict=True)
+    cells = [Cell(*ours(table, budget), *trees, network) for budget, trees, network in peers]
+    for budget, cell in zip(budgets, cells, strict=True):
+        own, trees, network = (
+            f"{it.score:.2f} / {it.instructions:,.0f}"
+            for it in [cell.ours, cell.trees, cell.network]
+        )
+        encoded = f"{cell.encoded:.2f}" if cell.encoded else ""
+        ratio = f"{cell.over_better_peer():.2f}"
+        row(
+            [
+                name,
+                budget,
+                own,
+                cell.ours.name,
+                f"{cell.seconds:.0f}",
+                trees,
+                encoded,
+                network,
+                ratio,
+            ]
+        )
+    return cells
 
 
-def plot(scores: dict[str, list[tuple[float, float]]], path: str) -> None:
+def curves() -> dict[str, Table]:
+    """Synthetic and free of noise: Magnus's formula, and a 10 kilohm thermistor on a 12-bit input."""
+    random = np.random.default_rng(0)
+    celsius, humidity = random.uniform(-10, 50, 5000), random.uniform(10, 100, 5000)
+    gamma = np.log(humidity / 100) + 17.62 * celsius / (243.12 + celsius)
+    counts = random.integers(200, 3900, 5000)
+    kelvin = 1 / (1 / 298.15 + np.log(counts / (4095 - counts)) / 3950)
+    return {
+        "dew point": Table(
+            pd.DataFrame({"celsius": celsius, "humidity": humidity}),
+            pd.Series(243.12 * gamma / (17.62 - gamma)),
+            True,
+        ),
+        "thermistor": Table(pd.DataFrame({"counts": counts}), pd.Series(kelvin - 273.15), True),
+    }
+
+
+def measure_curves() -> None:
+    heading("RMSE in degrees, in 256 bytes", ["curve", "ours", "our best constant leaves", "ratio"])
+    for name, table in curves().items():
+        with tempfile.TemporaryDirectory() as folder:
+            kinds = [[], *(["--algorithm", it] for it in ["cart", "oblique", "boost"])]
+            own, *others = (build(table, 256, Path(folder), *flags)["rmse"] for flags in kinds)
+        row([name, f"{own:.3f}", f"{min(others):.3f}", f"{own / min(others):.3f}"])
+
+
+def plot(sets: dict[str, list[Cell]], path: str) -> None:
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "treelet", "font.size": 10})
     figure, axes = plt.subplots(2, 3, figsize=(9, 4.8), sharex=True, layout="constrained")
-    for axis, (name, pairs) in zip(axes.flat, scores.items(), strict=True):
-        axis.plot([pair[0] for pair in pairs], "o-", color="#0072b2", label="treelet")
-        peers = "best of scikit-learn and LightGBM, stored as emlearn does"
-        axis.plot([pair[1] for pair in pairs], "s--", color="#e69f00", label=peers)
+    for axis, (name, cells) in zip(axes.flat, sets.items(), strict=True):
+        axis.plot([it.ours.score for it in cells], "o-", color="#0072b2", label="treelet", zorder=3)
+        peers = "best of scikit-learn's trees and LightGBM, stored as emlearn does"
+        axis.plot([it.trees.score for it in cells], "s--", color="#e69f00", label=peers)
+        axis.plot([it.network.score for it in cells], "^:", color="#009e73", label="int8 network")
         axis.set(title=name, xticks=range(4), xticklabels=["512 B", "2 KiB", "8 KiB", "32 KiB"])
         axis.spines[["top", "right"]].set_visible(False)
     figure.supylabel("test accuracy, %")
-    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     figure.savefig(path, metadata={"Date": None})
 
 
 def main() -> None:
-    columns = ["data", "budget", "ours", "algorithm", "bytes", "seconds", "peer", "which"]
-    heading("Accuracy, or R squared, times 100", [*columns, "error ratio"])
-    scores = {name: measure(name, BUDGETS) for name in SETS}
-    for name in ["winequality-white", "abalone"]:
-        measure(name, [2048])
-    cells = np.array(list(scores.values()))
-    errors = 100 - cells[:, :3]
-    print(f"\nMean error ratio up to 8 KiB: {np.mean(errors[..., 0] / errors[..., 1]):.3f}")
-    print(f"Least lead in any cell: {np.min(cells[..., 0] - cells[..., 1]):+.2f} points")
+    columns = [
+        "data",
+        "budget",
+        "ours",
+        "which",
+        "seconds",
+        "trees",
+        "in our encoding",
+        "int8 network",
+    ]
+    heading("Accuracy or R squared times 100 / instructions", [*columns, "error ratio"])
+    sets = {name: measure(name, BUDGETS) for name in SETS}
+    for name, budget in SMALL.items():
+        measure(name, [budget])
+    cells = [cell for cells in sets.values() for cell in cells[:3]]
+    heading("Our error over the peer's, up to 8 KiB", ["peer", "mean", "worst"])
+    for peer, ratios in {
+        "trees": [cell.ratio(cell.trees.score) for cell in cells],
+        "trees in our encoding": [cell.ratio(cell.encoded) for cell in cells],
+        "int8 network": [cell.ratio(cell.network.score) for cell in cells],
+        "the better of trees and network": [cell.over_better_peer() for cell in cells],
+    }.items():
+        row([peer, f"{np.mean(ratios):.2f}", f"{max(ratios):.2f}"])
+    measure_curves()
     if len(sys.argv) > 1:
-        plot(scores, sys.argv[1])
+        plot(sets, sys.argv[1])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Flash, instructions and stack of our models beside emlearn's, in emulators.
 
-Usage: python benches/device.py [trained] [imported] [windows]
+Usage: python benches/device.py [trained] [imported] [sloped] [windows]
 
 All figures are exact and repeatable, so a figure past its guard is a failure, and CI runs this.
 Every guard uses data that comes with scikit-learn. With TREELET_DATA set, it also reports on the
@@ -39,6 +39,8 @@ LOADERS_REACHED = {
     ("C", False): (3180, None, None),
     ("C", True): (None, None, 31),
 }
+#: The same for a sloped table's code and its instructions for each weight, by language and level.
+SLOPED_REACHED: dict[tuple[str, str], tuple[int | None, float | None]] = {}
 failures: list[str] = []
 
 
@@ -295,6 +297,26 @@ def imported(folder: Path) -> None:
         print(f"{case.name}, --budget {budget}, C table: {cost.flash} bytes, score {score:.3f}")
 
 
+def sloped(folder: Path) -> None:
+    columns = ["form", "build", "bytes of code", "instructions", "for each weight", "stack"]
+    heading("Sloped leaves for digits in 2 KiB, Cortex-M0", columns)
+    case, model = make_case("digits tree", folder), folder / "m.bin"
+    flags = ["--algorithm", "sloped", "--budget", 2048, "--strip", "--folds", 0]
+    report = trainer("build", case.folder / "train.csv", *flags, "-o", model)
+    for form in ["table", "loaded", "inline"]:
+        for language, level in FOR_SIZE:
+            cost = Build(language, form, level).measure(M0, model, case.rows[:100])
+            data = {"table": report["table_bytes"], "loaded": report["device_bytes"], "inline": 0}
+            code, each = cost.flash - data[form], cost.instructions / report["max_steps"]
+            figures = [code, f"{cost.instructions:.0f}", f"{each:.1f}", cost.stack]
+            row([f"{language} {form}", flag(language, level), *figures])
+            if form == "table":
+                name = f"{language} sloped table at {level}"
+                reached = SLOPED_REACHED.get((language, level), (None, None))
+                guard(f"{name}, bytes of code", code, 700, reached[0])
+                guard(f"{name}, instructions for each weight", each, 10, reached[1])
+
+
 def windows(folder: Path) -> None:
     columns = ["board", "what", "flash", "RAM", "instructions a window", "worst push", "stack"]
     heading("Windows of 32 samples of 6 channels, every 16", columns)
@@ -331,8 +353,9 @@ def windows(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["trained", "imported", "windows"]:
+    parts = {"trained": trained, "imported": imported, "sloped": sloped, "windows": windows}
+    for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
-            {"trained": trained, "imported": imported, "windows": windows}[part](Path(scratch))
+            parts[part](Path(scratch))
     if failures:
         sys.exit("past its guard: " + "; ".join(failures))

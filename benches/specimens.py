@@ -86,7 +86,7 @@ def learner(random: np.random.Generator) -> list[object]:
 
 
 def sloped_learner(random: np.random.Generator) -> list[object]:
-    """Where there are few stumps, some row is above all their thresholds, which is the worst case."""
+    """With few stumps, some row is above all their thresholds, which is the worst case."""
     budget = pick(random, 90, 120, 160, 250, 400, 800)
     steps = pick(random, [], [], ["--max-steps", pick(random, 12, 30, 80, 200)])
     return ["--algorithm", "sloped", "--strip", "--budget", budget, *steps]

@@ -27,6 +27,13 @@ class Table:
         """The inputs as the peers take them."""
         return np.asarray(pd.get_dummies(self.inputs), dtype=np.float32)
 
+    def coded(self, categories: dict[str, list[str]]) -> NDArray[np.float32]:
+        """The inputs as firmware passes them, given a model's categories."""
+        inputs = self.inputs.copy()
+        for name, labels in categories.items():
+            inputs[name] = inputs[name].map({label: code for code, label in enumerate(labels)})
+        return np.asarray(inputs, dtype=np.float32)
+
     def answers(self) -> NDArray[Any]:
         return np.asarray(self.target if self.regress else pd.factorize(self.target, sort=True)[0])
 

@@ -84,7 +84,7 @@ fn with_nothing_to_split_the_model_is_one_leaf_and_says_so() {
     for table in
         ["x,y\n1,a\n", "x,y\n1,a\n2,a\n3,a\n", "x,z,y\n1,u,a\n1,u,b\n1,u,a\n", "x,y\n1,2.5\n"]
     {
-        for algorithm in ["cart", "forest", "boost", "oblique"] {
+        for algorithm in ["cart", "forest", "boost", "oblique", "sloped"] {
             Scratch::with(table).build(&format!("--algorithm {algorithm}"));
         }
         assert_has(
@@ -219,7 +219,7 @@ fn balanced_weights_find_a_rare_class() {
     }));
     scratch.build(PLAIN);
     assert_eq!(scratch.predict("x\n1\n"), ["usual"]);
-    for algorithm in ["cart", "forest", "boost", "oblique"] {
+    for algorithm in ["cart", "forest", "boost", "oblique", "sloped"] {
         scratch.build(&format!("--class-weight balanced --algorithm {algorithm}"));
         assert_eq!(scratch.predict("x\n0\n1\n"), ["usual", "rare"], "{algorithm}");
     }

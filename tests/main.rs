@@ -33,6 +33,7 @@ mod released;
 mod roles;
 mod safety;
 mod scores;
+mod sloped;
 mod support;
 mod timing;
 mod update;

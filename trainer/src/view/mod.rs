@@ -86,6 +86,6 @@ impl Compiled {
             return Ok(tree.svg);
         };
         let runner = options.data.map(|data| self.on(data)).transpose()?;
-        sloped.draw(runner.as_ref(), (sloped.slopes.leaves.len() > 1).then_some(tree))
+        sloped.draw(runner.as_ref(), options.row, (sloped.slopes.leaves.len() > 1).then_some(tree))
     }
 }

@@ -83,7 +83,7 @@ impl<'a> Sloped<'a> {
     pub fn step_name(&self, term: &Term) -> String {
         let step = match &term.reading {
             Reading::Number(Scale { is_logarithm: true, .. }) => "times 4".to_owned(),
-            Reading::Number(scale) => format!("+{}", rounded(self.unit(term.input, *scale))),
+            Reading::Number(scale) => format!("up {}", rounded(self.unit(term.input, *scale))),
             Reading::Categories(values) => {
                 let name = |code: Option<usize>| self.category_name(term.input, code.unwrap_or(0));
                 let lowest = (0..values.len()).min_by_key(|&code| values[code]);
@@ -115,13 +115,12 @@ impl<'a> Sloped<'a> {
     }
 
     /// Each term's push, where the stumps with these numbers are on for these shares of the rows.
-    pub fn pushes_where(&self, shares: impl Iterator<Item = (usize, f64)>) -> Vec<Push<'a>> {
+    fn pushes_where(&self, shares: impl Iterator<Item = (usize, f64)>) -> Vec<Push<'a>> {
         let outputs = vec![0.0; self.slopes.outputs()];
         let mut pushes: Vec<Push> =
             self.slopes.terms.iter().map(|term| Push { term, outputs: outputs.clone() }).collect();
         for (number, share) in shares {
-            let stump =
-                &self.slopes.leaves[number / self.slopes.stumps()][number % self.slopes.stumps()];
+            let stump = self.stump(number);
             let scores = self.scores(stump);
             for (push, &weight) in pushes.iter_mut().zip(&stump.weights) {
                 let outputs = push.outputs.iter_mut().zip(&scores);
@@ -133,8 +132,21 @@ impl<'a> Sloped<'a> {
 
     /// The mean pushes over some rows, if there are any; the strongest first.
     pub fn mean_pushes(&self, runner: Option<&Runner>) -> Vec<Push<'a>> {
-        let mut pushes = self.pushes_where(self.shares_on(runner).into_iter().enumerate());
-        pushes.sort_by(|a, b| b.strength().total_cmp(&a.strength()));
-        pushes
+        strongest_first(self.pushes_where(self.shares_on(runner).into_iter().enumerate()))
     }
+
+    /// The pushes at one row, in the order of the terms.
+    pub fn pushes_at(&self, runner: &Runner, row: usize) -> Vec<Push<'a>> {
+        self.pushes_where(runner.stumps_on(row).into_iter().map(|stump| (stump, 1.0)))
+    }
+
+    /// The stump with this number, counted over all leaves.
+    pub fn stump(&self, number: usize) -> &'a Stump {
+        &self.slopes.leaves[number / self.slopes.stumps()][number % self.slopes.stumps()]
+    }
+}
+
+pub(super) fn strongest_first(mut pushes: Vec<Push>) -> Vec<Push> {
+    pushes.sort_by(|a, b| b.strength().total_cmp(&a.strength()));
+    pushes
 }

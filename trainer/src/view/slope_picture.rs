@@ -7,7 +7,7 @@ use svg::node::{Blob, Node};
 use super::chart;
 use super::drawing::Colour;
 use super::picture::{FAINT, INK, MARGIN, Panel, page, rectangle, text, text_width};
-use super::pushes::{Push, Sloped};
+use super::pushes::{Push, Sloped, strongest_first};
 use super::slope_words::roughly;
 use crate::evaluate::Runner;
 use crate::model::Task;
@@ -79,7 +79,13 @@ fn cells(
                 ROW - 1.0,
                 &colour(push, 0.8 * push.abs() / strongest),
             ));
-            let figure = text(&format!("{push:+.1}"), x + CELL / 2.0, y + 15.0, 10.0, INK);
+            let figure = text(
+                &format!("{:+.1}", (10.0 * push).round() / 10.0 + 0.0),
+                x + CELL / 2.0,
+                y + 15.0,
+                10.0,
+                INK,
+            );
             group.append(figure.set("text-anchor", "middle"));
         }
     }
@@ -87,14 +93,11 @@ fn cells(
 }
 
 impl Sloped<'_> {
-    fn push_panel(&self, all: &[Push], is_measured: bool) -> Panel {
+    fn push_panel(&self, all: &[Push], basis: String) -> Panel {
         let pushes = &all[..all.len().min(MOST_INPUTS)];
         let outputs = self.slopes.outputs();
         let title = format!("What a step in each input adds to {}", shortened(&self.measure(), 60));
-        let mut note = match is_measured {
-            true => "The mean over the data".to_owned(),
-            false => "Roughly, for usual rows".to_owned(),
-        };
+        let mut note = basis;
         note += &format!(
             ", from {}.",
             counted(self.slopes.leaves.len() * self.slopes.stumps(), "sloped stump")
@@ -150,13 +153,27 @@ impl Sloped<'_> {
         inputs.into_iter().take(MOST_CURVES).filter_map(panel).collect()
     }
 
-    /// `router` is the picture of the tree, if that has more than one leaf.
-    pub fn draw(&self, runner: Option<&Runner>, router: Option<Panel>) -> Result<String> {
+    /// `router` is the picture of the tree, if that has more than one leaf. With a `row` of the runner's,
+    /// the pushes are those at that row.
+    pub fn draw(
+        &self,
+        runner: Option<&Runner>,
+        row: Option<usize>,
+        router: Option<Panel>,
+    ) -> Result<String> {
         let curves = match (runner, self.program.schema.task()) {
             (Some(runner), Task::Regress) => self.curve_panels(runner)?,
             (None, _) | (_, Task::Classify) => Vec::new(),
         };
-        let wide = [Some(self.push_panel(&self.mean_pushes(runner), runner.is_some())), router];
+        let (pushes, basis) = match (runner, row) {
+            (Some(runner), Some(row)) => (
+                strongest_first(self.pushes_at(runner, row)),
+                format!("At {} {}", runner.data.row_noun(), row + 1),
+            ),
+            (Some(_), None) => (self.mean_pushes(runner), "The mean over the data".to_owned()),
+            (None, _) => (self.mean_pushes(None), "Roughly, for usual rows".to_owned()),
+        };
+        let wide = [Some(self.push_panel(&pushes, basis)), router];
         let mut group = Group::new();
         let mut width = 0.0;
         let mut top = 0.0;

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use infer::tools::term::CATEGORY_SHIFT;
 
-use super::leaf::signed;
+use super::leaf::{class_name, in_user_units, signed};
 use super::pushes::{Push, STEP, Sloped};
 use crate::evaluate::Runner;
 use crate::model::slopes::{Reading, Stump, Term};
@@ -94,32 +94,47 @@ impl Sloped<'_> {
         self.slopes.leaves[leaf].iter().map(line)
     }
 
-    /// What each input adds to a row's value, or to its class over the runner-up. Each is measured from
-    /// the input's usual value, along the slope that the leaf has at this row.
+    /// A row's value, or its class's log-odds over the runner-up, as a sum: a start, and what each input
+    /// adds by differing from its usual value, along the slope that the leaf has at this row.
     pub fn reasons(&self, runner: &Runner, row: usize) -> String {
         let outputs = runner.outputs(row);
         let mut classes: Vec<usize> = (0..outputs.len()).collect();
         classes.sort_by(|&a, &b| outputs[b].total_cmp(&outputs[a]));
-        let toward = |push: &Push| match (&classes[..], &push.outputs[..]) {
+        let toward = |outputs: &[f64]| match (&classes[..], outputs) {
             (&[0, 1], &[second]) => -second,
             (_, &[only]) => only,
-            (classes, outputs) => outputs[classes[0]] - outputs[classes[1]],
+            (classes, _) => outputs[classes[0]] - outputs[classes[1]],
         };
-        let pushes = self.pushes_where(runner.stumps_on(row).into_iter().map(|stump| (stump, 1.0)));
+        let of_threshold = |stump: usize| {
+            let stump = self.stump(stump);
+            toward(&self.scores(stump)) * -self.slopes.threshold(stump) as f64 / STEP
+        };
+        let bias = self
+            .program
+            .bias
+            .iter()
+            .map(|&bias| toward(&[in_user_units(self.program.scoring, bias)]));
+        let start: f64 = runner.stumps_on(row).into_iter().map(of_threshold).chain(bias).sum();
+
         let mut parts = IndexMap::<String, f64>::new();
-        for (push, term) in pushes.iter().zip(runner.terms(row)) {
+        for (push, term) in self.pushes_at(runner, row).iter().zip(runner.terms(row)) {
             *parts.entry(self.input_name(push.term)).or_default() +=
-                toward(push) * f64::from(term) / STEP;
+                toward(&push.outputs) * f64::from(term) / STEP;
         }
         parts.retain(|_, part| *part != 0.0);
         parts.sort_by(|_, a, _, b| b.abs().total_cmp(&a.abs()));
-        let part = |(name, &part): (&String, &f64)| format!("{name} {}", roughly(part));
-        let parts: Vec<String> = parts.iter().take(REASONS).map(part).collect();
-        let parts = if parts.is_empty() { "no input pushes".to_owned() } else { parts.join(", ") };
-        let name = |class: usize| super::leaf::class_name(self.program, class);
+        let mut text = format!("start {}", rounded(start + 0.0));
+        text.extend(
+            parts.iter().take(REASONS).map(|(name, &part)| format!(", {name} {}", signed(part))),
+        );
+        let others = parts.values().skip(REASONS).copied().reduce(|a, b| a + b);
+        text.extend(others.map(|others| format!(", the others {}", signed(others))));
+        let name = |class: usize| class_name(self.program, class);
         match classes[..] {
-            [first, second, ..] => format!("for {} over {}: {parts}", name(first), name(second)),
-            _ => parts,
+            [first, second, ..] => {
+                format!("log-odds of {} over {}: {text}", name(first), name(second))
+            }
+            _ => text,
         }
     }
 }

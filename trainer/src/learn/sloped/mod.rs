@@ -149,7 +149,7 @@ impl<'a> SlopeLearner<'a> {
         outline.widths.filled(outline.terms, self.targets.loss.outputs())
     }
 
-    /// A model of this outline that has learned nothing. It takes what a learned one would.
+    /// A model of this outline that has learned nothing. No learned one takes more.
     pub fn blank(&self, outline: &Outline) -> Ensemble {
         let scores = vec![0; self.targets.loss.outputs()];
         let stump = Stump { weights: vec![0; outline.terms], threshold: 0, scores };
@@ -166,22 +166,28 @@ impl<'a> SlopeLearner<'a> {
     pub fn fit(&self, outline: &Outline, fit: Fit, effort: Effort) -> Ensemble {
         let terms = self.best_terms(outline.terms);
         let leaves = self.routed(&outline.router);
-        let size = outline.stumps * (outline.terms + self.targets.loss.outputs());
+        let stumps = match fit {
+            Fit::Smoothed { .. } => outline.stumps,
+            // Least squares then picks the best of them.
+            Fit::Curve => outline.stumps * 3 / 2 + 2,
+        };
+        let size = stumps * (outline.terms + self.targets.loss.outputs());
         let network = |(places, leaf): (&Vec<usize>, u64)| {
             let schedule = schedule(fit, effort, places.len(), leaves.len(), size);
             let random = Random::new(self.seed, 32 + leaf);
-            Network::new(self.examples(&terms, places), outline.stumps, schedule, random)
+            Network::new(self.examples(&terms, places), stumps, schedule, random)
         };
         let mut networks: Vec<Network> = leaves.iter().zip(0..).map(network).collect();
         let unit = match self.targets.loss {
             Loss::Squared => self.targets.deviation,
             Loss::Logistic | Loss::Softmax { .. } => 1.0 / LN_2,
         };
-        let round = match fit {
-            Fit::Smoothed { .. } => rounding::while_learning,
-            Fit::Curve => rounding::after_learning,
+        let widths = self.widths(outline);
+        let rounded = match fit {
+            Fit::Smoothed { .. } => rounding::while_learning(&mut networks, widths, unit),
+            Fit::Curve => rounding::after_learning(&mut networks, outline.stumps, widths, unit),
         };
-        self.ensemble(outline, round(&mut networks, self.widths(outline), unit))
+        self.ensemble(outline, rounded)
     }
 
     fn ensemble(&self, outline: &Outline, rounded: Rounded) -> Ensemble {

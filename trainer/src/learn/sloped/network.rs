@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use pulp::{Arch, Simd, WithSimd};
+
 use super::matrix::Matrix;
 use super::parameters::{Grid, Parameters, SQUARE_RATE, Update, nearest};
 use crate::learn::loss::Loss;
@@ -114,6 +116,24 @@ pub(super) struct Network {
     unlearned: f32,
 }
 
+/// Work for the widest vectors that a machine has. All that it inlines is compiled for each width.
+enum Job<'a> {
+    Predict(&'a Network, &'a mut Batch),
+    Train(&'a mut Network, Range<f32>, Grids),
+}
+
+impl WithSimd for Job<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        match self {
+            Self::Predict(network, batch) => network.forward(simd, batch),
+            Self::Train(network, part, grids) => network.take_steps(simd, part, grids),
+        }
+    }
+}
+
 impl Network {
     /// Each stump starts in a random direction, and turns between a random row and the centre.
     pub fn new(examples: Examples, stumps: usize, schedule: Schedule, mut random: Random) -> Self {
@@ -161,19 +181,33 @@ impl Network {
     }
 
     /// Works out a batch's predictions from its terms.
-    #[inline(always)]
     pub fn predict(&self, batch: &mut Batch) {
+        Arch::new().dispatch(Job::Predict(self, batch));
+    }
+
+    #[inline(always)]
+    fn forward(&self, simd: impl Simd, batch: &mut Batch) {
         let Examples { loss, terms, .. } = self.examples;
         for output in 0..loss.outputs() {
             let scores = &self.scores.used.row(output)[..self.stumps];
             let rows = batch.scores.values.chunks_exact_mut(batch.scores.columns);
             rows.zip(scores).for_each(|(row, &score)| row[output] = score);
         }
-        batch.margins.set_product(batch.rows.len(), terms + 1, &batch.terms, &self.weights.used);
+        batch.margins.set_product(
+            simd,
+            [batch.rows.len(), terms + 1],
+            &batch.terms,
+            &self.weights.used,
+        );
         for margin in &mut batch.margins.values {
             *margin = if *margin > 0.0 { *margin } else { 0.0 };
         }
-        batch.outputs.set_product(batch.rows.len(), self.stumps, &batch.margins, &batch.scores);
+        batch.outputs.set_product(
+            simd,
+            [batch.rows.len(), self.stumps],
+            &batch.margins,
+            &batch.scores,
+        );
         for row in 0..batch.rows.len() {
             predict(loss, batch.outputs.row_mut(row));
         }
@@ -181,21 +215,11 @@ impl Network {
 
     /// Takes the steps of one `part` of the schedule, which runs from 0 to 1.
     pub fn train(&mut self, part: Range<f32>, grids: Grids) {
-        struct Job<'a>(&'a mut Network, Range<f32>, Grids);
-        impl pulp::WithSimd for Job<'_> {
-            type Output = ();
-
-            // All that is inlined here is compiled again for the widest vectors that a machine has.
-            #[inline(always)]
-            fn with_simd<S: pulp::Simd>(self, _: S) {
-                self.0.take_steps(self.1, self.2);
-            }
-        }
-        pulp::Arch::new().dispatch(Job(self, part, grids));
+        Arch::new().dispatch(Job::Train(self, part, grids));
     }
 
     #[inline(always)]
-    fn take_steps(&mut self, part: Range<f32>, grids: Grids) {
+    fn take_steps(&mut self, simd: impl Simd, part: Range<f32>, grids: Grids) {
         let Schedule { steps, noise, decay, .. } = self.schedule;
         let terms = self.examples.terms;
         let outputs = self.examples.loss.outputs();
@@ -206,9 +230,9 @@ impl Network {
         for step in (part.start * steps as f32) as usize..(part.end * steps as f32) as usize {
             let done = step as f32 / steps as f32;
             self.fill(&mut batch, &noises, noise * (1.0 - NOISE_FALL * done));
-            self.predict(&mut batch);
+            self.forward(simd, &mut batch);
             self.subtract_targets(&mut batch);
-            self.find_gradients(&batch, &mut margin_gradients);
+            self.find_gradients(simd, &batch, &mut margin_gradients);
 
             self.unlearned = (self.unlearned * (1.0 - SQUARE_RATE)).max(1e-9);
             let rate = RATE * (1.0 - done) * ((step + 1) as f32 / WARM_UP).min(1.0);
@@ -259,22 +283,27 @@ impl Network {
     }
 
     #[inline(always)]
-    fn find_gradients(&mut self, batch: &Batch, of_margins: &mut Matrix) {
+    fn find_gradients(&mut self, simd: impl Simd, batch: &Batch, of_margins: &mut Matrix) {
         let terms = self.examples.terms;
         let outputs = self.examples.loss.outputs();
         self.scores.gradient.set_transposed_product(
-            outputs,
-            batch.rows.len(),
+            simd,
+            [outputs, batch.rows.len()],
             &batch.outputs,
             &batch.margins,
         );
-        of_margins.set_product(batch.rows.len(), outputs, &batch.outputs, &self.scores.used);
+        of_margins.set_product(
+            simd,
+            [batch.rows.len(), outputs],
+            &batch.outputs,
+            &self.scores.used,
+        );
         for (gradient, &margin) in of_margins.values.iter_mut().zip(&batch.margins.values) {
             *gradient = if margin > 0.0 { *gradient } else { 0.0 };
         }
         self.weights.gradient.set_transposed_product(
-            terms + 1,
-            batch.rows.len(),
+            simd,
+            [terms + 1, batch.rows.len()],
             &batch.terms,
             of_margins,
         );
@@ -287,5 +316,44 @@ impl Network {
 
     pub fn stump_scores(&self, stump: usize) -> impl Iterator<Item = f32> {
         (0..self.examples.loss.outputs()).map(move |output| self.scores.used.row(output)[stump])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn network() -> Network {
+        let mut random = Random::new(1, 1);
+        let values: Vec<f32> = (0..5 * 90).map(|_| random.normal()).collect();
+        let class = |row: &[f32]| f32::from(u8::from(row[0] > row[1]) + u8::from(row[2] > 0.0));
+        let targets = values.chunks(5).map(class).collect();
+        let loss = Loss::Softmax { classes: 3 };
+        let examples = Examples { loss, terms: 5, values, targets, weights: vec![1.0; 90] };
+        Network::new(
+            examples,
+            19,
+            Schedule { steps: 60, batch: 24, noise: 0.1, decay: 0.01 },
+            random,
+        )
+    }
+
+    #[test]
+    fn learning_gives_the_same_bits_with_and_without_vectors() {
+        let grid = Some(Grid { step: 0.2, bits: 3 });
+        let grids = Grids { weight: grid, threshold: None, score: grid };
+        let [mut vectorised, mut scalar] = [network(), network()];
+        vectorised.train(0.0..1.0, grids);
+        Job::Train(&mut scalar, 0.0..1.0, grids).with_simd(pulp::Scalar::new());
+        assert_eq!(vectorised.weights.exact.values, scalar.weights.exact.values);
+        assert_eq!(vectorised.scores.exact.values, scalar.scores.exact.values);
+        assert_ne!(vectorised.weights.exact.values, network().weights.exact.values);
+    }
+
+    #[test]
+    fn powers_are_good_to_a_thousandth() {
+        for x in (-200..=300).map(|tenths| tenths as f32 / 10.0) {
+            assert!((exp(x) / x.exp() - 1.0).abs() < 1e-3, "{x}");
+        }
     }
 }

@@ -90,17 +90,28 @@ pub(super) fn while_learning(networks: &mut [Network], widths: Widths, unit: f64
 }
 
 /// For a smooth curve, with more bits. The networks only place the stumps. Those are then rounded,
-/// and least squares finds their scores.
-pub(super) fn after_learning(networks: &mut [Network], widths: Widths, unit: f64) -> Rounded {
+/// and least squares keeps the `most` useful in each leaf and finds their scores.
+pub(super) fn after_learning(
+    networks: &mut [Network],
+    most: usize,
+    widths: Widths,
+    unit: f64,
+) -> Rounded {
     networks.iter_mut().for_each(|it| it.train(0.0..1.0, Grids::default()));
     let (mut leaves, threshold_shift) = placed(networks, widths);
 
     // Several leaves would each need an intercept, and a model has one.
     let has_intercept = networks.len() == 1;
-    let fit = |(network, leaf): (&Network, &Vec<Stump>)| {
-        CurveFit::new(network, leaf, threshold_shift, has_intercept)
+    // They must also have equally many stumps.
+    let least = if networks.len() == 1 { 1 } else { most };
+    let fit = |(network, leaf): (&Network, &mut Vec<Stump>)| {
+        let CurveFit { mut equations, means } =
+            CurveFit::new(network, leaf, threshold_shift, has_intercept);
+        let kept = equations.eliminate(least, most);
+        *leaf = kept.iter().map(|&stump| leaf[stump].clone()).collect();
+        CurveFit { equations, means: kept.iter().map(|&stump| means[stump]).collect() }
     };
-    let fits: Vec<CurveFit> = networks.iter().zip(&leaves).map(fit).collect();
+    let fits: Vec<CurveFit> = networks.iter().zip(&mut leaves).map(fit).collect();
     let scores = fits.iter().flat_map(|fit| fit.equations.solve(None));
     let largest = scores.map(f64::abs).fold(1e-12, f64::max);
     let exponent = libm::log2(1.1 * largest * unit / f64::from(1 << (widths.score - 1))).ceil();
@@ -128,7 +139,9 @@ fn placed(networks: &[Network], widths: Widths) -> (Vec<Vec<Stump>>, u8) {
         let rows = (0..network.examples.len()).map(|row| network.examples.row(row));
         let sums = rows.map(|row| row.iter().zip(&weights).map(|(a, b)| a * b).sum::<f32>().abs());
         let reach = sums.fold(0.0, f32::max);
-        weights[terms] = weights[terms].clamp(-reach, reach);
+        // The first stump is on for every row and a little beyond, so that a straight line needs no other.
+        weights[terms] =
+            if stump == 0 { 1.25 * reach } else { weights[terms].clamp(-reach, reach) };
         weights
     };
     let leaf =
@@ -168,8 +181,8 @@ impl CurveFit {
         let means: Vec<f64> = stumps.iter().map(mean).collect();
         let equation = |row: usize| {
             let margins = stumps.iter().zip(&means).map(|(stump, mean)| margin(row, stump) - mean);
-            (margins.collect(), examples.targets[row].into())
+            margins.chain([examples.targets[row].into()]).collect()
         };
-        Self { equations: LeastSquares::new(stumps.len(), rows.map(equation), 1e-7), means }
+        Self { equations: LeastSquares::new(stumps.len(), rows.map(equation)), means }
     }
 }

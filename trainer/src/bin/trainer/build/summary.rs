@@ -102,7 +102,7 @@ impl Summary {
         let shape = Shape::of(&self.build.model);
         let algorithm = self.build.algorithm.name();
         let mut lines = vec![("model", format!("{algorithm}: {}", describe::shape(shape)))];
-        if shape.leaves == 1 {
+        if shape.leaves == 1 && shape.stumps == 0 {
             let is_limited = self.options.budget.or(self.options.max_steps).is_some()
                 || self.options.limits.any();
             let why = if self.data.schema().classes().len() == 1 {
