@@ -100,7 +100,7 @@ def measure(name: str, budgets: list[int]) -> list[Cell]:
 
 
 def curves() -> dict[str, Table]:
-    """Synthetic and free of noise: Magnus's formula, and a 10 kilohm thermistor on a 12-bit input."""
+    """Synthetic, with no noise: Magnus's formula, and a thermistor on a 12-bit input."""
     random = np.random.default_rng(0)
     celsius, humidity = random.uniform(-10, 50, 5000), random.uniform(10, 100, 5000)
     gamma = np.log(humidity / 100) + 17.62 * celsius / (243.12 + celsius)

@@ -211,7 +211,7 @@ def network_instructions(inputs: int, width: int, outputs: int) -> float:
                 int sum = dot(w, hidden, {width});
                 if (sum > best) best = sum, leader = output;
             }}
-            return leader;
+            return {"leader" if outputs > 1 else "best"};
         }}"""
     return measure(Program(M0, [of_c(M0, "s", source)]), np.ones((2, inputs), np.int8)).instructions
 

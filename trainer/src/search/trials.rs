@@ -258,7 +258,9 @@ fn is_hopeless(losses: &[Loss], sizes: usize, rival: Loss) -> bool {
     let left = sizes - losses.len();
     let fall = (latest.sum / earlier.sum).min(0.9);
     let hoped_for = latest.sum * libm::pow(fall, 1.5 * left as f64 / 4.0);
-    left <= 6 && hoped_for > rival.sum + CLEARLY_BEHIND * rival.squares.sqrt()
+    left <= 4
+        && latest.sum.is_finite()
+        && hoped_for > rival.sum + CLEARLY_BEHIND * rival.squares.sqrt()
 }
 
 fn loss(material: &Material, model: &Ensemble, budget: &Budget, rows: &[u32]) -> Option<Loss> {
