@@ -144,7 +144,7 @@ fn text_and_pictures_say_which_inputs_push_which_way() {
 }
 
 #[test]
-fn no_input_makes_a_score_wrap() {
+fn far_outside_the_training_range_the_answer_stays_near_it() {
     let scratch = Scratch::with(table("x,y", 200, |row| format!("{}.5,{}.25", row % 50, row % 50)));
     scratch.build(&format!("{SLOPED} --budget 200 --task regress --features x"));
     let bytes = scratch.bytes("m.bin");
@@ -154,7 +154,10 @@ fn no_input_makes_a_score_wrap() {
             Ok(Prediction::Value(value)) => value,
             other => panic!("{other:?}"),
         });
-    assert!(values.is_sorted() && values[0] < values[6], "{values:?}");
+    assert!(
+        values.is_sorted() && values[0] > -25.0 && (49.0..75.0).contains(&values[6]),
+        "{values:?}"
+    );
 }
 
 #[test]
@@ -166,7 +169,7 @@ fn a_damaged_section_is_refused_or_runs_shows_and_exports() {
         for _ in 0..60 {
             let mut bytes = case.bytes[..case.bytes.len() - 4].to_vec();
             // The header and the runs of terms are at its two ends.
-            let back = [section - random.below(11), 1 + random.below(11)][random.below(2)];
+            let back = [section - random.below(12), 1 + random.below(12)][random.below(2)];
             let at = bytes.len() - back;
             bytes[at] = [0, 31, 255, bytes[at] ^ 1 << random.below(8)][random.below(4)];
             bytes.extend(checksum(&bytes).to_le_bytes());

@@ -88,7 +88,7 @@ typedef struct treelet_model {
     const uint8_t *features;
     /* The section of sloped leaves, or NULL. Its header's fields follow, in their order. */
     const uint8_t *slopes;
-    uint8_t weight_bits, threshold_bits, score_bits, threshold_shift, margin_shift, score_shift, slope_flags, terms, sloped_leaves;
+    uint8_t weight_bits, threshold_bits, score_bits, threshold_shift, margin_shift, score_shift, slope_flags, terms, term_limit, sloped_leaves;
     uint16_t stumps;
 } treelet_model;
 

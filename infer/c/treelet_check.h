@@ -58,8 +58,8 @@ TREELET_OUTLINE size_t treelet_count_sloped_leaves(treelet_model *m, size_t size
     /* What the latest number needs. Before any run has given a scale, that is a flag that none has. */
     unsigned flags = 256;
     if (size < TREELET_SLOPE_HEADER) return 0;
-    for (at = 0; at < 9; at++) ((volatile uint8_t *)m)[offsetof(treelet_model, weight_bits) + at] = TREELET_BYTE(m->slopes + at);
-    m->stumps = (uint16_t)treelet_read(m->slopes + 9, 2);
+    for (at = 0; at < 10; at++) ((volatile uint8_t *)m)[offsetof(treelet_model, weight_bits) + at] = TREELET_BYTE(m->slopes + at);
+    m->stumps = (uint16_t)treelet_read(m->slopes + 10, 2);
     stumps = (uint32_t)m->sloped_leaves * m->stumps;
     bits = treelet_stump_bits(m);
     if (((m->weight_bits - 1u) | (m->threshold_bits - 1u) | (m->score_bits - 1u)) >> 4 | (stumps - 1u) >> 16) return 0;

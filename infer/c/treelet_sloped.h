@@ -5,7 +5,7 @@
 
 #include "treelet_term.h"
 
-#define TREELET_SLOPE_HEADER 11
+#define TREELET_SLOPE_HEADER 12
 enum treelet_slope_flag { TREELET_WIDE_OFFSETS = 1, TREELET_HAS_LOGARITHMS = 2, TREELET_HAS_CATEGORIES = 4 };
 /* The low two bits of a run's first byte. The other six count inputs. */
 enum treelet_run { TREELET_RUN_SKIP, TREELET_RUN_AGAIN, TREELET_RUN_LINEAR, TREELET_RUN_LOGARITHM };
@@ -56,7 +56,7 @@ TREELET_INLINE int32_t treelet_number_term(const treelet_model *m, const uint8_t
         fixed = treelet_integer_fixed_within(treelet_integer_at(type, row, input), exponent, TREELET_INPUT_MAX);
     }
     if ((TREELET_GET(m, slope_flags) & TREELET_HAS_LOGARITHMS) && (TREELET_BYTE(scale) & 1u)) fixed = treelet_logarithm(fixed);
-    return treelet_centred(fixed, offset);
+    return treelet_centred(fixed, offset, (int32_t)TREELET_GET(m, term_limit) * 128);
 }
 
 /* The term of a category. `table` is a count, and then a signed byte for each. */

@@ -4,7 +4,6 @@
 
 #include "treelet_input.h"
 
-#define TREELET_TERM_MAX INT32_C(0x7fff)
 /* The largest magnitude of the fixed-point input that a term is made of. */
 #define TREELET_INPUT_MAX UINT32_C(0x1fffffff)
 
@@ -20,10 +19,10 @@ static inline int32_t treelet_logarithm(int32_t x) {
     return x < 0 ? -(int32_t)(rest + doublings) : (int32_t)(rest + doublings);
 }
 
-/* x less `offset` standard units, held within the range of a term. */
-static inline int32_t treelet_centred(int32_t x, int32_t offset) {
+/* x less `offset` standard units, held between -limit and limit. */
+static inline int32_t treelet_centred(int32_t x, int32_t offset, int32_t limit) {
     x -= offset * 2048;
-    return x > TREELET_TERM_MAX ? TREELET_TERM_MAX : x < -TREELET_TERM_MAX ? -TREELET_TERM_MAX : x;
+    return x > limit ? limit : x < -limit ? -limit : x;
 }
 
 #endif

@@ -36,7 +36,7 @@ impl Tables<'_> {
             if (input as usize) < row.len() {
                 let value = row[input as usize];
                 terms[place] = if table == 0 {
-                    self.number_term::<I, CONSTANT>(&cursor, value)
+                    self.number_term::<I, CONSTANT>(header, &cursor, value)
                 } else {
                     self.category_term(table, value)
                 };
@@ -46,7 +46,12 @@ impl Tables<'_> {
     }
 
     #[inline(always)]
-    fn number_term<I: Input, const CONSTANT: bool>(&self, cursor: &TermCursor, value: I) -> i32 {
+    fn number_term<I: Input, const CONSTANT: bool>(
+        &self,
+        header: &SlopeHeader,
+        cursor: &TermCursor,
+        value: I,
+    ) -> i32 {
         if !self.markers.is_empty() {
             let Some(key) = value.key() else { return 0 };
             if self.is_marker::<CONSTANT>(key) {
@@ -55,7 +60,7 @@ impl Tables<'_> {
         }
         let Some(fixed) = value.fixed_within(cursor.exponent, term::INPUT_MAX) else { return 0 };
         let fixed = if cursor.is_logarithm { term::logarithm(fixed) } else { fixed };
-        term::centred(fixed, cursor.offset)
+        term::centred(fixed, cursor.offset, (header.limit as i32) << term::LIMIT_SHIFT)
     }
 
     #[inline(always)]

@@ -2,8 +2,8 @@
 
 /// A term is in units of `2^-11` of its standard unit, which is about its standard deviation.
 pub const TERM_BITS: u32 = 11;
-/// The largest magnitude of a term.
-pub const TERM_MAX: i32 = (1 << 15) - 1;
+/// How far the byte that limits the terms is shifted left.
+pub const LIMIT_SHIFT: u32 = 7;
 /// The largest magnitude of the fixed-point input that a term is made of.
 pub const INPUT_MAX: u32 = (1 << 29) - 1;
 /// How far a category's byte is shifted left.
@@ -22,15 +22,15 @@ pub fn logarithm(x: i32) -> i32 {
     if x < 0 { magnitude.wrapping_neg() } else { magnitude }
 }
 
-/// `x` less `offset` standard units, held within `±TERM_MAX`.
+/// `x` less `offset` standard units, held within `±limit`.
 #[inline(always)]
 #[allow(clippy::manual_clamp, reason = "a build for size would call `clamp`")]
-pub fn centred(x: i32, offset: i32) -> i32 {
+pub fn centred(x: i32, offset: i32, limit: i32) -> i32 {
     let term = x.wrapping_sub(offset << TERM_BITS);
-    if term > TERM_MAX {
-        TERM_MAX
-    } else if term < -TERM_MAX {
-        -TERM_MAX
+    if term > limit {
+        limit
+    } else if term < -limit {
+        -limit
     } else {
         term
     }

@@ -17,7 +17,7 @@ pub use crate::wire::{
 /// The arithmetic that makes an input a term of sloped leaves.
 pub mod term {
     pub use crate::eval::term::{
-        CATEGORY_SHIFT, INPUT_MAX, TERM_BITS, TERM_MAX, centred, logarithm,
+        CATEGORY_SHIFT, INPUT_MAX, LIMIT_SHIFT, TERM_BITS, centred, logarithm,
     };
 }
 

@@ -13,7 +13,7 @@ use super::{Link, Tables};
 /// The most terms that sloped leaves may have. Predicting takes four bytes of stack for each.
 pub const MAX_SLOPE_TERMS: usize = 128;
 /// The header's bytes, which the stumps follow.
-const SLOPE_HEADER_SIZE: usize = 11;
+const SLOPE_HEADER_SIZE: usize = 12;
 /// The runs take at least this many bytes, so that a group of weights may be read past the last stump.
 const LEAST_RUNS: u32 = 3;
 /// Stands for the offset until a run has given one. No run can give this one.
@@ -39,6 +39,8 @@ pub struct SlopeHeader {
     pub flags: u8,
     /// The number of terms.
     pub terms: u8,
+    /// The largest magnitude of a number's term, in sixteenths of its standard unit.
+    pub limit: u8,
     /// The number of leaves.
     pub leaves: u8,
     /// Stumps in each leaf, as a little-endian number.
@@ -165,7 +167,7 @@ impl Tables<'_> {
     /// `None` unless the first tree's leaves are sloped.
     #[inline(always)]
     pub const fn slope_header(&self) -> Option<SlopeHeader> {
-        let &[a, b, c, d, e, f, flags, terms, leaves, low, high, ..] = self.slopes else {
+        let &[a, b, c, d, e, f, flags, terms, limit, leaves, low, high, ..] = self.slopes else {
             return None;
         };
         Some(SlopeHeader {
@@ -177,6 +179,7 @@ impl Tables<'_> {
             score_shift: f,
             flags,
             terms,
+            limit,
             leaves,
             stumps: [low, high],
         })

@@ -26,6 +26,7 @@ fn header(slopes: &Slopes) -> SlopeHeader {
         score_shift: slopes.score_shift,
         flags: slopes.terms.iter().map(of_term).fold(0, |flags, flag| flags | flag),
         terms: slopes.terms.len() as u8,
+        limit: slopes.limit,
         leaves: slopes.leaves.len() as u8,
         stumps: (slopes.stumps() as u16).to_le_bytes(),
     }
@@ -128,6 +129,7 @@ pub(super) fn read(tables: &Tables, section: &[u8]) -> Option<Slopes> {
         |leaf: usize| (leaf * header.stumps()..(leaf + 1) * header.stumps()).map(stump).collect();
     Some(Slopes {
         terms,
+        limit: header.limit,
         leaves: (0..header.leaves.into()).map(leaf).collect(),
         widths,
         threshold_shift: header.threshold_shift,

@@ -116,7 +116,7 @@ fn fields(file: &File, program: &Program) -> Vec<(&'static str, String)> {
 }
 
 /// The same, for the header of the sloped leaves.
-fn slope_fields(header: SlopeHeader) -> [(&'static str, String); 10] {
+fn slope_fields(header: SlopeHeader) -> [(&'static str, String); 11] {
     let fields = [
         ("weight_bits", header.weight_bits.into()),
         ("threshold_bits", header.threshold_bits.into()),
@@ -126,6 +126,7 @@ fn slope_fields(header: SlopeHeader) -> [(&'static str, String); 10] {
         ("score_shift", header.score_shift.into()),
         ("slope_flags", header.flags.into()),
         ("terms", header.terms.into()),
+        ("term_limit", header.limit.into()),
         ("sloped_leaves", header.leaves.into()),
         ("stumps", header.stumps()),
     ];

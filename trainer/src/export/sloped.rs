@@ -13,7 +13,9 @@ impl Writer<'_> {
     pub fn terms(&self, slopes: &Slopes) -> Vec<String> {
         let line = |(place, term): (usize, &Term)| {
             let value = match &term.reading {
-                Reading::Number(scale) => self.number_term(term.input, *scale),
+                Reading::Number(scale) => {
+                    self.number_term(term.input, *scale, slopes.largest_term())
+                }
                 Reading::Categories(values) => self.category_term(term.input, values),
             };
             let name = shortened(&self.program.schema.input_name(term.input), 40);
@@ -25,7 +27,7 @@ impl Writer<'_> {
         slopes.terms.iter().enumerate().map(line).collect()
     }
 
-    fn number_term(&self, input: usize, scale: Scale) -> String {
+    fn number_term(&self, input: usize, scale: Scale, limit: i32) -> String {
         let syntax = self.syntax;
         let value = match (syntax, self.reader) {
             (Syntax::Rust, Reader::Integer) => format!("{}.into()", syntax.input(input)),
@@ -40,7 +42,7 @@ impl Writer<'_> {
         if scale.is_logarithm {
             term = format!("{}({term})", of_terms("logarithm"));
         }
-        term = format!("{}({term}, {})", of_terms("centred"), scale.offset);
+        term = format!("{}({term}, {}, {limit})", of_terms("centred"), scale.offset);
         match (self.is_present(input).strip_suffix(" && "), syntax) {
             (None, _) => term,
             (Some(test), Syntax::Rust) => format!("if {test} {{ {term} }} else {{ 0 }}"),

@@ -1,7 +1,7 @@
 //! Sloped leaves. Each is a few stumps, which all read the same terms. A stump whose weighted sum is
 //! above its threshold adds its scores times that margin, so a leaf is a piecewise-linear function.
 
-use infer::tools::term::TERM_MAX;
+use infer::tools::term::{CATEGORY_SHIFT, LIMIT_SHIFT};
 
 use super::tree::Tree;
 
@@ -62,6 +62,8 @@ impl Widths {
 pub(crate) struct Slopes {
     /// In the order of their inputs. Only categories may give several.
     pub terms: Vec<Term>,
+    /// See [`Self::largest_term`].
+    pub limit: u8,
     /// All have equally many stumps.
     pub leaves: Vec<Vec<Stump>>,
     pub widths: Widths,
@@ -86,6 +88,11 @@ impl Slopes {
         self.stumps() * (self.terms.len() + self.outputs())
     }
 
+    /// The magnitude at which the term of a number is held.
+    pub fn largest_term(&self) -> i32 {
+        i32::from(self.limit) << LIMIT_SHIFT
+    }
+
     pub fn threshold(&self, stump: &Stump) -> i64 {
         i64::from(stump.threshold) << self.threshold_shift
     }
@@ -93,7 +100,8 @@ impl Slopes {
     /// A bound on the magnitude of a stump's margin, and of each sum on the way to it.
     pub fn largest_margin(&self, stump: &Stump) -> i64 {
         let weights: i64 = stump.weights.iter().map(|&weight| i64::from(weight).abs()).sum();
-        weights * i64::from(TERM_MAX) + self.threshold(stump).abs()
+        weights * i64::from(self.largest_term().max(128 << CATEGORY_SHIFT))
+            + self.threshold(stump).abs()
     }
 
     /// A bound on the magnitude of a leaf's summed scores, before [`Self::score_shift`].

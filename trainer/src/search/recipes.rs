@@ -43,7 +43,10 @@ impl Recipe {
         let loss = Loss::of(data);
         let mut recipes = vec![Self::Tree];
         recipes.extend([0.3, 2.0, 20.0].map(|penalty| Self::Oblique { penalty }));
-        recipes.extend([16, 128].map(|leaves| Self::Forest { leaves }));
+        // On tables, boosting or sloped leaves always make more of the bytes than a forest does.
+        if only.is_some() || data.schema.window.is_some() {
+            recipes.extend([16, 128].map(|leaves| Self::Forest { leaves }));
+        }
         // Leaves and ridge. Noisy targets want a strong ridge, and clean ones a weak one.
         let boosters: &[(usize, f64)] = match loss {
             Loss::Squared => {

@@ -75,7 +75,10 @@ impl Sloped<'_> {
             };
             format!("t{} = {value}", place + 1)
         };
-        self.slopes.terms.iter().enumerate().map(line)
+        let limit = rounded(f64::from(self.slopes.largest_term()) / STEP);
+        let limit =
+            format!("a number's term is held between -{limit} and {limit}, and a missing one is 0");
+        self.slopes.terms.iter().enumerate().map(line).chain([limit])
     }
 
     /// A line for each stump of a leaf.

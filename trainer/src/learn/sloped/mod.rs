@@ -93,7 +93,7 @@ impl<'a> SlopeLearner<'a> {
     fn rank(&mut self, kept: usize, merits: impl Fn(Examples) -> Vec<f64>) {
         let terms: Vec<Term> = self.ranked.iter().map(|(_, term, _)| term.clone()).collect();
         let places = (0..self.rows.len()).step_by(self.rows.len().div_ceil(RANKED_ROWS));
-        let merits = merits(self.examples(&terms, &Vec::from_iter(places)));
+        let merits = merits(self.examples(&terms, u8::MAX, &Vec::from_iter(places)));
         self.ranked.iter_mut().zip(merits).for_each(|(term, merit)| term.2 = merit);
         self.ranked.sort_by(|a, b| b.2.total_cmp(&a.2));
         self.ranked.truncate(kept);
@@ -117,9 +117,10 @@ impl<'a> SlopeLearner<'a> {
     }
 
     /// The rows at these places among the learner's own.
-    fn examples(&self, terms: &[Term], places: &[usize]) -> Examples {
-        let row =
-            |&place: &usize| terms.iter().map(move |it| it.value(self.data, self.rows[place]));
+    fn examples(&self, terms: &[Term], limit: u8, places: &[usize]) -> Examples {
+        let row = |&place: &usize| {
+            terms.iter().map(move |it| it.value(self.data, self.rows[place], limit))
+        };
         let of_places = |all: &[f64]| places.iter().map(|&place| all[place] as f32).collect();
         Examples {
             loss: self.targets.loss,
@@ -154,8 +155,11 @@ impl<'a> SlopeLearner<'a> {
         let scores = vec![0; self.targets.loss.outputs()];
         let stump = Stump { weights: vec![0; outline.terms], threshold: 0, scores };
         let leaves = vec![vec![stump; outline.stumps]; outline.router.leaves().count()];
-        let mut model = self
-            .ensemble(outline, Rounded { leaves, threshold_shift: 0, exponent: 0, intercept: 0.0 });
+        let mut model = self.ensemble(
+            outline,
+            0,
+            Rounded { leaves, threshold_shift: 0, exponent: 0, intercept: 0.0 },
+        );
         if let LeafKind::Scalar { unit: Unit::Value, bias } = &mut model.leaf_kind {
             *bias = vec![1.0];
         }
@@ -165,6 +169,11 @@ impl<'a> SlopeLearner<'a> {
     /// Every leaf of the outline's router must have been grown on these rows.
     pub fn fit(&self, outline: &Outline, fit: Fit, effort: Effort) -> Ensemble {
         let terms = self.best_terms(outline.terms);
+        let beyond = match fit {
+            Fit::Smoothed { .. } => 0.005,
+            Fit::Curve => 0.0,
+        };
+        let limit = terms::limit(&terms, self.data, self.rows, beyond);
         let leaves = self.routed(&outline.router);
         let stumps = match fit {
             Fit::Smoothed { .. } => outline.stumps,
@@ -175,7 +184,7 @@ impl<'a> SlopeLearner<'a> {
         let network = |(places, leaf): (&Vec<usize>, u64)| {
             let schedule = schedule(fit, effort, places.len(), leaves.len(), size);
             let random = Random::new(self.seed, 32 + leaf);
-            Network::new(self.examples(&terms, places), stumps, schedule, random)
+            Network::new(self.examples(&terms, limit, places), stumps, schedule, random)
         };
         let mut networks: Vec<Network> = leaves.iter().zip(0..).map(network).collect();
         let unit = match self.targets.loss {
@@ -187,13 +196,14 @@ impl<'a> SlopeLearner<'a> {
             Fit::Smoothed { .. } => rounding::while_learning(&mut networks, widths, unit),
             Fit::Curve => rounding::after_learning(&mut networks, outline.stumps, widths, unit),
         };
-        self.ensemble(outline, rounded)
+        self.ensemble(outline, limit, rounded)
     }
 
-    fn ensemble(&self, outline: &Outline, rounded: Rounded) -> Ensemble {
+    fn ensemble(&self, outline: &Outline, limit: u8, rounded: Rounded) -> Ensemble {
         let Rounded { leaves, threshold_shift, exponent, intercept } = rounded;
         let mut slopes = Slopes {
             terms: self.best_terms(outline.terms),
+            limit,
             leaves,
             widths: self.widths(outline),
             threshold_shift,

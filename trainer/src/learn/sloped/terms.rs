@@ -1,6 +1,6 @@
 //! Decides how sloped leaves read each input: its scale, or a value for each of its categories.
 
-use infer::tools::term::{self, CATEGORY_SHIFT, INPUT_MAX, TERM_BITS};
+use infer::tools::term::{self, CATEGORY_SHIFT, INPUT_MAX, LIMIT_SHIFT, TERM_BITS};
 use infer::{Input, InputType};
 
 use crate::dataset::Dataset;
@@ -20,28 +20,41 @@ const SMOOTHING: f64 = 10.0;
 const CATEGORY_TERMS: usize = 3;
 
 impl Scale {
-    fn term(self, value: impl Input) -> i32 {
+    fn term(self, value: impl Input, limit: u8) -> i32 {
         let fixed = value.fixed_within(self.exponent, INPUT_MAX).unwrap_or(0);
         let fixed = if self.is_logarithm { term::logarithm(fixed) } else { fixed };
-        term::centred(fixed, self.offset.into())
+        term::centred(fixed, self.offset.into(), i32::from(limit) << LIMIT_SHIFT)
     }
 }
 
 impl Term {
     /// For a row, in standard units.
-    pub(super) fn value(&self, data: &Dataset, row: u32) -> f32 {
+    pub(super) fn value(&self, data: &Dataset, row: u32, limit: u8) -> f32 {
         let term = match (&self.reading, data.columns[self.input][row as usize]) {
             (_, MISSING) => 0,
             (Reading::Categories(values), code) => {
                 values.get(code as usize).map_or(0, |&value| i32::from(value) << CATEGORY_SHIFT)
             }
             (Reading::Number(scale), key) if data.schema.key_type() == InputType::F32 => {
-                scale.term(float_of(key))
+                scale.term(float_of(key), limit)
             }
-            (Reading::Number(scale), key) => scale.term(key),
+            (Reading::Number(scale), key) => scale.term(key, limit),
         };
         term as f32 / UNIT as f32
     }
+}
+
+/// The limit on these terms: a little past all the rows but a share `beyond` of each term's. A glitch
+/// far outside the training rows then cannot drag the answer with it.
+pub(super) fn limit(terms: &[Term], data: &Dataset, rows: &[u32], beyond: f64) -> u8 {
+    let reach = |term: &Term| {
+        let mut sizes: Vec<f32> =
+            rows.iter().map(|&row| term.value(data, row, u8::MAX).abs()).collect();
+        let place = rows.len() - 1 - (beyond * rows.len() as f64) as usize;
+        *sizes.select_nth_unstable_by(place, f32::total_cmp).1
+    };
+    let reach = terms.iter().map(reach).fold(2.0, f32::max);
+    (1.25 * reach * (1 << (TERM_BITS - LIMIT_SHIFT)) as f32).ceil() as u8
 }
 
 /// How a column of numbers is spread.
