@@ -94,7 +94,14 @@ TREELET_INLINE void treelet_read_terms(const treelet_model *m, const void *row, 
 
 /* The signed number that has `bits` bits, and ends below bit `end` of a word. */
 TREELET_INLINE int32_t treelet_field(uint32_t word, unsigned end, unsigned bits) {
+#ifdef __AVR__
+    /* An AVR shifts one bit at a time, so this works on the two bytes that hold the number. */
+    uint16_t sign = (uint16_t)(1u << (bits - 1u));
+    if (end == 32) return (int16_t)(word >> 16) >> (16u - bits);
+    return (int16_t)((((uint16_t)(word >> (end - bits)) & (2u * sign - 1u)) ^ sign) - sign);
+#else
     return treelet_shift_down(treelet_signed(word << (32u - end)), 32u - bits);
+#endif
 }
 
 /* The signed number of 1 to 16 bits that starts so many bits into a record. */
