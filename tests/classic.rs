@@ -96,7 +96,7 @@ fn compare_gives_each_algorithm_the_score_that_build_does() {
     let scratch = Scratch::with(mixed(120, 2, false, 1));
     let report = scratch.json("compare data.csv --folds 3");
     let rows = report["algorithms"].as_array().unwrap();
-    assert_eq!(rows.len(), 6);
+    assert_eq!(rows.len(), 7);
     for row in rows {
         match row["algorithm"].as_str().unwrap() {
             "id3" => assert_has(row["skipped"].as_str().unwrap(), &["continuous"]),

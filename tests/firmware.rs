@@ -167,8 +167,10 @@ fn a_loader_with_no_features_runs_thresholds_refuses_the_rest_and_survives_any_b
     let verdicts: Vec<_> = lean.lines().zip(full.lines()).collect();
     for (case, &(lean, full)) in zoo::LEARNED.iter().zip(&verdicts) {
         let file = case.model().file();
-        let is_plain =
-            file.trees.side.is_empty() && file.window.is_none() && file.markers().is_empty();
+        let is_plain = file.trees.side.is_empty()
+            && file.trees.slopes.is_empty()
+            && file.window.is_none()
+            && file.markers().is_empty();
         assert_eq!(lean, if is_plain { full } else { "Unsupported" }, "{}", case.name);
     }
     let ran = |verdict: &str| verdict.starts_with("ran");

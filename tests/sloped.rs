@@ -178,3 +178,40 @@ fn a_damaged_section_is_refused_or_runs_shows_and_exports() {
     }
     assert!((60..400).contains(&loaded), "{loaded} got past the loader");
 }
+
+/// The worst error of a curve on clean rows, after it has learned from these `cells` in place of some.
+fn worst_error_with(cells: &[&str], flags: &str) -> f64 {
+    let line = |row: usize, cell: Option<&&str>| {
+        let x = row * 37 % 250;
+        format!(
+            "{},{:.3}",
+            cell.map_or(x.to_string(), |cell| cell.to_string()),
+            (x * x) as f64 / 2000.0
+        )
+    };
+    let scratch = Scratch::with(table("x,y", 250, |row| line(row, cells.get(row))));
+    scratch.write("clean.csv", table("x,y", 250, |row| line(row, None)));
+    scratch.build(&format!("{SLOPED} --features x --budget 200 {flags}"));
+    figure(&scratch.json("eval m.bin clean.csv"), "max_error")
+}
+
+#[test]
+fn neither_gaps_nor_a_glitch_spoil_the_curve_of_the_other_rows() {
+    for (cells, flags) in
+        [(&[""; 25][..], ""), (&["-999"; 25], "--missing=-999 --input i16"), (&["-99999"], "")]
+    {
+        let worst = worst_error_with(cells, flags);
+        assert!(worst < 1.5, "{cells:?}: {worst} on a range of 31");
+    }
+}
+
+#[test]
+fn the_small_difference_of_two_sensors_is_found() {
+    let mut random = Random::new(1);
+    let scratch = Scratch::with(table("p,q,y", 300, |_| {
+        let p = 100.0 * random.signed();
+        let difference = 2.0 * random.signed();
+        format!("{p:.3},{:.3},{difference:.3}", p - difference)
+    }));
+    assert!(scratch.score("--algorithm sloped --budget 200 --test-size 0.3") > 0.99);
+}

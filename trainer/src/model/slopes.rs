@@ -40,6 +40,14 @@ pub(crate) struct Stump {
     pub scores: Vec<i16>,
 }
 
+impl Stump {
+    /// False if it is never on, or its scores are all 0.
+    pub fn can_add(&self) -> bool {
+        let any = |numbers: &[i16]| numbers.iter().any(|&number| number != 0);
+        any(&self.scores) && (any(&self.weights) || self.threshold < 0)
+    }
+}
+
 /// The bits in each of a stump's numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Widths {

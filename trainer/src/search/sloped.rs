@@ -15,10 +15,11 @@ use crate::model::ensemble::Ensemble;
 use crate::model::slopes::Widths;
 use crate::model::tree::Tree;
 
-/// The most stumps in a leaf, in a curve's leaf, and the fewest rows for each.
+/// The most stumps in a leaf, and the fewest rows for each; and the same for a curve.
 const MOST_STUMPS: usize = 512;
 const MOST_CURVE_STUMPS: usize = 128;
 const ROWS_PER_STUMP: usize = 4;
+const ROWS_PER_CURVE_STUMP: usize = 2;
 /// With this many stumps, another bit in each weight gains more than further stumps do.
 const PLENTY: usize = 150;
 /// The most leaves that rows are routed to, and the fewest rows in each.
@@ -60,6 +61,7 @@ impl SlopedRecipe {
         recipes.extend((inputs > 2).then_some(Self { left_out: 0.2, ..smoothed(0.2) }));
         let curve = (loss == Loss::Squared).then_some(Self { fit: Fit::Curve, ..smoothed(0.0) });
         recipes.extend(curve);
+        recipes.extend(curve.filter(|_| inputs > 2).map(|curve| Self { left_out: 0.15, ..curve }));
         if settings.constraints.most_steps().is_some() {
             let dense =
                 [smoothed(0.2), Self { left_out: 0.2, ..smoothed(0.2) }].into_iter().chain(curve);
@@ -109,12 +111,12 @@ struct Planner<'a> {
 impl Planner<'_> {
     /// The same outline with as many stumps as fit, which may be none.
     fn filled(&self, outline: Outline) -> Outline {
-        let most = match self.grower.recipe.fit {
-            Fit::Smoothed { .. } => MOST_STUMPS,
-            Fit::Curve => MOST_CURVE_STUMPS,
+        let (most, least_rows) = match self.grower.recipe.fit {
+            Fit::Smoothed { .. } => (MOST_STUMPS, ROWS_PER_STUMP),
+            Fit::Curve => (MOST_CURVE_STUMPS, ROWS_PER_CURVE_STUMP),
         };
         let rows = self.grower.rows.len() / outline.router.leaves().count();
-        let counts = Vec::from_iter(1..=(rows / ROWS_PER_STUMP).clamp(2, most));
+        let counts = Vec::from_iter(1..=(rows / least_rows).clamp(2, most));
         let fits = |&stumps: &usize| {
             self.budget.fits(&self.learner.blank(&Outline { stumps, ..outline.clone() }))
         };
@@ -208,6 +210,9 @@ impl SlopedGrower<'_> {
         let ridge = ridge * (self.rows.len() as f64).sqrt();
         let settings =
             RefitSettings { ridge, min_leaf: min_leaf.unwrap_or(1), stopping, class_weight };
+        // More trees than this would only learn the rows by heart, and slowly.
+        let useful = compiled.size(budget.form) + 64 + self.rows.len() / 2;
+        let budget = &Budget { bytes: budget.bytes.min(useful), ..*budget };
         let booster =
             RefitBooster::new(self.short, self.rows, &settings).after(sloped, &predictions);
         RefitGrower::new(booster, 6, self.settings).grow_to(budget)

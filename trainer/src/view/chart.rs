@@ -33,7 +33,7 @@ fn around(values: impl Iterator<Item = f64>) -> Range<f64> {
     let (least, most) = values
         .filter(|value| value.is_finite())
         .fold((f64::MAX, f64::MIN), |range, value| (range.0.min(value), range.1.max(value)));
-    let margin = (0.1 * (most - least)).max(0.005 * most.abs()).max(1e-30);
+    let margin = (0.1 * (most - least)).max(1e-6 * most.abs()).max(1e-30);
     if least > most { 0.0..1.0 } else { least - margin..most + margin }
 }
 
@@ -45,7 +45,7 @@ fn chart(x: Axis, y: Axis, draw: impl FnOnce(&mut Plot) -> Drawn) -> Result<Stri
         let mut plot = ChartBuilder::on(&area)
             .margin(18)
             .x_label_area_size(46)
-            .y_label_area_size(68)
+            .y_label_area_size(84)
             .build_cartesian_2d(x.range, y.range)?;
         let font = ("sans-serif", 15).into_font().color(&INK);
         let mut mesh = plot.configure_mesh();
@@ -153,9 +153,11 @@ pub(super) fn residual_chart(outcomes: &[Outcome]) -> Result<String> {
 /// A fitted curve over the rows, with these names on its axes.
 pub(super) fn curve_chart(x: &str, y: &str, curve: &Curve) -> Result<Panel> {
     let points = || curve.fitted.iter().chain(&curve.rows);
-    let spell = |value: &f64| rounded(*value);
-    let x = Axis { name: x, range: around(points().map(|point| point.0)), ticks: 8, spell: &spell };
-    let y = Axis { name: y, range: around(points().map(|point| point.1)), ticks: 8, spell: &spell };
+    let [across, up] =
+        [around(points().map(|point| point.0)), around(points().map(|point| point.1))];
+    let [spell_x, spell_y] = [&across, &up].map(tick_speller);
+    let x = Axis { name: x, range: across, ticks: 6, spell: &spell_x };
+    let y = Axis { name: y, range: up, ticks: 8, spell: &spell_y };
     let svg = chart(x, y, |plot| {
         plot.draw_series(
             curve.rows.iter().map(|&point| Circle::new(point, 3, BLUE.mix(0.3).filled())),
@@ -164,4 +166,12 @@ pub(super) fn curve_chart(x: &str, y: &str, curve: &Curve) -> Result<Panel> {
         Ok(())
     })?;
     Ok(Panel { svg, width: SIZE.0.into(), height: SIZE.1.into() })
+}
+
+/// Spells numbers with digits enough to tell the ticks of a narrow range apart.
+fn tick_speller(range: &Range<f64>) -> impl Fn(&f64) -> String + use<> {
+    let width = range.end - range.start;
+    let is_narrow = 100.0 * width < range.end.abs();
+    let decimals = (1.0 - libm::log10(width)).ceil().max(0.0) as usize;
+    move |value| if is_narrow { format!("{value:.decimals$}") } else { rounded(*value) }
 }

@@ -1,6 +1,6 @@
 //! Which way each term of a model's sloped leaves pushes its answer, and how hard.
 
-use infer::tools::term::TERM_BITS;
+use infer::tools::term::{CATEGORY_SHIFT, TERM_BITS};
 
 use super::leaf::in_user_units;
 use crate::compile::Program;
@@ -88,7 +88,7 @@ impl<'a> Sloped<'a> {
                 let name = |code: Option<usize>| self.category_name(term.input, code.unwrap_or(0));
                 let lowest = (0..values.len()).min_by_key(|&code| values[code]);
                 let highest = (0..values.len()).max_by_key(|&code| values[code]);
-                format!("from {} toward {}", name(lowest), name(highest))
+                format!("from {} to {}", name(lowest), name(highest))
             }
         };
         format!("{} {step}", self.input_name(term))
@@ -109,8 +109,15 @@ impl<'a> Sloped<'a> {
         };
         let mut shares = vec![0.0; stumps.count()];
         let rows = (0..runner.data.rows()).step_by(runner.data.rows().div_ceil(MOST_ROWS).max(1));
+        // Where an input is missing, it has no slope to speak of.
+        let is_whole =
+            |&row: &usize| self.slopes.terms.iter().all(|term| !runner.is_missing(term.input, row));
+        let whole: Vec<usize> = rows.clone().filter(is_whole).collect();
+        let rows = if 4 * whole.len() >= rows.len() { whole } else { rows.collect() };
         let each = 1.0 / rows.len() as f64;
-        rows.flat_map(|row| runner.stumps_on(row)).for_each(|stump| shares[stump] += each);
+        rows.into_iter()
+            .flat_map(|row| runner.stumps_on(row))
+            .for_each(|stump| shares[stump] += each);
         shares
     }
 
@@ -146,7 +153,19 @@ impl<'a> Sloped<'a> {
     }
 }
 
+/// Readies pushes to be shown. For categories, a step becomes the way from the lowest to the highest.
 pub(super) fn strongest_first(mut pushes: Vec<Push>) -> Vec<Push> {
+    for Push { term, outputs } in &mut pushes {
+        let Reading::Categories(values) = &term.reading else { continue };
+        let span = values
+            .iter()
+            .max()
+            .zip(values.iter().min())
+            .map_or(0, |(most, least)| most.abs_diff(*least));
+        outputs
+            .iter_mut()
+            .for_each(|push| *push *= f64::from(u32::from(span) << CATEGORY_SHIFT) / STEP);
+    }
     pushes.sort_by(|a, b| b.strength().total_cmp(&a.strength()));
     pushes
 }

@@ -109,6 +109,11 @@ impl Sloped<'_> {
         note.extend(
             (outputs > MOST_CLASSES).then(|| format!(" The first {MOST_CLASSES} classes.")),
         );
+        let others = self.program.trees.len() - 1;
+        note.extend(
+            (others > 0)
+                .then(|| format!(" It leaves out the model's {}.", counted(others, "other tree"))),
+        );
         let mut group = Group::new()
             .add(text(&title, MARGIN, MARGIN + 12.0, 15.0, INK).set("font-weight", "bold"))
             .add(text(&note, MARGIN, MARGIN + 32.0, 12.0, FAINT));

@@ -169,11 +169,11 @@ impl<'a> SlopeLearner<'a> {
     /// Every leaf of the outline's router must have been grown on these rows.
     pub fn fit(&self, outline: &Outline, fit: Fit, effort: Effort) -> Ensemble {
         let terms = self.best_terms(outline.terms);
-        let beyond = match fit {
-            Fit::Smoothed { .. } => 0.005,
-            Fit::Curve => 0.0,
+        let tail = match fit {
+            Fit::Smoothed { .. } => 1.0,
+            Fit::Curve => 2.0,
         };
-        let limit = terms::limit(&terms, self.data, self.rows, beyond);
+        let limit = terms::limit(&terms, self.data, self.rows, tail);
         let leaves = self.routed(&outline.router);
         let stumps = match fit {
             Fit::Smoothed { .. } => outline.stumps,
@@ -192,10 +192,15 @@ impl<'a> SlopeLearner<'a> {
             Loss::Logistic | Loss::Softmax { .. } => 1.0 / LN_2,
         };
         let widths = self.widths(outline);
-        let rounded = match fit {
+        let mut rounded = match fit {
             Fit::Smoothed { .. } => rounding::while_learning(&mut networks, widths, unit),
             Fit::Curve => rounding::after_learning(&mut networks, outline.stumps, widths, unit),
         };
+        if let [stumps] = &mut rounded.leaves[..] {
+            let useful: Vec<Stump> =
+                stumps.iter().filter(|stump| stump.can_add()).cloned().collect();
+            *stumps = if useful.is_empty() { stumps[..1].to_vec() } else { useful };
+        }
         self.ensemble(outline, limit, rounded)
     }
 

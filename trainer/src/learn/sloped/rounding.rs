@@ -131,21 +131,23 @@ pub(super) fn after_learning(
 fn placed(networks: &[Network], widths: Widths) -> (Vec<Vec<Stump>>, u8) {
     let terms = networks[0].examples.terms;
     let weight = Grid { step: 1.0, bits: widths.weight };
-    let scaled = |network: &Network, stump: usize| {
-        let largest = network.stump_weights(stump).take(terms).map(f32::abs).fold(1e-9, f32::max);
-        let factor = (weight.reach() - 1.0) / largest;
-        let mut weights: Vec<f32> = network.stump_weights(stump).map(|it| it * factor).collect();
+    let scaled = |network: &Network, mut weights: Vec<f32>| {
+        let largest = weights[..terms].iter().fold(1e-9, |largest, it| it.abs().max(largest));
+        weights.iter_mut().for_each(|it| *it *= (weight.reach() - 1.0) / largest);
         // A threshold far outside the rows would only coarsen the others.
         let rows = (0..network.examples.len()).map(|row| network.examples.row(row));
         let sums = rows.map(|row| row.iter().zip(&weights).map(|(a, b)| a * b).sum::<f32>().abs());
-        let reach = sums.fold(0.0, f32::max);
-        // The first stump is on for every row and a little beyond, so that a straight line needs no other.
-        weights[terms] =
-            if stump == 0 { 1.25 * reach } else { weights[terms].clamp(-reach, reach) };
+        let reach = 1.25 * sums.fold(0.0, f32::max);
+        weights[terms] = weights[terms].clamp(-reach, reach);
         weights
     };
-    let leaf =
-        |network: &Network| (0..network.stumps).map(|stump| scaled(network, stump)).collect();
+    // These are on for every row, so that least squares can always find a plain linear fit.
+    let straight =
+        |own: usize| (0..terms).map(|term| f32::from(term == own)).chain([1e9]).collect();
+    let leaf = |network: &Network| {
+        let learned = (0..network.stumps).map(|stump| network.stump_weights(stump).collect());
+        (0..terms).map(straight).chain(learned).map(|weights| scaled(network, weights)).collect()
+    };
     let leaves: Vec<Vec<Vec<f32>>> = networks.iter().map(leaf).collect();
     let largest = leaves.iter().flatten().map(|weights| weights[terms].abs()).fold(0.0, f32::max);
     let (threshold, shift) = threshold_grid(largest, 1.0, widths.threshold);

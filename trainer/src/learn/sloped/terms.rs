@@ -14,6 +14,8 @@ pub(super) const UNIT: f64 = (1 << TERM_BITS) as f64;
 const SAMPLE: usize = 4_000;
 /// A column with no negative value is read as its logarithm from this skewness on.
 const SKEWED: f64 = 2.0;
+/// With so few inputs, stumps would put a spike at the mean if a missing value were read as that.
+const FEW_INPUTS: usize = 4;
 /// A category's mean target counts as if it had this many more average rows.
 const SMOOTHING: f64 = 10.0;
 /// The most terms of one input's categories. With two classes or a value, there is one.
@@ -44,14 +46,20 @@ impl Term {
     }
 }
 
-/// The limit on these terms: a little past all the rows but a share `beyond` of each term's. A glitch
-/// far outside the training rows then cannot drag the answer with it.
-pub(super) fn limit(terms: &[Term], data: &Dataset, rows: &[u32], beyond: f64) -> u8 {
+/// How many of so many values, at each end, may be glitches.
+fn glitches(values: usize) -> usize {
+    if values < 20 { 0 } else { values.div_ceil(200) }
+}
+
+/// The limit on these terms: a little past all the rows but for glitches. A value far outside the
+/// training rows then cannot drag the answer with it. Rows within `tail` times that are no glitches.
+pub(super) fn limit(terms: &[Term], data: &Dataset, rows: &[u32], tail: f32) -> u8 {
     let reach = |term: &Term| {
         let mut sizes: Vec<f32> =
             rows.iter().map(|&row| term.value(data, row, u8::MAX).abs()).collect();
-        let place = rows.len() - 1 - (beyond * rows.len() as f64) as usize;
-        *sizes.select_nth_unstable_by(place, f32::total_cmp).1
+        let place = rows.len() - 1 - glitches(rows.len());
+        let (_, &mut usual, beyond) = sizes.select_nth_unstable_by(place, f32::total_cmp);
+        beyond.iter().copied().filter(|&size| size <= tail * usual).fold(usual, f32::max)
     };
     let reach = terms.iter().map(reach).fold(2.0, f32::max);
     (1.25 * reach * (1 << (TERM_BITS - LIMIT_SHIFT)) as f32).ceil() as u8
@@ -62,6 +70,7 @@ pub(super) fn limit(terms: &[Term], data: &Dataset, rows: &[u32], beyond: f64) -
 struct Spread {
     mean: f64,
     deviation: f64,
+    least: f64,
     range: f64,
     /// If it is skewed, the value from which on it should be read as a logarithm.
     knee: Option<f64>,
@@ -90,7 +99,7 @@ impl Spread {
         values.sort_by(f64::total_cmp);
         // A few glitches must not set the scale, unless there is nothing else.
         let ends = |cut: usize| Some((*values.get(cut)?, values[values.len() - 1 - cut]));
-        let (least, most) = [values.len() / 500, 0]
+        let (least, most) = [glitches(values.len()), 0]
             .into_iter()
             .filter_map(ends)
             .find(|(least, most)| least < most)?;
@@ -103,7 +112,7 @@ impl Spread {
         // Far from 0, a logarithm is nearly a straight line, and one of too little slope.
         let is_skewed = least >= 0.0 && skewness > SKEWED && deviation > 0.3 * centre;
         let knee = is_skewed.then(|| median(positive())).flatten().map(|median| median / 2.0);
-        Some(Self { mean: centre, deviation, range: most - least, knee })
+        Some(Self { mean: centre, deviation, least, range: most - least, knee })
     }
 
     /// The exponent that would be just right, if it could have a fraction.
@@ -139,6 +148,14 @@ impl Spread {
         })
     }
 
+    /// A scale that keeps all its values well above 0, which is the term of a missing one.
+    fn scale_above_zero(self) -> Scale {
+        let exponent = self.exponent().round() as i8;
+        let least =
+            if self.knee.is_some() { 0.0 } else { libm::ldexp(self.least, exponent.into()) / UNIT };
+        Scale { exponent, is_logarithm: self.knee.is_some(), offset: (least.floor() - 1.0) as i16 }
+    }
+
     fn is_like(self, other: Self) -> bool {
         (0.3..=1.6).contains(&(self.range / other.range))
             && (self.mean - other.mean).abs() <= 0.6 * other.range
@@ -151,6 +168,7 @@ impl Spread {
         let typical = Self {
             mean: middle(|it| it.mean)?,
             deviation: middle(|it| it.deviation)?,
+            least: middle(|it| it.least)?,
             range: middle(|it| it.range)?,
             knee: None,
         };
@@ -225,7 +243,9 @@ pub(super) fn of_inputs(data: &Dataset, rows: &[u32]) -> Vec<Term> {
     let mut last = None;
     for (input, spread) in spreads.into_iter().enumerate() {
         if let Some(spread) = spread {
+            let has_gaps = sample.iter().any(|&row| data.columns[input][row as usize] == MISSING);
             let scale = match common.filter(|&common| spread.is_like(common)) {
+                _ if has_gaps && data.columns.len() <= FEW_INPUTS => spread.scale_above_zero(),
                 Some(common) => common.scale(&[], None),
                 None => spread.scale(&numbers(data, input, &sample), last),
             };

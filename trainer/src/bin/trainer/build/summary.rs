@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use trainer::text::{counted, grouped, listed, percent};
 use trainer::{
-    Build, BuildOptions, Dataset, DepthScore, Detail, Footprint, Importance, Remark, Shape,
-    TargetKind, Task, Validation,
+    Algorithm, Build, BuildOptions, Dataset, DepthScore, Detail, Footprint, Importance, Remark,
+    Shape, TargetKind, Task, Validation,
 };
 
 use crate::console::Fact;
@@ -107,6 +107,8 @@ impl Summary {
                 || self.options.limits.any();
             let why = if self.data.schema().classes().len() == 1 {
                 "there is only one class"
+            } else if is_limited && self.options.learn.algorithm == Some(Algorithm::Sloped) {
+                "no sloped leaf fits the limits; without --algorithm, a tree may"
             } else if is_limited {
                 "nothing larger both fits the limits and helps"
             } else {
