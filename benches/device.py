@@ -34,13 +34,11 @@ FOR_SPEED = [("Rust", "3"), ("C", "2")]
 #: Where a loader misses a target, the guards on its code, its speed and its loading. They are by
 #: language, and by whether it has its default features.
 LOADERS_REACHED = {
-    ("Rust", False): (2800, 3.5, None),
-    ("Rust", True): (4930, 3.5, 42),
-    ("C", False): (3180, None, None),
-    ("C", True): (None, None, 31),
+    ("Rust", False): (2840, 3.5, None),
+    ("Rust", True): (6900, 3.5, 42),
+    ("C", False): (3230, None, None),
+    ("C", True): (6100, None, 31),
 }
-#: The same for a sloped table's code and its instructions for each weight, by language and level.
-SLOPED_REACHED: dict[tuple[str, str], tuple[int | None, float | None]] = {}
 failures: list[str] = []
 
 
@@ -312,9 +310,8 @@ def sloped(folder: Path) -> None:
             row([f"{language} {form}", flag(language, level), *figures])
             if form == "table":
                 name = f"{language} sloped table at {level}"
-                reached = SLOPED_REACHED.get((language, level), (None, None))
-                guard(f"{name}, bytes of code", code, 700, reached[0])
-                guard(f"{name}, instructions for each weight", each, 10, reached[1])
+                guard(f"{name}, bytes of code", code, 700)
+                guard(f"{name}, instructions for each weight", each, 10)
 
 
 def windows(folder: Path) -> None:

@@ -215,3 +215,13 @@ fn the_small_difference_of_two_sensors_is_found() {
     }));
     assert!(scratch.score("--algorithm sloped --budget 200 --test-size 0.3") > 0.99);
 }
+
+#[test]
+fn the_bytes_do_not_depend_on_the_threads() {
+    let scratch = Scratch::with(dense(9, 4));
+    let [one, three] = [1, 3].map(|threads| {
+        scratch.build(&format!("{SLOPED} --budget 200 --strip --threads {threads}"));
+        scratch.bytes("m.bin")
+    });
+    assert_eq!(one, three);
+}
