@@ -24,7 +24,15 @@ classifiers!(
     oblique, oblique_inline, sloped, sloped_inline, sloped_mixed_classes, sloped_batches; sloped_stream, stream, stream_inline, stream_u8
 );
 
-models!(regression, regression_inline, boost_values, boost_values_inline, sloped_routed, sloped_routed_inline, stream_values);
+models!(
+    regression,
+    regression_inline,
+    boost_values,
+    boost_values_inline,
+    sloped_routed,
+    sloped_routed_inline,
+    stream_values
+);
 
 fn integer_results() {
     macro_rules! call {
