@@ -83,6 +83,7 @@ pub enum Run {
     /// They are read as the last number was.
     Again,
     /// An exponent and an offset follow.
+    #[allow(dead_code, reason = "only a writer names it: a reader rules out the other three")]
     Linear,
     /// The same, for their logarithms.
     Logarithm,
