@@ -7,8 +7,11 @@ use crate::wire::{Root, Tables};
 impl<'a> Tables<'a> {
     /// The number of nodes.
     #[inline(always)]
-    pub fn nodes(&self) -> u32 {
-        self.nodes.len().checked_div(self.node_size()).unwrap_or(0) as u32
+    pub const fn nodes(&self) -> u32 {
+        match self.nodes.len().checked_div(self.node_size()) {
+            Some(nodes) => nodes as u32,
+            None => 0,
+        }
     }
 
     /// The branches that `row` takes, tree after tree.

@@ -55,12 +55,8 @@ impl<'a> Table<'a> {
     }
 
     const fn checked(trees: Tables<'a>) -> Self {
-        let nodes = match trees.nodes.len().checked_div(trees.node_size()) {
-            Some(nodes) => nodes as u32,
-            None => 0,
-        };
         assert!(
-            matches!(trees.check::<true>(nodes), Verdict::Sound),
+            matches!(trees.check::<true>(trees.nodes()), Verdict::Sound),
             "the model's tables are damaged: export it again"
         );
         Self(trees)

@@ -16,13 +16,12 @@ pub(super) fn damaged(cause: &str) -> Error {
 
 pub(super) fn decode(model: &Model) -> Result<Program> {
     let tables = model.tables();
-    let tools::Trees { header, bias, nodes, slopes, .. } = model.file().trees;
+    let tools::Trees { header, bias, slopes, .. } = model.file().trees;
     limits::TREES.check(header.trees as usize)?;
     limits::CLASSES.check(model.classes())?;
     let turns_with_bias = if bias.is_empty() { 0 } else { tables.trees_per_round() };
     let program = Program {
-        trees: Decoder { tables, size: 0 }
-            .trees(header.trees, (nodes.len() / tables.node_size()) as u32)?,
+        trees: Decoder { tables, size: 0 }.trees(header.trees, tables.nodes())?,
         slopes: slopes::read(tables, slopes),
         schema: names::read(model)?,
         scoring: Scoring::of(&header),

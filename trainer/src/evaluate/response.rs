@@ -2,7 +2,6 @@
 
 use super::Runner;
 use crate::dataset::Dataset;
-use crate::model::key::MISSING;
 
 /// Rows whose input is swapped for another row's, and the most rows times steps for all the inputs.
 const SWAPPED_ROWS: usize = 400;
@@ -65,8 +64,7 @@ impl Runner<'_> {
         let value = |key: i32| self.compiled.schema().value_of(input, key);
         let mut rows = self.data.all_rows();
         rows.retain(|&row| {
-            let key = self.key(input, row);
-            key != MISSING && !self.is_missing(input, row as usize) && value(key).is_finite()
+            !self.is_missing(input, row as usize) && value(self.key(input, row)).is_finite()
         });
         let averaged = thinned(&rows, AVERAGED_ROWS);
         rows.sort_by_key(|&row| self.key(input, row));

@@ -1,11 +1,11 @@
 //! Writes sloped leaves as plain arithmetic, for inline source. It reads the terms `t`, which are made
 //! of the row `x`, and adds to the scores `s`.
 
-use infer::tools::term::{CATEGORY_SHIFT, INPUT_MAX};
+use infer::tools::term::INPUT_MAX;
 
 use super::branches::Writer;
 use super::syntax::{Reader, Syntax};
-use crate::model::slopes::{Reading, Scale, Slopes, Stump, Term};
+use crate::model::slopes::{Reading, Scale, Slopes, Stump, Term, category_term};
 use crate::support::text::shortened;
 
 impl Writer<'_> {
@@ -51,7 +51,7 @@ impl Writer<'_> {
     }
 
     fn category_term(&self, input: usize, values: &[i8]) -> String {
-        let cases = values.iter().map(|&value| i32::from(value) << CATEGORY_SHIFT).enumerate();
+        let cases = values.iter().copied().map(category_term).enumerate();
         let code = match (self.reader, self.syntax) {
             (Reader::Float, _) => self.call("code", input, &[]),
             (Reader::Integer, Syntax::Rust) => format!("Some({})", self.syntax.input(input)),

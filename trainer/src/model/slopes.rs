@@ -1,9 +1,17 @@
 //! Sloped leaves. Each is a few stumps, which all read the same terms. A stump whose weighted sum is
 //! above its threshold adds its scores times that margin, so a leaf is a piecewise-linear function.
 
-use infer::tools::term::{CATEGORY_SHIFT, LIMIT_SHIFT};
+use infer::tools::term::{CATEGORY_SHIFT, LIMIT_SHIFT, TERM_BITS};
 
 use super::tree::Tree;
+
+/// A term's standard unit.
+pub(crate) const UNIT: f64 = (1 << TERM_BITS) as f64;
+
+/// The term of a category that has this value in its table.
+pub(crate) fn category_term(value: i8) -> i32 {
+    i32::from(value) << CATEGORY_SHIFT
+}
 
 /// How a number becomes a term: see `infer::tools::term`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -218,15 +218,14 @@ impl Trial<'_> {
         };
         let mut grower = self.material.start(self.recipe, &self.fold.train, Effort::Trial);
         let mut losses = vec![Loss::INFINITE; budgets.len()];
-        let mut least = Loss::INFINITE;
         let mut best_size = 0;
         let mut last = None;
         for size in ((budgets.len() - 1) % stride..budgets.len()).step_by(stride) {
             losses[size] = self.score(&mut *grower, &budgets[size], &mut last);
-            if losses[size].sum < least.sum {
-                (least, best_size) = (losses[size], size);
+            if losses[size].sum < losses[best_size].sum {
+                best_size = size;
             }
-            if size >= best_size + 2 * PATIENCE && least.sum.is_finite() {
+            if size >= best_size + 2 * PATIENCE && losses[best_size].sum.is_finite() {
                 // Later sizes get this loss too, so that the other folds still count for them.
                 let loss = losses[size];
                 losses[size..].iter_mut().step_by(stride).for_each(|later| *later = loss);

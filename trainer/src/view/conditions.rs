@@ -27,6 +27,11 @@ pub(super) struct PathConditions {
     sums: Vec<(String, Vec<usize>, bool)>,
 }
 
+/// What 1 in an input of the trees is in the user's units. Only window features are scaled.
+pub(super) fn input_unit(schema: &Schema, input: usize) -> f64 {
+    if schema.window.is_some() { schema.value_of(input, 1) } else { 1.0 }
+}
+
 /// A sum and its threshold in the user's units, scaled so that the largest weight is 1.
 pub(super) fn spell_sum(
     program: &Program,
@@ -35,8 +40,7 @@ pub(super) fn spell_sum(
 ) -> (Vec<String>, String) {
     let schema = &program.schema;
     let weight = |&(input, weight): &(usize, i8)| {
-        let unit = if schema.window.is_some() { schema.value_of(input, 1) } else { 1.0 };
-        libm::ldexp(weight.into(), program.scales[input].into()) / unit
+        libm::ldexp(weight.into(), program.scales[input].into()) / input_unit(schema, input)
     };
     let largest = terms.iter().map(|term| weight(term).abs()).fold(f64::MIN_POSITIVE, f64::max);
     let term = |(place, term): (usize, &(usize, i8))| {

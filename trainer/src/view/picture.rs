@@ -31,7 +31,7 @@ pub(super) fn text_width(text: &str, size: f64) -> f64 {
     text.chars().map(em).sum::<f64>() * size
 }
 
-fn widest(lines: &[String], size: f64) -> f64 {
+pub(super) fn widest(lines: &[String], size: f64) -> f64 {
     lines.iter().map(|line| text_width(line, size)).fold(0.0, f64::max)
 }
 

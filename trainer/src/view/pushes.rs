@@ -1,15 +1,13 @@
-//! Which way each term of a model's sloped leaves pushes its answer, and how hard.
+//! Which way each term of a model's sloped leaves pushes its answer, and how hard. A step is one
+//! standard unit of a term.
 
-use infer::tools::term::{CATEGORY_SHIFT, TERM_BITS};
-
+use super::conditions::input_unit;
 use super::leaf::in_user_units;
 use crate::compile::Program;
 use crate::evaluate::Runner;
-use crate::model::slopes::{Reading, Scale, Slopes, Stump, Term};
+use crate::model::slopes::{Reading, Scale, Slopes, Stump, Term, UNIT, category_term};
 use crate::support::text::{printable, rounded};
 
-/// A term's standard unit, which the views call a step.
-pub(super) const STEP: f64 = (1 << TERM_BITS) as f64;
 /// Rows enough to tell how often each stump is on.
 const MOST_ROWS: usize = 300;
 
@@ -41,7 +39,7 @@ impl<'a> Sloped<'a> {
     /// several classes count, so their scores are given less their mean.
     pub fn scores(&self, stump: &Stump) -> Vec<f64> {
         let shift = i32::from(self.slopes.margin_shift) + i32::from(self.slopes.score_shift);
-        let unit = libm::ldexp(in_user_units(self.program.scoring, 1) * STEP, -shift);
+        let unit = libm::ldexp(in_user_units(self.program.scoring, 1) * UNIT, -shift);
         let scores = stump.scores.iter().map(|&score| f64::from(score));
         let mean =
             if scores.len() > 1 { scores.clone().sum::<f64>() / scores.len() as f64 } else { 0.0 };
@@ -70,9 +68,7 @@ impl<'a> Sloped<'a> {
 
     /// How much of its input is one standard unit of a term, before any logarithm.
     pub fn unit(&self, input: usize, scale: Scale) -> f64 {
-        let schema = &self.program.schema;
-        let of_key = if schema.window.is_some() { schema.value_of(input, 1) } else { 1.0 };
-        libm::ldexp(STEP * of_key, -i32::from(scale.exponent))
+        libm::ldexp(UNIT * input_unit(&self.program.schema, input), -i32::from(scale.exponent))
     }
 
     pub fn category_name(&self, input: usize, code: usize) -> String {
@@ -102,7 +98,7 @@ impl<'a> Sloped<'a> {
             let guess = |stump: &Stump| {
                 let variance: f64 = stump.weights.iter().map(|&it| f64::from(it).powi(2)).sum();
                 let distance =
-                    self.slopes.threshold(stump) as f64 / STEP / (2.0 * variance + 1e-9).sqrt();
+                    self.slopes.threshold(stump) as f64 / UNIT / (2.0 * variance + 1e-9).sqrt();
                 libm::erfc(distance) / 2.0 / self.slopes.leaves.len() as f64
             };
             return stumps.map(guess).collect();
@@ -142,9 +138,9 @@ impl<'a> Sloped<'a> {
         strongest_first(self.pushes_where(self.shares_on(runner).into_iter().enumerate()))
     }
 
-    /// The pushes at one row, in the order of the terms.
-    pub fn pushes_at(&self, runner: &Runner, row: usize) -> Vec<Push<'a>> {
-        self.pushes_where(runner.stumps_on(row).into_iter().map(|stump| (stump, 1.0)))
+    /// The pushes at a row for which these stumps are on, in the order of the terms.
+    pub fn pushes_at(&self, stumps_on: &[usize]) -> Vec<Push<'a>> {
+        self.pushes_where(stumps_on.iter().map(|&stump| (stump, 1.0)))
     }
 
     /// The stump with this number, counted over all leaves.
@@ -161,10 +157,8 @@ pub(super) fn strongest_first(mut pushes: Vec<Push>) -> Vec<Push> {
             .iter()
             .max()
             .zip(values.iter().min())
-            .map_or(0, |(most, least)| most.abs_diff(*least));
-        outputs
-            .iter_mut()
-            .for_each(|push| *push *= f64::from(u32::from(span) << CATEGORY_SHIFT) / STEP);
+            .map_or(0, |(most, least)| category_term(*most) - category_term(*least));
+        outputs.iter_mut().for_each(|push| *push *= f64::from(span) / UNIT);
     }
     pushes.sort_by(|a, b| b.strength().total_cmp(&a.strength()));
     pushes

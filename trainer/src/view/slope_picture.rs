@@ -6,7 +6,7 @@ use svg::node::{Blob, Node};
 
 use super::chart;
 use super::drawing::Colour;
-use super::picture::{FAINT, INK, MARGIN, Panel, page, rectangle, text, text_width};
+use super::picture::{FAINT, INK, MARGIN, Panel, page, rectangle, text, text_width, widest};
 use super::pushes::{Push, Sloped, strongest_first};
 use super::slope_words::roughly;
 use crate::evaluate::Runner;
@@ -118,15 +118,13 @@ impl Sloped<'_> {
             .add(text(&title, MARGIN, MARGIN + 12.0, 15.0, INK).set("font-weight", "bold"))
             .add(text(&note, MARGIN, MARGIN + 32.0, 12.0, FAINT));
 
-        let widest =
-            |names: &[String]| names.iter().map(|it| text_width(it, 12.0)).fold(0.0, f64::max);
         let names: Vec<String> =
             pushes.iter().map(|push| shortened(&self.step_name(push.term), 70)).collect();
         let classes = (0..outputs.min(MOST_CLASSES)).filter(|_| outputs > 1);
         let classes: Vec<String> =
             classes.map(|class| shortened(&self.output_name(class), 30)).collect();
-        let slanted = 0.72 * widest(&classes);
-        let corner = [MARGIN + widest(&names) + 10.0, MARGIN + 58.0 + slanted];
+        let slanted = 0.72 * widest(&classes, 12.0);
+        let corner = [MARGIN + widest(&names, 12.0) + 10.0, MARGIN + 58.0 + slanted];
         for (row, name) in names.iter().enumerate() {
             let y = corner[1] + ROW * row as f64 + 15.0;
             group.append(text(name, corner[0] - 10.0, y, 12.0, INK).set("text-anchor", "end"));
@@ -172,7 +170,7 @@ impl Sloped<'_> {
         };
         let (pushes, basis) = match (runner, row) {
             (Some(runner), Some(row)) => (
-                strongest_first(self.pushes_at(runner, row)),
+                strongest_first(self.pushes_at(&runner.stumps_on(row))),
                 format!("At {} {}", runner.data.row_noun(), row + 1),
             ),
             (Some(_), None) => (self.mean_pushes(runner), "The mean over the data".to_owned()),

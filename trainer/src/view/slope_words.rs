@@ -1,12 +1,11 @@
 //! Sloped leaves in words: which inputs push which way, each stump's rule, and one row's reasons.
 
 use indexmap::IndexMap;
-use infer::tools::term::CATEGORY_SHIFT;
 
 use super::leaf::{class_name, in_user_units, signed};
-use super::pushes::{Push, STEP, Sloped};
+use super::pushes::{Push, Sloped};
 use crate::evaluate::Runner;
-use crate::model::slopes::{Reading, Stump, Term};
+use crate::model::slopes::{Reading, Stump, Term, UNIT, category_term};
 use crate::support::text::{counted, rounded};
 
 /// The most inputs in a summary and in one row's reasons.
@@ -66,7 +65,7 @@ impl Sloped<'_> {
                 }
                 Reading::Categories(values) => {
                     let case = |(code, &value): (usize, &i8)| {
-                        let value = f64::from(i32::from(value) << CATEGORY_SHIFT) / STEP;
+                        let value = f64::from(category_term(value)) / UNIT;
                         format!("{} {}", self.category_name(term.input, code), signed(value))
                     };
                     let cases: Vec<String> = values.iter().enumerate().map(case).collect();
@@ -75,7 +74,7 @@ impl Sloped<'_> {
             };
             format!("t{} = {value}", place + 1)
         };
-        let limit = rounded(f64::from(self.slopes.largest_term()) / STEP);
+        let limit = rounded(f64::from(self.slopes.largest_term()) / UNIT);
         let limit =
             format!("a number's term is held between -{limit} and {limit}, and a missing one is 0");
         self.slopes.terms.iter().enumerate().map(line).chain([limit])
@@ -87,7 +86,7 @@ impl Sloped<'_> {
             let weights = (1..).zip(&stump.weights).filter(|(_, weight)| **weight != 0);
             let sum: String =
                 weights.map(|(term, &it)| format!("{} t{term}", plus(it.into()))).collect();
-            let start = rounded(-self.slopes.threshold(stump) as f64 / STEP);
+            let start = rounded(-self.slopes.threshold(stump) as f64 / UNIT);
             let score = |(output, &score): (usize, &f64)| {
                 format!("{} {} m", self.output_name(output), signed(score))
             };
@@ -110,19 +109,20 @@ impl Sloped<'_> {
         };
         let of_threshold = |stump: usize| {
             let stump = self.stump(stump);
-            toward(&self.scores(stump)) * -self.slopes.threshold(stump) as f64 / STEP
+            toward(&self.scores(stump)) * -self.slopes.threshold(stump) as f64 / UNIT
         };
         let bias = self
             .program
             .bias
             .iter()
             .map(|&bias| toward(&[in_user_units(self.program.scoring, bias)]));
-        let start: f64 = runner.stumps_on(row).into_iter().map(of_threshold).chain(bias).sum();
+        let stumps_on = runner.stumps_on(row);
+        let start: f64 = stumps_on.iter().copied().map(of_threshold).chain(bias).sum();
 
         let mut parts = IndexMap::<String, f64>::new();
-        for (push, term) in self.pushes_at(runner, row).iter().zip(runner.terms(row)) {
+        for (push, term) in self.pushes_at(&stumps_on).iter().zip(runner.terms(row)) {
             *parts.entry(self.input_name(push.term)).or_default() +=
-                toward(&push.outputs) * f64::from(term) / STEP;
+                toward(&push.outputs) * f64::from(term) / UNIT;
         }
         parts.retain(|_, part| *part != 0.0);
         parts.sort_by(|_, a, _, b| b.abs().total_cmp(&a.abs()));

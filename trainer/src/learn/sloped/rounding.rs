@@ -3,8 +3,7 @@
 use super::least_squares::LeastSquares;
 use super::network::{Grids, Network};
 use super::parameters::Grid;
-use super::terms::UNIT;
-use crate::model::slopes::{Stump, Widths};
+use crate::model::slopes::{Stump, UNIT, Widths};
 
 /// Where in the schedule the weights and scores start to be rounded, and the thresholds.
 const ROUND_WEIGHTS: f32 = 0.25;
@@ -47,6 +46,16 @@ fn threshold_grid(largest: f32, weight_step: f32, bits: u8) -> (Grid, u8) {
     (grid(shift), shift)
 }
 
+/// From its weights, which its negated threshold follows.
+fn rounded_stump(numbers: &[f32], weight: Grid, threshold: Grid, scores: Vec<i16>) -> Stump {
+    let terms = numbers.len() - 1;
+    Stump {
+        weights: numbers[..terms].iter().map(|&it| weight.level(it) as i16).collect(),
+        threshold: threshold.level(-numbers[terms]) as i16,
+        scores,
+    }
+}
+
 fn stumps(networks: &[Network]) -> impl Iterator<Item = (&Network, usize)> {
     networks.iter().flat_map(|network| (0..network.stumps).map(move |stump| (network, stump)))
 }
@@ -78,11 +87,8 @@ pub(super) fn while_learning(networks: &mut [Network], widths: Widths, unit: f64
 
     let stump = |network: &Network, stump: usize| {
         let weights: Vec<f32> = network.stump_weights(stump).collect();
-        Stump {
-            weights: weights[..terms].iter().map(|&it| weight.level(it) as i16).collect(),
-            threshold: threshold.level(-weights[terms]) as i16,
-            scores: network.stump_scores(stump).map(|it| score.level(it) as i16).collect(),
-        }
+        let scores = network.stump_scores(stump).map(|it| score.level(it) as i16);
+        rounded_stump(&weights, weight, threshold, scores.collect())
     };
     let leaf = |network: &Network| (0..network.stumps).map(|it| stump(network, it)).collect();
     let leaves = networks.iter().map(leaf).collect();
@@ -151,11 +157,7 @@ fn placed(networks: &[Network], widths: Widths) -> (Vec<Vec<Stump>>, u8) {
     let leaves: Vec<Vec<Vec<f32>>> = networks.iter().map(leaf).collect();
     let largest = leaves.iter().flatten().map(|weights| weights[terms].abs()).fold(0.0, f32::max);
     let (threshold, shift) = threshold_grid(largest, 1.0, widths.threshold);
-    let stump = |weights: &Vec<f32>| Stump {
-        weights: weights[..terms].iter().map(|&it| weight.level(it) as i16).collect(),
-        threshold: threshold.level(-weights[terms]) as i16,
-        scores: Vec::new(),
-    };
+    let stump = |weights: &Vec<f32>| rounded_stump(weights, weight, threshold, Vec::new());
     (leaves.iter().map(|leaf| leaf.iter().map(stump).collect()).collect(), shift)
 }
 
@@ -177,8 +179,8 @@ impl CurveFit {
             (sum * UNIT - f64::from(i32::from(stump.threshold) << threshold_shift)).max(0.0)
         };
         let mean = |stump: &Stump| {
-            let sum: f64 = (0..examples.len()).map(|row| margin(row, stump)).sum();
-            if has_intercept { sum / examples.len() as f64 } else { 0.0 }
+            let margins = (0..examples.len()).map(|row| margin(row, stump));
+            if has_intercept { margins.sum::<f64>() / examples.len() as f64 } else { 0.0 }
         };
         let means: Vec<f64> = stumps.iter().map(mean).collect();
         let equation = |row: usize| {

@@ -6,10 +6,8 @@ use infer::{Input, InputType};
 use crate::dataset::Dataset;
 use crate::model::Task;
 use crate::model::key::{MISSING, float_of};
-use crate::model::slopes::{Reading, Scale, Term};
+use crate::model::slopes::{Reading, Scale, Term, UNIT, category_term};
 
-/// A term's standard unit.
-pub(super) const UNIT: f64 = (1 << TERM_BITS) as f64;
 /// Scales are worked out from about this many rows.
 const SAMPLE: usize = 4_000;
 /// A column with no negative value is read as its logarithm from this skewness on.
@@ -35,7 +33,7 @@ impl Term {
         let term = match (&self.reading, data.columns[self.input][row as usize]) {
             (_, MISSING) => 0,
             (Reading::Categories(values), code) => {
-                values.get(code as usize).map_or(0, |&value| i32::from(value) << CATEGORY_SHIFT)
+                values.get(code as usize).map_or(0, |&value| category_term(value))
             }
             (Reading::Number(scale), key) if data.schema.key_type() == InputType::F32 => {
                 scale.term(float_of(key), limit)
