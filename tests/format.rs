@@ -57,6 +57,7 @@ fn the_loader_reads_what_serde_reads() {
                 match section {
                     Section::Markers(markers) => expected = expected.with_markers(markers),
                     Section::Slopes(slopes) => expected.trees.slopes = slopes,
+                    Section::Plan(plan) => expected.window.as_mut().unwrap().plan = plan,
                 }
             }
         }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "treelet_basic.h"
 #include "treelet_trees.h"
 #include "treelet_window.h"
 
@@ -118,7 +119,8 @@ static void a_stream_measures_a_known_signal(void) {
         features[index][0] = index;
         features[index][3] = features[index][4] = TREELET_NO_CHANNEL;
     }
-    for (index = 0; index < 10; index++) CHECK(treelet_push(&m, &stream, samples + index, row) == (index == 7 || index == 9));
+    for (index = 0; index < 10; index++) CHECK(treelet_push_sample(&m, &stream.ring, samples + index, 1) == (index == 7 || index == 9));
+    treelet_measure_basic(&m, &stream.ring, row);
     CHECK(memcmp(row, expected, sizeof row) == 0);
 }
 

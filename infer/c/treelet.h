@@ -26,6 +26,12 @@
 #endif
 #endif
 
+/* A stream refuses a longer window with shape features, unless this is 512. It must be a power of two.
+ * Measuring bands takes two bytes of stack for each. */
+#ifndef TREELET_FRAME_ROOM
+#define TREELET_FRAME_ROOM 512
+#endif
+
 /* The most predictions that can vote in a stream. */
 #define TREELET_MAX_VOTE 16
 
@@ -119,7 +125,7 @@ typedef struct treelet_stream {
 } treelet_stream;
 
 /* Sets up a stream in the caller's arrays. `samples` has `length * channels` places of `type`.
- * `features` has `max_features` places; a model may use up to 14 for each channel and magnitude. */
+ * `features` has `max_features` places; 128 is enough unless the trainer was given a set of features. */
 void treelet_stream_init(treelet_stream *stream, enum treelet_type type, size_t channels, size_t length, void *samples, int32_t *features, size_t max_features);
 
 /* Forgets all samples and votes. Call it after a gap in the samples. */

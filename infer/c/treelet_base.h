@@ -12,10 +12,12 @@
 #include <avr/pgmspace.h>
 #define TREELET_FLASH PROGMEM
 #define TREELET_BYTE(address) pgm_read_byte(address)
+#define TREELET_SHORT_AT(address) ((int16_t)pgm_read_word(address))
 #define TREELET_WORD_AT(address) pgm_read_dword(address)
 #else
 #define TREELET_FLASH
 #define TREELET_BYTE(address) (*(address))
+#define TREELET_SHORT_AT(address) (*(address))
 #define TREELET_WORD_AT(address) (*(address))
 #endif
 
@@ -49,6 +51,9 @@
 #endif
 #ifndef TREELET_WINDOWS
 #define TREELET_WINDOWS 1
+#endif
+#ifndef TREELET_SHAPE_FEATURES
+#define TREELET_SHAPE_FEATURES TREELET_WINDOWS
 #endif
 #ifndef TREELET_EXPONENTIAL
 #define TREELET_EXPONENTIAL 1
@@ -90,10 +95,18 @@ typedef struct treelet_model {
     const uint8_t *slopes;
     uint8_t weight_bits, threshold_bits, score_bits, threshold_shift, margin_shift, score_shift, slope_flags, terms, term_limit, sloped_leaves;
     uint16_t stumps;
+    /* Whether a signal may be a magnitude, and how many signals a relative feature is compared with. */
+    uint8_t has_magnitudes, peers;
+    /* The section of shape features, or NULL. With one, `features` points to the records in it. */
+    const uint8_t *plan;
 } treelet_model;
 
-/* A window feature's record is its statistic, its exponent and three channels. */
+/* A basic feature's record is its statistic, its exponent and three channels. */
 #define TREELET_FEATURE_SIZE 5
+/* A signal's is its exponent, three channels and whether it is wide. */
+#define TREELET_SIGNAL_SIZE 5
+/* A shape feature's is its signal, its measure and two arguments. */
+#define TREELET_SHAPE_SIZE 4
 #define TREELET_STATISTICS 14
 #define TREELET_NO_CHANNEL 255
 

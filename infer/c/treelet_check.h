@@ -7,12 +7,15 @@
 #include "treelet_sloped.h"
 
 #define TREELET_MAX_TERMS 64
-#define TREELET_MAX_WINDOW 4096
+#define TREELET_MAX_BASIC_WINDOW 4096u
+#define TREELET_MAX_WINDOW 16384u
+/* The number of the one measure whose argument is a signal. */
+#define TREELET_PAIR 13
 
 /* A file's tables, in its order. Each has its length in bytes at this place in `sizes`. */
 enum treelet_table {
     TREELET_NODES, TREELET_ROOTS, TREELET_THRESHOLDS, TREELET_SIDE, TREELET_SCALES, TREELET_LEAVES, TREELET_BIAS,
-    TREELET_FEATURES, TREELET_MARKERS, TREELET_SLOPES, TREELET_TABLES
+    TREELET_FEATURES, TREELET_MARKERS, TREELET_SLOPES, TREELET_PLAN, TREELET_TABLES
 };
 
 /* Checks a set or a sum. `subject` is its node's test without the low bit. */
@@ -143,20 +146,43 @@ TREELET_OUTLINE treelet_status treelet_check_trees(treelet_model *m, const size_
     return turns_left == 0 ? TREELET_OK : TREELET_ERROR_MALFORMED;
 }
 
-/* Whether a window's settings are in range, and it has one valid feature for each input of the trees. */
-static int treelet_window_is_valid(const treelet_model *m, size_t size) {
-    const uint8_t *feature;
-    if (m->input_type != TREELET_I32 || m->window_length - 2u > TREELET_MAX_WINDOW - 2u || m->hop == 0 || m->vote == 0) return 0;
-    if (size != TREELET_FEATURE_SIZE * m->inputs) return 0;
-    for (feature = m->features; feature != m->features + size; feature += TREELET_FEATURE_SIZE) {
+/* Whether `count` records of five bytes, from these channels on, each name one to three channels that exist. */
+static int treelet_channels_are_valid(const treelet_model *m, const uint8_t *channels, size_t count) {
+    for (; count > 0; count--, channels += TREELET_SIGNAL_SIZE) {
         int place;
-        if (TREELET_BYTE(feature) >= TREELET_STATISTICS) return 0;
-        for (place = 2; place < TREELET_FEATURE_SIZE; place++) {
-            uint8_t channel = TREELET_BYTE(feature + place);
-            if (channel >= m->channels && (place == 2 || channel != TREELET_NO_CHANNEL)) return 0;
+        for (place = 0; place < 3; place++) {
+            uint8_t channel = TREELET_BYTE(channels + place);
+            if (channel >= m->channels && (place == 0 || channel != TREELET_NO_CHANNEL)) return 0;
         }
     }
     return 1;
+}
+
+/* Whether a plan of this size has a feature for each input of the trees, in the order of signals that exist. */
+TREELET_INLINE int treelet_plan_is_valid(treelet_model *m, size_t size) {
+    const uint8_t *feature;
+    uint8_t signals = TREELET_BYTE(m->plan), last = 0;
+    if (size != 2u + TREELET_SIGNAL_SIZE * signals + TREELET_SHAPE_SIZE * m->inputs) return 0;
+    m->peers = TREELET_BYTE(m->plan + 1);
+    m->features = m->plan + 2 + TREELET_SIGNAL_SIZE * signals;
+    for (feature = m->features; feature != m->plan + size; feature += TREELET_SHAPE_SIZE) {
+        if (TREELET_BYTE(feature) < last || (last = TREELET_BYTE(feature)) >= signals) return 0;
+        if (TREELET_BYTE(feature + 1) == TREELET_PAIR && TREELET_BYTE(feature + 2) >= signals) return 0;
+    }
+    return m->peers <= signals && treelet_channels_are_valid(m, m->plan + 3, signals);
+}
+
+/* Whether a window's settings are in range, and it has one valid feature for each input of the trees. */
+static int treelet_window_is_valid(treelet_model *m, const size_t *sizes) {
+    size_t size = sizes[TREELET_FEATURES], at;
+    m->has_magnitudes = 1;
+    if (m->input_type != TREELET_I32 || m->window_length - 2u > TREELET_MAX_WINDOW - 2u || m->hop == 0 || m->vote == 0) return 0;
+    if (TREELET_SHAPE_FEATURES && m->plan) return size == 0 && treelet_plan_is_valid(m, sizes[TREELET_PLAN]);
+    if (m->window_length > TREELET_MAX_BASIC_WINDOW || size != TREELET_FEATURE_SIZE * m->inputs) return 0;
+    for (at = 0; at < size; at += TREELET_FEATURE_SIZE) {
+        if (TREELET_BYTE(m->features + at) >= TREELET_STATISTICS) return 0;
+    }
+    return treelet_channels_are_valid(m, m->features + 2, (size_t)m->inputs);
 }
 
 /* Checks a model whose one-byte fields are not too large, and fills in the fields that follow from the
@@ -179,7 +205,8 @@ static treelet_status treelet_check(treelet_model *m, const size_t *sizes, uint3
     if (m->classes == 0 && (m->has_probabilities | m->leaf_kind)) return TREELET_ERROR_MALFORMED;
     if (nodes >> 28 || nodes * m->node_size != sizes[TREELET_NODES] || m->trees == 0) return TREELET_ERROR_MALFORMED;
     if (sizes[TREELET_MARKERS] % 4u || (m->has_bias && sizes[TREELET_BIAS] != 4u * m->trees_per_round)) return TREELET_ERROR_MALFORMED;
-    if (TREELET_WINDOWS && m->has_window && !treelet_window_is_valid(m, sizes[TREELET_FEATURES])) return TREELET_ERROR_MALFORMED;
+    if (!TREELET_SHAPE_FEATURES && m->plan) return TREELET_ERROR_UNSUPPORTED;
+    if (TREELET_WINDOWS && m->has_window && !treelet_window_is_valid(m, sizes)) return TREELET_ERROR_MALFORMED;
 
     if (m->classes > TREELET_MAX_CLASSES || (!TREELET_MISSING_MARKERS && sizes[TREELET_MARKERS])) return TREELET_ERROR_UNSUPPORTED;
     if (!TREELET_SLOPED && m->slopes) return TREELET_ERROR_UNSUPPORTED;

@@ -138,8 +138,8 @@ static treelet_status treelet_open(treelet_model *m, const uint8_t *bytes, size_
         uint32_t number = treelet_take_varint(&reader), length = treelet_take_varint(&reader);
         const uint8_t *contents = treelet_take(&reader, length);
         if (number == 0) m->markers = contents;
-        else m->slopes = length ? contents : NULL;
-        if (number > 1) has_unknown_section = 1;
+        else *(number == 1 ? &m->slopes : &m->plan) = length ? contents : NULL;
+        if (number > 2) has_unknown_section = 1;
         else sizes[TREELET_MARKERS + number] = (size_t)length;
     }
     treelet_take(&reader, 4);

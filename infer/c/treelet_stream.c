@@ -3,7 +3,9 @@
 
 /* The ring is a stream's first field. */
 #define TREELET_SAMPLES(ring) (((const treelet_stream *)(const void *)(ring))->samples)
+#include "treelet_basic.h"
 #include "treelet_link.h"
+#include "treelet_shape.h"
 #include "treelet_window.h"
 
 void treelet_stream_init(treelet_stream *stream, enum treelet_type type, size_t channels, size_t length, void *samples, int32_t *features, size_t max_features) {
@@ -27,6 +29,7 @@ treelet_status treelet_stream_accepts(const treelet_stream *stream, const treele
     if (!model->has_window) return TREELET_ERROR_WINDOW;
     if (model->sample_type != stream->type) return TREELET_ERROR_INPUT_TYPE;
     if (model->channels != stream->channels) return TREELET_ERROR_INPUT_COUNT;
+    if (TREELET_FRAME_ROOM < TREELET_MAX_FRAME && model->plan && model->window_length > TREELET_FRAME_ROOM) return TREELET_ERROR_WINDOW;
     return model->window_length == stream->length && model->inputs <= stream->max_features ? TREELET_OK : TREELET_ERROR_WINDOW;
 }
 
@@ -35,7 +38,10 @@ treelet_status treelet_stream_accepts(const treelet_stream *stream, const treele
 static treelet_status treelet_advance(treelet_stream *stream, const treelet_model *model, const void *sample, treelet_status refusal) {
     treelet_status status = refusal != TREELET_OK ? refusal : treelet_stream_accepts(stream, model);
     if (status != TREELET_OK) return status;
-    return treelet_push(model, stream, sample, stream->features) ? TREELET_OK : TREELET_WAITING;
+    if (!treelet_push_sample(model, &stream->ring, sample, 1)) return TREELET_WAITING;
+    if (TREELET_SHAPE_FEATURES && model->plan) treelet_measure_shapes(model, &stream->ring, stream->features);
+    else treelet_measure_basic(model, &stream->ring, stream->features);
+    return TREELET_OK;
 }
 
 static int treelet_vote(treelet_stream *stream, const treelet_model *model, int newest) {

@@ -37,8 +37,8 @@ pub use dataset::{
     WindowOptions,
 };
 pub use evaluate::{
-    ClassScore, ColumnProfile, Confusion, Correlation, Detail, Evaluation, Importance, Leak,
-    LeakyInput, Profile, Runner,
+    ClassScore, ColumnProfile, Confusion, Correlation, Detail, Evaluation, GroupScore, Importance,
+    Leak, LeakyInput, Profile, Runner,
 };
 pub use export::{ExportOptions, save_c_runtime};
 pub use footprint::{Cpu, Device, Footprint, Language, Limits, Parts};
@@ -46,10 +46,13 @@ pub use import::{ImportOptions, Library};
 pub use infer::window::Votes;
 pub use infer::{InputType, Prediction};
 pub use learn::{Algorithm, ClassWeight, Criterion, DepthScore, Prune, SizeScore};
-pub use model::{Column, MissingValues, Schema, Target, TargetKind, Task, TimeColumn, Windowing};
+pub use model::{
+    Column, Feature, FeatureSet, InputScale, Measure, MissingValues, Part, Schema, Signal, Target,
+    TargetKind, Task, TimeColumn, Windowing,
+};
 pub use pipeline::{
     Build, BuildOptions, Comparison, Depth, Estimate, FrontierPoint, Imported, LearnOptions,
-    Parameter, Shrunk, Validation, build, compare, frontier, import,
+    Parameter, Shrunk, Validation, WindowScore, build, choose_window, compare, frontier, import,
 };
 pub use support::error::{Error, ErrorKind, Result};
 pub use support::files;

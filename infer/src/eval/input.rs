@@ -7,6 +7,12 @@ use crate::wire::InputType;
 mod sealed {
     pub trait Sealed {
         const ZERO: Self;
+
+        /// False for NaN.
+        fn is_number(&self) -> bool;
+
+        /// As `fixed_within`, for a sample of a window, which is never NaN.
+        fn window_level(self, exponent: i8, limit: u32) -> i32;
     }
 }
 
@@ -33,6 +39,16 @@ pub trait Input: Copy + sealed::Sealed {
 
 impl sealed::Sealed for f32 {
     const ZERO: Self = 0.0;
+
+    #[inline(always)]
+    fn is_number(&self) -> bool {
+        float::is_known(*self)
+    }
+
+    #[inline(always)]
+    fn window_level(self, exponent: i8, limit: u32) -> i32 {
+        float::fixed_within(self, exponent.into(), limit)
+    }
 }
 
 impl Input for f32 {
@@ -68,6 +84,16 @@ macro_rules! integer_input {
     ($($integer:ty => $name:ident),*) => {$(
         impl sealed::Sealed for $integer {
             const ZERO: Self = 0;
+
+            #[inline(always)]
+            fn is_number(&self) -> bool {
+                true
+            }
+
+            #[inline(always)]
+            fn window_level(self, exponent: i8, limit: u32) -> i32 {
+                integer::fixed_within(self.into(), exponent.into(), limit)
+            }
         }
 
         impl Input for $integer {

@@ -52,20 +52,3 @@ pub fn exp2_negative(x: u32) -> u32 {
     let next = |rest, reciprocal| ONE - ((((u64::from(rest) * x) >> 30) * reciprocal) >> 34) as u32;
     RECIPROCALS.iter().fold(ONE, next)
 }
-
-/// The square root, rounded down. `u64::isqrt` would link a table and a division.
-#[inline(never)]
-pub fn sqrt(mut square: u64) -> u32 {
-    let mut root = 0;
-    let mut bit = 1 << 62;
-    while bit != 0 {
-        let trial = root + bit;
-        root >>= 1;
-        if square >= trial {
-            square -= trial;
-            root += bit;
-        }
-        bit >>= 2;
-    }
-    root as u32
-}

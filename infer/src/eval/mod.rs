@@ -29,7 +29,7 @@ mod tests {
     use super::link::{
         confidence, exponential, float, linear, rough_softmax_weight, softmax_weight,
     };
-    use super::math::{ONE, sqrt};
+    use super::math::ONE;
 
     #[test]
     fn powers_of_two_are_good_to_a_float() {
@@ -72,13 +72,6 @@ mod tests {
                 let share = 256 * u64::from(weight) / u64::from(total);
                 assert_eq!(u64::from(confidence(weight, total)), share.min(255));
             }
-        }
-    }
-
-    #[test]
-    fn roots_round_down() {
-        for square in (0..1000).chain((0..=u64::MAX).step_by(1 << 54)).chain([u64::MAX]) {
-            assert_eq!(u64::from(sqrt(square)), square.isqrt());
         }
     }
 }

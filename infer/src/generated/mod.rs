@@ -11,8 +11,11 @@ pub mod version_1;
 pub use bytemuck;
 
 use crate::eval::{Input, Path};
-use crate::window::Feature;
-pub use crate::window::{Buffer, Votes};
+pub use crate::window::levels::Levels;
+pub use crate::window::signal::{LastValues, level, plan_level};
+pub use crate::window::sums::RunningSums;
+pub use crate::window::{Buffer, Statistic, Votes};
+use crate::window::{Feature, FeaturePlan};
 use crate::wire::{Reader, Tables, VERSION, Verdict, bytes_are_valid};
 
 /// A model whose tables are constants. Its methods are always inlined, so only the code for this
@@ -109,4 +112,34 @@ impl<'a> Table<'a> {
 /// If the record is damaged or too new. In a constant, that stops the build.
 pub const fn feature(record: [u8; 5]) -> Feature {
     Feature::from_record(&record).expect("the window feature needs a newer treelet-infer")
+}
+
+/// The shape features with these `records`, as in a model file, of one window of each signal.
+///
+/// `USED` has a bit for each measure among them, and `POINTS` is half their largest frame.
+#[inline(always)]
+pub fn shape_features<
+    S,
+    const LENGTH: usize,
+    const COUNT: usize,
+    const USED: u32,
+    const POINTS: usize,
+>(
+    signals: &[[S; LENGTH]],
+    peers: u8,
+    records: &[u8],
+    row: &mut [i32; COUNT],
+) where
+    S: Copy + Into<i32>,
+{
+    const { assert!(USED >> 17 == 0, "the window features need a newer treelet-infer") };
+    let Some(first) = signals.first() else { return };
+    let signal = |number: usize| if number < signals.len() { &signals[number] } else { first };
+    FeaturePlan { signals: &[], peers, features: records }.measure::<_, USED, POINTS>(signal, row);
+}
+
+/// A row for [`shape_features`] to fill.
+#[inline(always)]
+pub fn blank_row<const COUNT: usize>() -> [i32; COUNT] {
+    [crate::eval::zero::<COUNT>(); COUNT]
 }

@@ -2,13 +2,16 @@
 
 use super::{Model, Prediction};
 use crate::eval::{CLASSES_PER_PASS, Input, zero};
-use crate::window::{Buffer, Votes};
+use crate::window::{Buffer, FeaturePlan, Votes};
+use crate::wire::kinds::SHAPES;
 use crate::wire::{Error, Window};
 
 /// Runs a loaded model of windows. Generated source has a `Stream` of its own.
 ///
 /// `FEATURES` is the most window features that a model may use; each takes four bytes of stack.
-/// A channel offers 14.
+/// Unless it is given a set of features, the trainer chooses at most 128.
+///
+/// It keeps a window of every channel, since an update may read any of them.
 #[derive(Debug)]
 pub struct Stream<I, const CHANNELS: usize, const LENGTH: usize, const FEATURES: usize = 128> {
     buffer: Buffer<I, CHANNELS, LENGTH>,
@@ -115,6 +118,9 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize, const FEATURES: usize
         let row = row.get_mut(..model.tables.inputs as usize).ok_or(Error::Window)?;
         for (value, feature) in row.iter_mut().zip(window.features()) {
             *value = feature.measure(&samples);
+        }
+        if let (Some(plan), true) = (FeaturePlan::of(window.plan), SHAPES) {
+            plan.measure_samples::<I, LENGTH>(&samples, row);
         }
         Ok(Some(answer(row, &mut |class| self.votes.add(class, window.vote))))
     }

@@ -40,6 +40,8 @@ pub enum Section<'a> {
     Markers(&'a [u8]),
     /// The first tree's leaves, where those are sloped. It starts with a [`SlopeHeader`](super::SlopeHeader).
     Slopes(&'a [u8]),
+    /// A window's shape features, as [`FeaturePlan`](super::FeaturePlan) reads them.
+    Plan(&'a [u8]),
 }
 
 /// One record of the node array. Each field is a little-endian number as wide as the [`Layout`]

@@ -9,6 +9,9 @@ mod nodes;
 
 pub use self::file::{File, Header, Node, Section, Trees};
 pub use self::nodes::{Child, Split, Terms};
+pub use crate::window::fft::{MAX_FRAME, frame_size};
+pub use crate::window::plan::{FEATURE_SIZE, FeaturePlan, SIGNAL_SIZE, part_bounds};
+pub use crate::window::shape::Signal;
 pub use crate::wire::{
     Layout, Leaves, Link, MAGIC, MAX_CLASSES, MAX_SLOPE_TERMS, MAX_TERMS, Root, Run, SlopeHeader,
     Tables, TermCursor, VERSION, Window, checksum,
@@ -46,7 +49,15 @@ pub mod source {
     pub const C_SLOPED: &str = include_str!("../../c/treelet_sloped.h");
     /// C: walking tables.
     pub const C_TREES: &str = include_str!("../../c/treelet_trees.h");
-    /// C: streams and window features.
+    /// C: a window's signals, and the arithmetic of features.
+    pub const C_SIGNAL: &str = include_str!("../../c/treelet_signal.h");
+    /// C: basic features.
+    pub const C_BASIC: &str = include_str!("../../c/treelet_basic.h");
+    /// C: the FFT.
+    pub const C_FFT: &str = include_str!("../../c/treelet_fft.h");
+    /// C: shape features.
+    pub const C_SHAPE: &str = include_str!("../../c/treelet_shape.h");
+    /// C: what a stream keeps between samples.
     pub const C_WINDOW: &str = include_str!("../../c/treelet_window.h");
     /// C: the interface for loaded models.
     pub const C_LOADER: &str = include_str!("../../c/treelet.h");

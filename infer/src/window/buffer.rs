@@ -1,8 +1,31 @@
 //! Collects samples, one at a time, into a window every hop.
 
-use super::Samples;
+use super::signal::is_missing;
 use crate::eval::Input;
-use crate::wire::numbers::is_marker;
+
+/// The samples of a window, oldest first, in the two pieces that a ring buffer has.
+#[derive(Clone, Copy, Debug)]
+pub struct Samples<'a, I> {
+    /// The older samples, one after another.
+    pub older: &'a [I],
+    /// The rest.
+    pub newer: &'a [I],
+    /// Values in a sample.
+    pub channels: usize,
+}
+
+impl<I> Samples<'_, I> {
+    /// One sample, counted from the oldest; `None` past the newest.
+    #[inline(always)]
+    pub(crate) fn get(&self, index: usize) -> Option<&[I]> {
+        let start = index.wrapping_mul(self.channels);
+        let (piece, start) = match start.checked_sub(self.older.len()) {
+            Some(start) => (self.newer, start),
+            None => (self.older, start),
+        };
+        piece.get(start..start.wrapping_add(self.channels)).filter(|sample| !sample.is_empty())
+    }
+}
 
 /// The latest `LENGTH` samples.
 #[derive(Debug)]
@@ -39,18 +62,20 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize> Buffer<I, CHANNELS, L
 
     /// Like [`push`](Self::push), with the numbers that mark a missing value, as in a model file.
     #[inline(always)]
-    pub fn push_with_markers(
+    pub(crate) fn push_with_markers(
         &mut self,
         sample: [I; CHANNELS],
         hop: u32,
         markers: &[u8],
     ) -> Option<Samples<'_, I>> {
-        let is_missing = |value: I| value.key().is_none_or(|key| is_marker(markers, key));
         let last = self.end.wrapping_sub(1);
         let place = if self.end < LENGTH { self.end } else { 0 };
         for (channel, &value) in sample.iter().enumerate() {
-            let value =
-                if is_missing(value) { *self.samples.get(last)?.get(channel)? } else { value };
+            let value = if is_missing(value, markers) {
+                *self.samples.get(last)?.get(channel)?
+            } else {
+                value
+            };
             // The compiler would make this loop a call to `memcpy`, which takes 600 bytes of flash.
             *self.samples.get_mut(place)?.get_mut(channel)? = core::hint::black_box(value);
         }

@@ -158,9 +158,12 @@ pub struct Window<'a> {
     pub length: u32,
     /// Samples from one window to the next.
     pub hop: u32,
-    /// One [`Feature`](crate::window::Feature) record for each input of the trees.
+    /// One [`Feature`](crate::window::Feature) record for each input of the trees, unless it has a plan.
     pub features: &'a [u8],
     /// From the section of markers.
     #[cfg_attr(feature = "tools", serde(skip))]
     pub markers: &'a [u8],
+    /// From the section of shape features.
+    #[cfg_attr(feature = "tools", serde(skip))]
+    pub plan: &'a [u8],
 }

@@ -1,7 +1,7 @@
 //! Reads a file's postcard message. Serde can do the same, but not in a `const`, and with more
 //! flash. A test checks that the two agree, and so fails if a new variant is missing here.
 
-use super::kinds::{MARKERS, SLOPED, WINDOWS};
+use super::kinds::{MARKERS, SHAPES, SLOPED, WINDOWS};
 use super::numbers::{byte, read};
 use super::tables::{BYTE_FIELDS, NOT_QUICK, bytes_are_valid};
 use super::{Error, InputType, MAGIC, Tables, VERSION, Verdict, Window, checksum};
@@ -125,6 +125,7 @@ impl<'a> Reader<'a> {
                 hop: self.varint(),
                 features: self.bytes(),
                 markers: &[],
+                plan: &[],
             });
         }
         let mut tail = Tail {
@@ -132,6 +133,7 @@ impl<'a> Reader<'a> {
             names: self.bytes(),
             markers: &[],
             slopes: &[],
+            plan: &[],
             unknown: 0,
             is_malformed,
         };
@@ -140,12 +142,14 @@ impl<'a> Reader<'a> {
             match (self.varint(), self.bytes()) {
                 (0, markers) => tail.markers = markers,
                 (1, slopes) => tail.slopes = slopes,
+                (2, plan) => tail.plan = plan,
                 (number, _) => tail.unknown = if number > 255 { 255 } else { number as u8 },
             }
             sections -= 1;
         }
         if let Some(window) = &mut tail.window {
             window.markers = tail.markers;
+            window.plan = tail.plan;
         }
         tail
     }
@@ -157,6 +161,7 @@ pub(crate) struct Tail<'a> {
     pub names: &'a [u8],
     markers: &'a [u8],
     slopes: &'a [u8],
+    plan: &'a [u8],
     /// The number of the last section that this release does not know, or else 0.
     unknown: u8,
     /// Whether an enum or a flag is out of range.
@@ -200,6 +205,7 @@ impl<'a> Opened<'a> {
         }
         if !WINDOWS && tail.window.is_some()
             || !MARKERS && !tail.markers.is_empty()
+            || !SHAPES && !tail.plan.is_empty()
             || !SLOPED && !tail.slopes.is_empty()
         {
             return Err(Error::Unsupported);

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use infer::Model;
 use infer::tools::File;
-use infer::window::Votes;
 
 use super::{Precision, Program, compile, decode, file, names};
 use crate::model::ensemble::Ensemble;
+use crate::model::stream::StreamLayout;
 use crate::model::tree::{Split, Test, Tree};
 use crate::model::{Column, Schema};
 use crate::support::error::{Error, Result};
@@ -124,12 +124,9 @@ impl Compiled {
     }
 
     /// For a model of windows, the bytes of RAM that its stream takes on a 32-bit device.
-    pub fn stream_bytes(&self) -> Option<usize> {
-        let schema = self.schema();
-        let window = schema.window.as_ref()?;
-        let votes = if window.vote > 1 { size_of::<Votes>() } else { 0 };
-        // Besides the samples: their count, where the ring ends, and the samples to wait.
-        Some((schema.sample_bytes() + 12).next_multiple_of(4) + votes.next_multiple_of(4))
+    pub fn stream_bytes(&self, form: Form) -> Option<usize> {
+        let layout = StreamLayout::of(self.schema(), self.schema().window.as_ref()?);
+        Some(if form == Form::Source { layout.bytes() } else { layout.loaded_bytes() })
     }
 }
 

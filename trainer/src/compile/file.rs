@@ -10,7 +10,10 @@ pub(crate) fn encoded(value: &impl serde::Serialize) -> Vec<u8> {
 fn sections<'a>(file: &File<'a>) -> Vec<Section<'a>> {
     let markers = Some(file.markers()).filter(|markers| !markers.is_empty());
     let slopes = Some(file.trees.slopes).filter(|slopes| !slopes.is_empty());
-    markers.map(Section::Markers).into_iter().chain(slopes.map(Section::Slopes)).collect()
+    let plan = file.window.map(|window| window.plan).filter(|plan| !plan.is_empty());
+    let sections =
+        [markers.map(Section::Markers), slopes.map(Section::Slopes), plan.map(Section::Plan)];
+    sections.into_iter().flatten().collect()
 }
 
 /// The oldest format version that can hold a model, so that devices in the field accept it.
@@ -50,6 +53,6 @@ pub(crate) fn tables<'a>(trees: &Trees<'a>) -> [(&'static str, &'a [u8]); 9] {
 
 /// The bytes of data in generated source.
 pub(super) fn table_bytes(file: &File) -> usize {
-    let window = file.window.map_or(0, |window| window.features.len() + window.markers.len());
+    let window = file.window.map_or(0, |it| it.features.len() + it.plan.len() + it.markers.len());
     window + tables(&file.trees).iter().map(|(_, table)| table.len()).sum::<usize>()
 }

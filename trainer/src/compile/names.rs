@@ -2,10 +2,13 @@
 //! them back.
 
 use infer::Model;
+use infer::tools::{FeaturePlan, Window};
 
 use super::decode::damaged;
 use super::encoded;
-use crate::model::{Column, MissingValues, Schema, Target, TargetKind, TimeColumn, Windowing};
+use crate::model::{
+    Column, Feature, MissingValues, Schema, Target, TargetKind, TimeColumn, Windowing,
+};
 use crate::support::error::Result;
 use crate::support::limits;
 
@@ -16,6 +19,8 @@ enum Fact {
     Time(TimeColumn),
     Ranges(Vec<Option<[f32; 2]>>),
     MissingSpellings(Vec<String>),
+    Scales(Vec<f64>),
+    OtherGroups(Vec<String>),
 }
 
 fn facts(schema: &Schema) -> impl Iterator<Item = Fact> {
@@ -25,7 +30,9 @@ fn facts(schema: &Schema) -> impl Iterator<Item = Fact> {
     let ranges =
         schema.ranges.iter().any(Option::is_some).then(|| Fact::Ranges(schema.ranges.clone()));
     let missing = schema.missing.spellings.clone().map(Fact::MissingSpellings);
-    [rate, time, ranges, missing].into_iter().flatten()
+    let scales = (!schema.scales.is_empty()).then(|| Fact::Scales(schema.scales.clone()));
+    let groups = window.map(|window| window.other_groups.clone()).filter(|it| !it.is_empty());
+    [rate, time, ranges, missing, scales, groups.map(Fact::OtherGroups)].into_iter().flatten()
 }
 
 /// Reads up to the first fact that this release does not know.
@@ -37,7 +44,9 @@ fn read_facts(section: &[u8], schema: &mut Schema) {
         match (fact, &mut schema.window) {
             (Fact::Rate(rate), Some(window)) => window.rate = Some(rate),
             (Fact::Time(time), Some(window)) => window.time = Some(time),
-            (Fact::Rate(_) | Fact::Time(_), None) => {}
+            (Fact::OtherGroups(names), Some(window)) => window.other_groups = names,
+            (Fact::Rate(_) | Fact::Time(_) | Fact::OtherGroups(_), None) => {}
+            (Fact::Scales(scales), _) => schema.scales = scales,
             (Fact::Ranges(ranges), _) => schema.ranges = ranges,
             (Fact::MissingSpellings(words), _) => schema.missing.spellings = Some(words),
         }
@@ -63,21 +72,31 @@ pub(super) fn write(schema: &Schema) -> Vec<u8> {
     section
 }
 
+fn windowing(window: Window) -> Windowing {
+    let mut windowing = Windowing {
+        length: window.length as usize,
+        hop: window.hop as usize,
+        vote: window.vote,
+        group: None,
+        other_groups: Vec::new(),
+        rate: None,
+        time: None,
+        features: window.features().map(Feature::Basic).collect(),
+        peers: Vec::new(),
+    };
+    if let Some(plan) = FeaturePlan::of(window.plan) {
+        windowing.read_plan(plan);
+    }
+    windowing
+}
+
 /// The schema of a model without its names.
 fn unnamed(model: &Model) -> Schema {
     let kind = match model.classifies() {
         true => TargetKind::numbered_classes(model.classes()),
         false => TargetKind::Value,
     };
-    let window = model.window().map(|window| Windowing {
-        length: window.length as usize,
-        hop: window.hop as usize,
-        vote: window.vote,
-        group: None,
-        rate: None,
-        time: None,
-        features: window.features().collect(),
-    });
+    let window = model.window().map(windowing);
     let markers = model.file().markers().as_chunks().0.iter().map(|&key| i32::from_le_bytes(key));
     let missing = MissingValues { markers: markers.collect(), spellings: None };
     Schema { window, missing, ..Schema::unnamed(model.input_type(), model.inputs(), kind) }
@@ -85,6 +104,10 @@ fn unnamed(model: &Model) -> Schema {
 
 pub(super) fn read(model: &Model) -> Result<Schema> {
     let mut schema = unnamed(model);
+    let plans = schema.window.as_ref().zip(model.window());
+    if plans.is_some_and(|(ours, stored)| ours.plan() != stored.plan) {
+        return Err(damaged("its window's signals are not those that its features need"));
+    }
     if model.file().names.is_empty() {
         return Ok(schema);
     }
@@ -125,6 +148,8 @@ fn is_consistent(schema: &Schema) -> bool {
             && schema.columns.iter().chain(group).all(is_placed);
     let most_labels = if schema.window.is_some() { 0 } else { limits::CATEGORIES.most };
     let facts_hold = [0, schema.columns.len()].contains(&schema.ranges.len())
+        && [0, schema.columns.len()].contains(&schema.scales.len())
+        && schema.scales.iter().all(|&scale| scale.is_finite() && scale > 0.0)
         && schema.window.iter().all(|window| {
             window.rate.is_none_or(|rate| rate.is_finite() && rate > 0.0)
                 && window.time.iter().all(|time| {

@@ -3,15 +3,14 @@
 use indexmap::IndexSet;
 use infer::CLASSES_PER_PASS;
 use infer::tools::{File, Header, Layout, Link, Trees, Window};
-use infer::window::Feature;
 
 use super::leaves::{self, LeafTables};
 use super::nodes::{self, Stored};
 use super::splits::{self, SplitTables};
 use super::{Precision, Program, file, names, put, slopes};
-use crate::model::Task;
 use crate::model::slopes::Slopes;
 use crate::model::tree::{Split, Test, Tree};
+use crate::model::{Task, Windowing};
 use crate::support::error::{Result, error};
 
 pub(super) fn pack(program: Program, precision: Precision) -> Result<Vec<u8>> {
@@ -73,8 +72,9 @@ fn lay_out(mut program: Program, compact: bool) -> Result<Vec<u8>> {
 
     let schema = &program.schema;
     let bias: Vec<u8> = program.bias.iter().flat_map(|bias| bias.to_le_bytes()).collect();
-    let features = schema.window.iter().flat_map(|window| &window.features);
-    let features: Vec<u8> = features.flat_map(Feature::record).collect();
+    let features = schema.window.iter().flat_map(Windowing::basic_features);
+    let features: Vec<u8> = features.flat_map(|feature| feature.record()).collect();
+    let plan = schema.window.as_ref().map_or(Vec::new(), Windowing::plan);
     let names = names::write(schema);
     let nodes = node_array(&splits, &leaves);
     let markers = schema.missing.marker_bytes();
@@ -100,6 +100,7 @@ fn lay_out(mut program: Program, compact: bool) -> Result<Vec<u8>> {
             length: window.length as u32,
             hop: window.hop as u32,
             features: &features,
+            plan: &plan,
             markers: &[],
         }),
         names: &names,

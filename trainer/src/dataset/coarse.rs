@@ -26,15 +26,18 @@ impl Dataset {
         Self::new(self.schema.clone(), self.columns.iter().map(thinned).collect(), target)
     }
 
-    /// Some of the windows, with only these of their features, as independent rows.
-    pub(crate) fn with_features(&self, rows: &[u32], features: &[usize]) -> Self {
+    /// The same windows with only these of their features, which are in ascending order.
+    pub(crate) fn with_features(&self, features: &[usize]) -> Self {
         let mut schema = self.schema.clone();
         if let Some(window) = &mut schema.window {
             window.features = features.iter().map(|&feature| window.features[feature]).collect();
         }
-        let rows = || rows.iter().map(|&row| row as usize);
-        let column = |&feature: &usize| rows().map(|row| self.columns[feature][row]).collect();
-        Self::new(schema, features.iter().map(column).collect(), self.target.select(rows()))
+        let columns = features.iter().map(|&feature| self.columns[feature].clone()).collect();
+        Self {
+            dependence: self.dependence.clone(),
+            spans: self.spans.clone(),
+            ..Self::new(schema, columns, self.target.clone())
+        }
     }
 
     /// Copies of some rows, each with another key in one column, as independent rows.

@@ -10,7 +10,7 @@ use crate::support::remark::Remark;
 use crate::table::Table;
 
 /// The rows before which a log is not continuous. A row past the last stands for the next to come.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(super) struct Seams {
     /// The first row of each recording.
     recordings: Vec<usize>,

@@ -5,17 +5,15 @@ use std::path::Path;
 use infer::InputType;
 use rayon::prelude::*;
 
-use super::cutter::{Cutter, Seams};
+use super::cutter::Cutter;
 use super::labels::{LabelRules, Spellings};
+use super::log::{Log, Outline};
 use super::numbers::{NumberKind, Numbers};
 use super::origins::Origins;
+use super::subjects::Subjects;
 use super::timing::{self, Timing};
-use super::{
-    DataOptions, Dataset, Encoding, Plan, TargetValues, WindowOptions, check_strays, windows,
-};
-use crate::model::{
-    Column, MissingValues, Schema, Target, TargetKind, Task, TimeColumn, Windowing,
-};
+use super::{DataOptions, Dataset, Encoding, Plan, TargetValues, WindowOptions, check_strays};
+use crate::model::{Column, MissingValues, Schema, Target, TargetKind, Task, TimeColumn, scale};
 use crate::support::error::{Result, error};
 use crate::support::limits::{self, Limit};
 use crate::support::message::{Message, message};
@@ -28,7 +26,9 @@ struct Encoder<'a> {
     table: Table,
     plan: &'a Plan,
     options: &'a DataOptions,
-    kind: NumberKind,
+    missing: &'a MissingValues,
+    /// Each input's, or none.
+    scales: &'a [f64],
     remarks: Vec<Remark>,
 }
 
@@ -38,21 +38,20 @@ pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Res
     let has_numbers = plan.inputs.iter().any(|&(_, encoding)| encoding != Encoding::Category);
     let numbers = if has_numbers { options.read.missing_numbers() } else { Vec::new() };
     let missing = MissingValues::new(options.read.missing.clone(), &numbers, options.input);
+    let is_number = Vec::from_iter(plan.inputs.iter().map(|input| input.1 == Encoding::Number));
+    let scales = scale::of_inputs(&options.scales, &is_number, |name| {
+        let index = table.find(name)?;
+        Ok(plan.inputs.iter().position(|input| input.0 == index))
+    })?;
     let are_samples = table.columns.iter().any(|column| column.declared == Declared::Signal);
 
-    let mut encoder = Encoder {
-        table,
-        plan: &plan,
-        options,
-        kind: NumberKind::new(options.input, &missing),
-        remarks,
-    };
+    let mut encoder =
+        Encoder { table, plan: &plan, options, missing: &missing, scales: &scales, remarks };
     let (target, target_values) = encoder.target()?;
     let group_column = plan.groups.first().copied();
     let mut origins = Origins::of(&encoder.table, plan.split, group_column);
     // Encoding frees the inputs' cells, and a group or the time may be an input too.
-    let log = options.window.as_ref().map(|window| encoder.log(window)).transpose()?;
-    let group = group_column.map(|index| encoder.column(index, Vec::new()));
+    let outline = options.window.as_ref().map(|window| encoder.outline(window)).transpose()?;
     let (columns, keys) = encoder.inputs()?;
     let Encoder { table, remarks, .. } = encoder;
     check_strays(&table, &columns)?;
@@ -64,6 +63,7 @@ pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Res
         table_columns: table.names.len(),
         named: true,
         ranges: Vec::new(),
+        scales,
         missing,
         window: None,
     };
@@ -78,34 +78,18 @@ pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Res
     data.ranges = data.measure_ranges();
     data.lost_rows = table.lost_rows().collect();
     data.remarks.extend(origins.find_copied_files(&data));
-    let (rows, captures) = match options.window.as_ref().zip(log) {
-        Some((window, Log { seams, rate, time })) => {
-            let windowing = windows::windowing(&mut data, window, group, &table)?;
-            data.schema.window = Some(Windowing { rate, time, ..windowing });
-            data.remark_on_unlabelled();
-            let cut = data.cut_windows(&mut Cutter::for_learning(), &seams)?;
-            data.count_windows(table.rows, &cut)?;
-            data.check_every_class_has_a_window()?;
-            (cut.last_rows, Some(cut.recordings))
-        }
-        None => {
-            data.remarks.extend(are_samples.then_some(Remark::SamplesWithoutWindow));
-            (data.drop_unlabelled(), None)
-        }
-    };
-    origins.relate(&mut data, &rows, captures);
+    if let Some((window, outline)) = options.window.as_ref().zip(outline) {
+        return Log::new(data, outline, origins, window, &table)?.windows_as_given();
+    }
+    data.remarks.extend(are_samples.then_some(Remark::SamplesWithoutWindow));
+    let rows = data.drop_unlabelled();
+    origins.relate(&mut data, &rows, None);
     Ok(data)
 }
 
-/// What a log's files, groups and time stamps say.
-struct Log {
-    seams: Seams,
-    rate: Option<f32>,
-    time: Option<TimeColumn>,
-}
-
 impl Encoder<'_> {
-    fn log(&mut self, options: &WindowOptions) -> Result<Log> {
+    /// What a log's files, groups and time stamps say.
+    fn outline(&mut self, options: &WindowOptions) -> Result<Outline> {
         let table = &self.table;
         let clock = self.plan.clock;
         let timing = Timing::of(table, clock, &mut Vec::new());
@@ -132,7 +116,15 @@ impl Encoder<'_> {
         let labels = self.options.split_at_labels.then_some(self.plan.target);
         let seams = Cutter::default().seams(table, &self.plan.groups, labels, &timing);
         self.remarks.extend(seams.remark_on_jumps(table, &timing));
-        Ok(Log { seams, rate, time })
+        let groups = &self.plan.groups;
+        Ok(Outline {
+            seams,
+            rate,
+            time,
+            group: groups.first().map(|&index| self.column(index, Vec::new())),
+            other_groups: groups.iter().skip(1).map(|&index| table.names[index].clone()).collect(),
+            subjects: Subjects::of(table, groups.first().copied()),
+        })
     }
 
     fn column(&self, position: usize, labels: Vec<String>) -> Column {
@@ -218,7 +210,7 @@ impl Encoder<'_> {
     /// cells are freed on the way, so that the table is never held twice.
     fn numeric_inputs(&mut self) -> Vec<Option<Result<Vec<i32>>>> {
         let mut jobs = Vec::new();
-        for &(index, encoding) in &self.plan.inputs {
+        for (input, &(index, encoding)) in self.plan.inputs.iter().enumerate() {
             let column = self.table.names[index].clone();
             let cells = &mut self.table.columns[index];
             let cells = (encoding != Encoding::Category).then(|| std::mem::take(cells));
@@ -229,27 +221,28 @@ impl Encoder<'_> {
             self.remarks.extend(
                 (encoding == Encoding::Seconds).then_some(Remark::DatesAsSeconds { column }),
             );
-            jobs.push((index, encoding, cells));
+            let scale = self.scales.get(input).copied();
+            let kind =
+                NumberKind { input: self.options.input, markers: &self.missing.markers, scale };
+            jobs.push((index, encoding, kind, cells));
         }
-        let encode = |(index, encoding, cells): (usize, Encoding, Option<_>)| {
+        let encode = |(index, encoding, kind, cells): (usize, Encoding, NumberKind, Option<_>)| {
             let numbers = Numbers { table: &self.table, index, column: &cells? };
             Some(match encoding {
-                Encoding::Seconds => {
-                    numbers.keys_of_seconds(self.kind, &self.plan.input_rules.missing)
-                }
-                Encoding::Number | Encoding::Category => self.numbers(&numbers),
+                Encoding::Seconds => numbers.keys_of_seconds(kind, &self.plan.input_rules.missing),
+                Encoding::Number | Encoding::Category => self.numbers(&numbers, kind),
             })
         };
         jobs.into_par_iter().map(encode).collect()
     }
 
-    fn numbers(&self, numbers: &Numbers) -> Result<Vec<i32>> {
+    fn numbers(&self, numbers: &Numbers, kind: NumberKind) -> Result<Vec<i32>> {
         let name = printable(&self.table.names[numbers.index]);
         let advice = message!(
             ". " [Categorical = name] " takes every value as a category, and " [Ignore = name]
             " leaves the column out"
         );
-        numbers.keys(numbers.values(&self.plan.input_rules.missing, advice)?, self.kind)
+        numbers.keys(numbers.values(&self.plan.input_rules.missing, advice)?, kind)
     }
 
     fn categories(&mut self, index: usize) -> Result<(Column, Vec<i32>)> {

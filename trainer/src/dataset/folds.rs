@@ -18,6 +18,7 @@ pub(crate) enum Dependence {
     Time(Vec<f64>),
 }
 
+#[derive(Clone, Debug)]
 pub(crate) struct Fold {
     pub train: Vec<u32>,
     pub test: Vec<u32>,

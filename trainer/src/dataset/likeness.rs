@@ -52,7 +52,10 @@ impl<'a> Likeness<'a> {
         let mut likeness = Self { data, classes, columns: Vec::new() };
         let [adjacent, random] = likeness.pairs();
         let serial = |input| likeness.serial(input, share, &adjacent, &random);
-        likeness.columns = (0..data.columns.len()).filter_map(serial).take(MOST_COLUMNS).collect();
+        // The basic features of windows come first, and say all that the others could.
+        let basic = data.schema.window.as_ref().map_or(0, |it| it.basic_features().count());
+        let inputs = if basic > 0 { basic } else { data.columns.len() };
+        likeness.columns = (0..inputs).filter_map(serial).take(MOST_COLUMNS).collect();
         likeness
     }
 

@@ -12,12 +12,16 @@ mod folds;
 mod guess;
 mod labels;
 mod likeness;
+mod log;
+mod magnitudes;
 mod numbers;
 mod options;
 mod origins;
+mod pool;
 mod ranges;
 pub(crate) mod route;
 mod scaling;
+mod subjects;
 mod timing;
 mod windows;
 
@@ -26,6 +30,7 @@ use std::path::{Path, PathBuf};
 pub use bind::{Feed, Purpose};
 pub(crate) use folds::{Dependence, Fold};
 pub use guess::{ColumnPlan, Encoding, Plan, Reason, Role};
+pub(crate) use log::{Choice, Source};
 pub use options::{DataOptions, SplitBy, WindowOptions};
 
 use crate::model::key::MISSING;
@@ -113,6 +118,10 @@ pub struct Dataset {
     /// Whether their windows start anew at each change of label.
     pub(crate) split_at_labels: bool,
     spans: Vec<Span>,
+    /// Whose each window is.
+    pub(crate) subjects: subjects::Subjects,
+    /// The log that windows to learn from were cut from.
+    pub(crate) source: Option<Source>,
     lost_rows: Vec<usize>,
     /// `None` in rows that were read for a model.
     plan: Option<Plan>,
@@ -132,6 +141,8 @@ impl Dataset {
             files: Vec::new(),
             split_at_labels: false,
             spans: Vec::new(),
+            subjects: Default::default(),
+            source: None,
             lost_rows: Vec::new(),
             plan: None,
             remarks: Vec::new(),

@@ -4,10 +4,10 @@ use infer::InputType;
 
 use super::guess::time_unit;
 use super::labels::Missing;
-use crate::model::MissingValues;
-use crate::model::key::{MISSING, key_of};
+use crate::model::key::{MISSING, key_of, key_range};
 use crate::support::error::{Error, Result, error};
 use crate::support::message::{Message, message};
+use crate::support::names::of_number;
 use crate::support::text::{counted, quoted};
 use crate::table::reading::{level, quantity};
 use crate::table::{Cell, Column, Table, date};
@@ -81,15 +81,32 @@ impl Times {
 
 /// What firmware passes in.
 #[derive(Clone, Copy)]
-pub(super) struct NumberKind {
+pub(super) struct NumberKind<'a> {
     pub input: InputType,
-    /// The least key that stands for a missing value. An integer cannot be missing without one.
-    pub marker: Option<i32>,
+    /// The keys that stand for a missing value. An integer cannot be missing without one.
+    pub markers: &'a [i32],
+    /// What a file's numbers are multiplied by.
+    pub scale: Option<f64>,
 }
 
-impl NumberKind {
-    pub fn new(input: InputType, missing: &MissingValues) -> Self {
-        Self { input, marker: missing.markers.first().copied() }
+impl NumberKind<'_> {
+    /// A file's number as firmware would pass it. One that marks a missing value stays as it is.
+    fn scaled(&self, value: f64) -> f64 {
+        let Some(scale) = self.scale else { return value };
+        let range = key_range(self.input);
+        let is_marker = |&marker: &i32| match self.input {
+            InputType::F32 => key_of(value as f32) == marker,
+            InputType::U8 | InputType::I16 | InputType::I32 => value == f64::from(marker),
+        };
+        if self.markers.iter().any(is_marker) {
+            return value;
+        } else if self.input == InputType::F32 {
+            return value * scale;
+        }
+        // A sensor at the end of its range logs a round number, such as 2 g for 32,767 counts.
+        let count = (value * scale).round();
+        let held = count.clamp((*range.start()).into(), (*range.end()).into());
+        if (count - held).abs() <= 0.005 * f64::from(*range.end()) { held } else { count }
     }
 }
 
@@ -171,9 +188,10 @@ impl<'a> Numbers<'a> {
 
     /// The keys of `values`, for a device that is given numbers of this kind.
     pub fn keys(&self, values: impl Iterator<Item = f64>, kind: NumberKind) -> Result<Vec<i32>> {
-        let NumberKind { input, marker } = kind;
+        let NumberKind { input, markers, scale } = kind;
+        let marker = markers.first().copied();
         let mut keys = Vec::with_capacity(self.column.len());
-        for (row, value) in values.enumerate() {
+        for (row, value) in values.map(|value| kind.scaled(value)).enumerate() {
             let key = match input {
                 InputType::F32 => float_key(value),
                 _ if marker.is_some_and(|marker| {
@@ -182,9 +200,7 @@ impl<'a> Numbers<'a> {
                 {
                     Ok(MISSING)
                 }
-                InputType::U8 => integer_key(value, input, 0, 255),
-                InputType::I16 => integer_key(value, input, i16::MIN.into(), i16::MAX.into()),
-                InputType::I32 => integer_key(value, input, i32::MIN, i32::MAX),
+                InputType::U8 | InputType::I16 | InputType::I32 => integer_key(value, input, scale),
             };
             keys.push(key.map_err(|problem| self.refuse(row, problem))?);
         }
@@ -236,8 +252,9 @@ fn float_key(value: f64) -> Result<i32, Message> {
 }
 
 #[inline]
-fn integer_key(value: f64, input: InputType, least: i32, most: i32) -> Result<i32, Message> {
+fn integer_key(value: f64, input: InputType, scale: Option<f64>) -> Result<i32, Message> {
     let name = input.name();
+    let (least, most) = key_range(input).into_inner();
     if value.is_nan() {
         return Err(message!(
             "the cell is empty or missing, and the model has no {name} that stands for that; fill it in, or "
@@ -245,10 +262,17 @@ fn integer_key(value: f64, input: InputType, least: i32, most: i32) -> Result<i3
         ));
     }
     if value.fract() != 0.0 || !(least.into()..=most.into()).contains(&value) {
-        return Err(message!(
-            (crate::support::names::of_number(value)) " is not a whole number from {least} to {most}, as "
-            [Input = name] " needs; scale the column, or use " [Input = "f32"]
-        ));
+        let number = of_number(value);
+        return Err(match scale.filter(|&scale| scale != 1.0) {
+            Some(scale) => message!(
+                "times " (of_number(scale)) " it is {number}, but " [Input = name] " holds {least} to {most}; pass a smaller "
+                [Scale] ", or " [Scale = 1] " if the file holds counts already"
+            ),
+            None => message!(
+                "{number} is not a whole number from {least} to {most}, as " [Input = name] " needs; give the "
+                "counts in one unit with " [Scale] ", or use " [Input = "f32"]
+            ),
+        });
     }
     // `i32::MIN` is the key of a missing value, so it is stored as the next number. No threshold
     // can lie between the two.

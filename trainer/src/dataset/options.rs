@@ -2,7 +2,7 @@
 
 use infer::InputType;
 
-use crate::model::Task;
+use crate::model::{FeatureSet, InputScale, Task};
 use crate::support::error::{Result, error};
 use crate::table::{Expected, ReadOptions};
 
@@ -20,9 +20,19 @@ pub enum SplitBy {
 pub struct WindowOptions {
     /// Samples in a window.
     pub length: usize,
+    /// Seconds in a window, in place of `length`. It needs the rate.
+    pub duration: Option<f64>,
+    /// In place of both: the shortest window that is worth trying, for
+    /// [`choose_window`](crate::choose_window) to start from.
+    pub is_automatic: bool,
     /// Samples from one window to the next; by default, half a window.
     pub hop: Option<usize>,
-    /// Sets of two or three channels whose magnitude is a further signal.
+    /// The same in seconds.
+    pub hop_duration: Option<f64>,
+    /// The features that a model may use; by default, the set that validation finds worth its cost.
+    pub feature_set: Option<FeatureSet>,
+    /// Sets of two or three channels whose magnitude is a further signal. Three axes of one sensor
+    /// need not be listed.
     pub magnitudes: Vec<Vec<String>>,
     /// How many of the latest predictions vote; by default, 1.
     pub vote: Option<u8>,
@@ -47,6 +57,9 @@ pub struct DataOptions {
     pub task: Option<Task>,
     /// The type that firmware passes in.
     pub input: InputType,
+    /// What the files' numbers are multiplied by, to give those that firmware passes in. A model
+    /// remembers them.
+    pub scales: Vec<InputScale>,
     /// A column whose values each stay on one side of every validation split.
     pub group: Option<String>,
     /// The column that says when each row was taken. It is no input.

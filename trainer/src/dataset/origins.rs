@@ -13,6 +13,7 @@ use crate::support::remark::Remark;
 use crate::table::Table;
 
 /// What a table says of where its rows came from. It outlives the table's cells.
+#[derive(Debug)]
 pub(super) struct Origins {
     plan: SplitPlan,
     names: Vec<String>,

@@ -1,69 +1,22 @@
 //! Measures a log's windows with the device's own code.
 
-use infer::window::{Feature, MAX_LENGTH, MAX_VOTE, Samples};
+use infer::generated::{level, plan_level};
+use infer::tools::{FeaturePlan, MAX_FRAME};
+use infer::window::{Feature, Samples};
 use infer::{Input, InputType};
 use rayon::prelude::*;
 
+use super::Dataset;
 use super::cutter::{Cut, Cutter, Seams};
-use super::{Dataset, WindowOptions, scaling};
 use crate::model::key::float_of;
-use crate::model::{Column, Task, Windowing};
+use crate::model::{Schema, Signal, Windowing};
 use crate::support::error::{Result, error};
 use crate::support::limits;
 use crate::support::remark::Remark;
 use crate::support::text::quoted;
-use crate::table::Table;
 
-const MAX_HOP: usize = 1 << 24;
-
-/// Checks the options, and lists every feature that the learner is offered.
-pub(super) fn windowing(
-    log: &mut Dataset,
-    options: &WindowOptions,
-    group: Option<Column>,
-    table: &Table,
-) -> Result<Windowing> {
-    let length = options.length;
-    let hop = options.hop.unwrap_or(length / 2);
-    let vote = options.vote.unwrap_or(1);
-    if !(2..=MAX_LENGTH).contains(&length) || !(1..=MAX_HOP).contains(&hop) {
-        return Err(error!(Usage,
-            [Window] " takes 2 to {MAX_LENGTH} samples, and " [Hop] " 1 to {MAX_HOP}"
-        ));
-    }
-    if !(1..=MAX_VOTE).contains(&vote.into()) || vote > 1 && log.task() != Task::Classify {
-        return Err(
-            error!(Usage, [Vote] " takes 1 to {MAX_VOTE}, and only classes can be voted on"),
-        );
-    }
-    if options.rate.is_some_and(|rate| !(rate > 0.0 && rate.is_finite())) {
-        return Err(error!(Usage, [Rate] " takes the samples a second, which must be above 0"));
-    }
-    limits::CHANNELS.check(log.columns.len())?;
-    let mut signals: Vec<Vec<usize>> =
-        (0..log.columns.len()).map(|channel| vec![channel]).collect();
-    for names in &options.magnitudes {
-        signals.push(magnitude_channels(names, log, table)?);
-    }
-    let (features, remark) = scaling::features(log, &signals);
-    log.remarks.extend(remark);
-    Ok(Windowing { length, hop, vote, group, rate: options.rate, time: None, features })
-}
-
-fn magnitude_channels(names: &[String], log: &Dataset, table: &Table) -> Result<Vec<usize>> {
-    if !(2..=3).contains(&names.len()) {
-        return Err(error!(Usage,
-            [Magnitude] " takes two or three channels, as in " [Magnitude = "ax,ay,az"]
-        ));
-    }
-    let channel = |name: &String| {
-        let position = table.find(name)?;
-        log.schema.columns.iter().position(|column| column.position == position).ok_or_else(
-            || error!(Data, [Magnitude] " names " (quoted(name)) ", which is not one of the inputs"),
-        )
-    };
-    names.iter().map(channel).collect()
-}
+/// Shape features are measured in this many windows at a time, which bounds the memory for their rows.
+const BLOCK: usize = 4096;
 
 impl Dataset {
     /// Replaces samples by windows, and gives the last row and the recording of each.
@@ -72,16 +25,7 @@ impl Dataset {
         let mut cut = cutter.cut(self, window, seams);
         let samples = std::mem::take(&mut cut.samples);
         limits::CELLS.check(cut.starts.len() * window.features.len())?;
-        let channels = self.columns.len();
-        self.columns = match self.schema.input {
-            InputType::F32 => {
-                let samples: Vec<f32> = samples.into_iter().map(float_of).collect();
-                measure(&samples, channels, &cut.starts, window)
-            }
-            InputType::U8 | InputType::I16 | InputType::I32 => {
-                measure(&samples, channels, &cut.starts, window)
-            }
-        };
+        self.columns = measure(&self.schema, window, samples, &cut.starts);
         self.target = self.target.select(cut.last_rows.iter().copied());
         self.spans = std::mem::take(&mut cut.spans);
         self.lost_rows.clear();
@@ -121,22 +65,94 @@ impl Dataset {
     }
 }
 
-/// For each feature, its value in each window.
-fn measure<I: Input + Sync>(
-    samples: &[I],
-    channels: usize,
-    starts: &[usize],
+/// For each feature, its value in each window. `samples` are keys, one sample after another.
+pub(super) fn measure(
+    schema: &Schema,
     window: &Windowing,
+    samples: Vec<i32>,
+    starts: &[usize],
 ) -> Vec<Vec<i32>> {
-    let column = |feature: &Feature| {
-        let one = |&start: &usize| {
-            feature.measure(&Samples {
-                older: &samples[start * channels..][..window.length * channels],
-                newer: &[],
-                channels,
-            })
+    let channels = schema.columns.len();
+    match schema.input {
+        InputType::F32 => {
+            let samples = Vec::from_iter(samples.into_iter().map(float_of));
+            Windows { samples: &samples, channels, starts, window }.columns()
+        }
+        InputType::U8 | InputType::I16 | InputType::I32 => {
+            Windows { samples: &samples, channels, starts, window }.columns()
+        }
+    }
+}
+
+struct Windows<'a, I> {
+    samples: &'a [I],
+    channels: usize,
+    /// Each window's first sample.
+    starts: &'a [usize],
+    window: &'a Windowing,
+}
+
+impl<I: Input + Sync> Windows<'_, I> {
+    fn columns(&self) -> Vec<Vec<i32>> {
+        let basic = Vec::from_iter(self.window.basic_features());
+        let signals = basic.chunk_by(|a, b| a.channels == b.channels);
+        let mut columns = Vec::from_iter(signals.flat_map(|features| self.basic(features)));
+        columns.extend(self.shapes());
+        columns
+    }
+
+    fn levels(&self, level: impl Fn(&[I]) -> i32 + Send + Sync) -> Vec<i32> {
+        self.samples.par_chunks_exact(self.channels).with_min_len(BLOCK).map(level).collect()
+    }
+
+    /// For features of the same channels. Those with one exponent share their levels.
+    fn basic(&self, features: &[Feature]) -> Vec<Vec<i32>> {
+        let length = self.window.length;
+        let mut levels = foldhash::HashMap::default();
+        for &Feature { exponent, channels, .. } in features {
+            levels
+                .entry(exponent)
+                .or_insert_with(|| self.levels(|it| level(it, exponent, channels)));
+        }
+        let column = |feature: &Feature| {
+            let levels = &levels[&feature.exponent];
+            let statistic = feature.statistic;
+            let one = |&start: &usize| {
+                if statistic.words().is_none() {
+                    let older = &self.samples[start * self.channels..][..length * self.channels];
+                    return feature.measure(&Samples {
+                        older,
+                        newer: &[],
+                        channels: self.channels,
+                    });
+                }
+                let mut sums = [0; 8];
+                statistic.start(&mut sums, 0, levels[start]);
+                levels[start..][..length].iter().for_each(|&it| statistic.add(&mut sums, 0, it));
+                statistic.value(&sums, 0, length)
+            };
+            self.starts.par_iter().with_min_len(64).map(one).collect()
         };
-        starts.iter().map(one).collect()
-    };
-    window.features.par_iter().map(column).collect()
+        features.iter().map(column).collect()
+    }
+
+    fn shapes(&self) -> Vec<Vec<i32>> {
+        let section = self.window.plan();
+        let Some(plan) = FeaturePlan::of(&section) else { return Vec::new() };
+        let of_signal = |signal: Signal| self.levels(|sample| plan_level(sample, signal.record()));
+        let levels = Vec::from_iter(self.window.plan_signals().into_iter().map(of_signal));
+        let count = self.window.shape_features().count();
+        let mut columns = Vec::from_iter((0..count).map(|_| Vec::with_capacity(self.starts.len())));
+        for starts in self.starts.chunks(BLOCK) {
+            let mut rows = vec![0; starts.len() * count];
+            rows.par_chunks_mut(count).zip(starts).for_each(|(row, &start)| {
+                let signal = |number: usize| &levels[number][start..][..self.window.length];
+                plan.measure::<_, { u32::MAX }, { MAX_FRAME / 2 }>(signal, row);
+            });
+            columns.par_iter_mut().enumerate().for_each(|(input, column)| {
+                column.extend(rows[input..].iter().step_by(count));
+            });
+        }
+        columns
+    }
 }

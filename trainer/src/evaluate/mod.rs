@@ -7,6 +7,7 @@ mod profile;
 mod response;
 mod runner;
 mod scores;
+mod signals;
 
 pub use importance::Importance;
 pub(crate) use importance::NodeRows;
@@ -14,5 +15,6 @@ pub use leaks::LeakyInput;
 pub use profile::{ColumnProfile, Correlation, Leak, Profile};
 pub(crate) use response::Curve;
 pub use runner::Runner;
-pub use scores::{ClassScore, Confusion, Detail, Evaluation};
+pub use scores::{ClassScore, Confusion, Detail, Evaluation, GroupScore};
 pub(crate) use scores::{Outcome, score};
+pub(crate) use signals::{Portrait, Signals};

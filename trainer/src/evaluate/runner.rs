@@ -74,6 +74,11 @@ macro_rules! with_row {
 }
 
 impl Runner<'_> {
+    /// For each of the trees' inputs, its column in the data.
+    pub(crate) fn columns(&self) -> &[usize] {
+        &self.columns
+    }
+
     fn predict_row(&self, row: usize) -> Prediction {
         let (class, score) =
             with_row!(self, row, |values| self.trees.winner::<_, CLASSES_PER_PASS, false>(&values));

@@ -14,7 +14,9 @@ use crate::support::error::{Result, error};
 /// What a model said of one tested row. A class is its number.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Outcome {
-    row: u32,
+    pub row: u32,
+    /// The place of a window's subject among them all.
+    pub subject: Option<u32>,
     pub truth: f64,
     pub answer: f64,
 }
@@ -31,8 +33,24 @@ pub struct Evaluation {
     /// The figures that belong to the task.
     #[serde(flatten)]
     pub detail: Detail,
+    /// For windows, the score of each subject or recording.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<GroupScore>,
     #[serde(skip)]
     pub(crate) outcomes: Vec<Outcome>,
+}
+
+/// How well a model did on one subject or recording.
+#[derive(Clone, Debug, Serialize)]
+pub struct GroupScore {
+    /// Its name.
+    pub name: String,
+    /// Its windows that were scored.
+    pub rows: usize,
+    /// Accuracy from 0 to 1, or for a value the RMSE.
+    pub score: f64,
+    #[serde(skip)]
+    pub(crate) number: u32,
 }
 
 /// The figures that belong to a task.
@@ -131,7 +149,9 @@ impl Evaluation {
             TargetKind::Classes(classes) => tested.classes(classes),
             TargetKind::Value => tested.values(),
         };
-        Self { rows: rows.len(), score: score(&outcomes, data.task()), interval, detail, outcomes }
+        let groups = group_scores(&outcomes, data);
+        let score = score(&outcomes, data.task());
+        Self { rows: rows.len(), score, interval, detail, groups, outcomes }
     }
 
     /// False if the score means nothing: without rows, with one class alone, which no model can get
@@ -199,6 +219,24 @@ pub(crate) fn score(outcomes: &[Outcome], task: Task) -> f64 {
             1.0 - mean(outcomes, |it| squares(it)[0]) / mean(outcomes, |it| squares(it)[1])
         }
     }
+}
+
+fn group_scores(outcomes: &[Outcome], data: &Dataset) -> Vec<GroupScore> {
+    let mut groups = BTreeMap::<u32, Vec<Outcome>>::new();
+    for (subject, outcome) in outcomes.iter().filter_map(|it| Some((it.subject?, *it))) {
+        groups.entry(subject).or_default().push(outcome);
+    }
+    let of_group = |(number, outcomes): (u32, Vec<Outcome>)| GroupScore {
+        name: data.subjects.names[number as usize].clone(),
+        rows: outcomes.len(),
+        // One recording often has one value, which leaves no R squared.
+        score: match data.task() {
+            Task::Classify => score(&outcomes, Task::Classify),
+            Task::Regress => mean(&outcomes, |it| it.error() * it.error()).sqrt(),
+        },
+        number,
+    };
+    groups.into_iter().map(of_group).collect()
 }
 
 fn is_constant(outcomes: &[Outcome]) -> bool {
@@ -277,12 +315,13 @@ impl Tested<'_> {
 impl Runner<'_> {
     /// For those of `rows` that can be scored.
     pub(crate) fn outcomes(&self, rows: &[u32]) -> Vec<Outcome> {
-        let outcome = |(answer, &row)| {
+        let outcome = |(answer, &row): (Prediction, &u32)| {
             let answer = match answer {
                 Prediction::Class(class) => class as f64,
                 Prediction::Value(value) => value.into(),
             };
-            Outcome { row, truth: self.data.target.value(row), answer }
+            let subject = self.data.subjects.of_rows.get(row as usize).copied();
+            Outcome { row, subject, truth: self.data.target.value(row), answer }
         };
         let answers = self.predict_rows(rows).into_iter().zip(rows);
         answers.filter(|(_, row)| self.data.is_scored(**row as usize)).map(outcome).collect()

@@ -5,8 +5,10 @@ use infer::tools::{File, Leaves, Link, SlopeHeader, Trees, checksum, source};
 use minijinja::context;
 
 use super::source::{ByteArray, render};
+use super::stream;
 use super::syntax::Syntax;
 use crate::compile::{self, Compiled, Program};
+use crate::model::stream::{Storage, StreamLayout};
 use crate::support::error::Result;
 
 const TEMPLATE: &str = include_str!("templates/model.h.jinja");
@@ -23,14 +25,20 @@ pub(super) fn write(model: &Compiled, inline: bool, prefix: &str) -> Result<Stri
         let trees = Trees { markers: file.markers(), ..file.trees };
         tables.extend(compile::tables(&trees).map(|(name, bytes)| ByteArray::new(name, bytes)));
     }
-    if let Some(window) = file.window {
-        runtime.push(source::C_WINDOW);
-        tables.push(ByteArray::new("features", window.features));
-        tables.extend(inline.then(|| ByteArray::new("markers", window.markers)));
+    let layout = model.schema().window.as_ref().map(|it| StreamLayout::of(model.schema(), it));
+    if let Some(layout) = &layout {
+        runtime.extend([source::C_SIGNAL, source::C_WINDOW]);
+        match layout.storage {
+            Storage::Sums { .. } | Storage::Samples => runtime.push(source::C_BASIC),
+            Storage::Levels(_) => runtime.extend([source::C_FFT, source::C_SHAPE]),
+        }
+        tables.push(ByteArray::new("features", &stream::records(layout)));
+        tables.extend(inline.then(|| ByteArray::new("markers", file.markers())));
     }
     let slope_header = model.model().tables().slope_header();
     let fields = fields(&file, &model.program)
         .into_iter()
+        .chain(layout.iter().flat_map(stream_fields))
         .chain(slope_header.into_iter().flat_map(slope_fields));
     // The include guard is this model's own, so that a compiler never takes one model for another.
     let identity = checksum(&[prefix.as_bytes(), model.bytes()].concat());
@@ -71,7 +79,7 @@ fn fields(file: &File, program: &Program) -> Vec<(&'static str, String)> {
     let root_entries = (header.trees - 1) * root_size;
     // Bounds for stopping early may follow the entries of `roots`.
     let has_bounds = trees.roots.len() > root_entries as usize;
-    let mut fields = vec![
+    vec![
         ("input_type", type_constant(header.input)),
         ("link", link.to_owned()),
         ("leaf_kind", leaf_kind.to_owned()),
@@ -101,18 +109,24 @@ fn fields(file: &File, program: &Program) -> Vec<(&'static str, String)> {
         ("has_bias", flag(!trees.bias.is_empty())),
         ("has_bounds", flag(has_bounds)),
         ("marker_count", size(trees.markers.len() as u32 / 4)),
-    ];
-    if let Some(window) = file.window {
-        fields.extend([
-            ("sample_marker_count", size(window.markers.len() as u32 / 4)),
-            ("sample_type", type_constant(window.input)),
-            ("channels", width(window.channels)),
-            ("window_length", size(window.length)),
-            ("vote", width(window.vote)),
-            ("hop", word(window.hop)),
-        ]);
-    }
-    fields
+    ]
+}
+
+/// The same, for a stream.
+fn stream_fields(layout: &StreamLayout) -> [(&'static str, String); 8] {
+    let size = |number: usize| format!("((size_t){number}u)");
+    let window = layout.window;
+    let has_magnitudes = layout.signals.iter().any(|signal| signal.is_magnitude());
+    [
+        ("sample_marker_count", size(layout.schema.missing.markers.len())),
+        ("sample_type", type_constant(layout.schema.input)),
+        ("channels", size(layout.channels.len())),
+        ("window_length", size(window.length)),
+        ("vote", size(window.vote.into())),
+        ("hop", format!("UINT32_C({})", window.hop)),
+        ("has_magnitudes", u8::from(has_magnitudes).to_string()),
+        ("peers", size(window.used_peers().len())),
+    ]
 }
 
 /// The same, for the header of the sloped leaves.

@@ -10,6 +10,7 @@ mod runtime;
 mod rust;
 mod sloped;
 mod source;
+mod stream;
 mod syntax;
 
 use std::io::Read;

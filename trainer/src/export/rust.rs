@@ -12,18 +12,13 @@ const TEMPLATE: &str = include_str!("templates/model.rs.jinja");
 
 pub(super) fn write(model: &Compiled, inline: bool) -> Result<String> {
     let schema = model.schema();
-    let feature = |(input, feature): (usize, &infer::window::Feature)| {
-        context! { record => feature.record(), name => Syntax::Rust.string(&schema.input_name(input)) }
-    };
-    let features = schema.window.iter().flat_map(|window| &window.features);
-    let features: Vec<Value> = features.enumerate().map(feature).collect();
     let form = if inline { standalone(&model.program) } else { table(model) };
     render(
         TEMPLATE,
         model,
         Syntax::Rust,
         inline,
-        context! { features, marker_bytes => schema.missing.marker_bytes(), ..form },
+        context! { marker_bytes => schema.missing.marker_bytes(), ..form },
     )
 }
 

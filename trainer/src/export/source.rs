@@ -4,12 +4,13 @@ use infer::InputType;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 use serde::Serialize;
 
-use super::branches;
 use super::identifiers::Names;
 use super::syntax::Syntax;
+use super::{branches, stream};
 use crate::compile::Compiled;
 use crate::model::Task;
 use crate::support::error::{Result, error};
+use crate::support::names::of_number;
 use crate::support::text::counted;
 
 /// A table of bytes, as the lines of an array's initialiser.
@@ -61,10 +62,10 @@ pub(super) fn render(
         score_count => loaded.file().trees.header.scores(),
         max_steps => loaded.max_steps(),
         fingerprint => format!("{:#010x}", loaded.fingerprint()),
-        window => schema.window.as_ref().map(|window| context! {
-            length => window.length, hop => window.hop, vote => window.vote,
-            rate => window.rate.map(|rate| format!("{rate:?}")),
-        }),
+        window => schema.window.as_ref().map(|window| stream::describe(schema, window, syntax)),
+        scales => Vec::from_iter((0..schema.columns.len()).map(|column| {
+            Some(schema.scale(column)).filter(|&scale| scale != 1.0).map(of_number)
+        })),
         inline => inline.then(|| branches::write(program, syntax)),
         ..extra
     };

@@ -1,17 +1,21 @@
 //! What a model takes on a device, runtime included, worked out with no cross compiler.
 //!
 //! `parts` lists the pieces of code that a model links, and how often its worst prediction runs each.
+//! `stream` does the same for what a model of windows adds.
 //! `prices` has what each costs on each processor. `benches/footprint.py` fits those prices to real
 //! builds, and must be run again after a change to either runtime.
 
 mod parts;
 mod prices;
 mod sloped;
+mod stream;
 
 use serde::Serialize;
 
 pub use self::parts::Parts;
+use self::stream::StreamParts;
 use crate::compile::{Compiled, Form};
+use crate::model::Schema;
 
 /// The processor that a model is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -161,10 +165,29 @@ impl Compiled {
         let total = |measure: &str, parts: &[_]| {
             prices::total(device.cpu, device.runtime(form), measure, parts)
         };
+        let streams = parts.streams.as_ref();
+        let stream =
+            streams.map(|it| it[usize::from(form == Form::Source)].footprint(form, device).0);
+        let stream = stream.unwrap_or_default();
         Footprint {
-            flash: self.size(form) + total(&format!("{} flash", parts.family), &parts.code),
-            ram: parts.sample_bytes + total(&format!("{} ram", parts.family), &parts.code),
-            instructions: total("instructions", &parts.work),
+            flash: self.size(form)
+                + total(&format!("{} flash", parts.family), &parts.code)
+                + stream.flash,
+            ram: total(&format!("{} ram", parts.family), &parts.code) + stream.ram,
+            instructions: total("instructions", &parts.work) + stream.instructions,
         }
     }
+
+    /// For a model of windows, the most instructions that a push takes on average.
+    pub fn mean_push(&self, form: Form, device: Device) -> Option<usize> {
+        let window = self.schema().window.as_ref()?;
+        let (_, push) = StreamParts::of(self.schema(), window, form).footprint(form, device);
+        Some(push + (self.footprint(form, device).instructions - push).div_ceil(window.hop))
+    }
+}
+
+/// What a model's stream and features take, without their records and without the trees.
+pub(crate) fn of_stream(schema: &Schema, form: Form, device: Device) -> Footprint {
+    let parts = schema.window.as_ref().map(|window| StreamParts::of(schema, window, form));
+    parts.map(|parts| parts.footprint(form, device).0).unwrap_or_default()
 }

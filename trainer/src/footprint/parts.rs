@@ -1,13 +1,12 @@
 //! Counts the parts of the runtime that a model links, and those that its worst prediction runs.
 
 use infer::tools::{Layout, Leaves, Link, Trees};
-use infer::window::{Feature, Statistic};
 use infer::{CLASSES_PER_PASS, InputType};
 
 use super::sloped;
-use crate::compile::{Compiled, Leaf, Program};
+use super::stream::StreamParts;
+use crate::compile::{Compiled, Form, Leaf, Program};
 use crate::model::tree::{Split, Test, Tree};
-use crate::model::{Schema, Windowing};
 
 /// A name in the table of prices, and how many times it is paid.
 pub(super) type Part = (&'static str, usize);
@@ -24,27 +23,25 @@ pub struct Parts {
     pub(super) code: Vec<Part>,
     /// Those that take instructions.
     pub(super) work: Vec<Part>,
-    /// The bytes of a window's samples.
-    pub(super) sample_bytes: usize,
+    /// For a model of windows, its stream when it is loaded, and when it is generated.
+    pub(super) streams: Option<[StreamParts; 2]>,
 }
 
 impl Parts {
     pub fn of(model: &Compiled) -> Self {
         let trees = Counter { program: &model.program, tables: model.model().file().trees };
         let schema = model.schema();
+        let streams =
+            |window| [Form::Named, Form::Source].map(|form| StreamParts::of(schema, window, form));
         let mut parts = Self {
             family: trees.family(),
             code: trees.code(),
             work: trees.work(),
-            sample_bytes: schema.sample_bytes(),
+            streams: schema.window.as_ref().map(streams),
         };
         if let Some(slopes) = &model.program.slopes {
             parts.code.extend(sloped::code(&model.program, slopes));
             parts.work.extend(sloped::work(&model.program, slopes));
-        }
-        if let Some(window) = &schema.window {
-            parts.code.extend(window_code(schema, window));
-            parts.work.extend(window_work(schema, window));
         }
         parts
     }
@@ -69,14 +66,16 @@ impl Counter<'_> {
     }
 
     fn family(&self) -> &'static str {
-        match self.program.schema.window {
-            Some(_) if self.program.slopes.is_some() => "sloped stream",
-            Some(_) => "stream",
-            None if self.program.slopes.is_some() => "sloped",
-            None if self.program.splits().next().is_none() => "constant",
-            None if self.has_one_node() => "stump",
-            None if self.tables.header.trees == 1 => "tree",
-            None => "ensemble",
+        if self.program.slopes.is_some() {
+            "sloped"
+        } else if self.program.splits().next().is_none() {
+            "constant"
+        } else if self.has_one_node() {
+            "stump"
+        } else if self.tables.header.trees == 1 {
+            "tree"
+        } else {
+            "ensemble"
         }
     }
 
@@ -241,100 +240,4 @@ impl Counter<'_> {
         ]);
         parts
     }
-}
-
-/// The routines that measure the statistics.
-#[derive(Clone, Copy, PartialEq)]
-enum Routine {
-    Mean,
-    Rms,
-    Extremes,
-    Crossings,
-    Step,
-    Band,
-}
-
-impl Routine {
-    fn of(feature: &Feature) -> Self {
-        match feature.statistic {
-            Statistic::Mean => Self::Mean,
-            Statistic::Deviation | Statistic::Rms => Self::Rms,
-            Statistic::Minimum | Statistic::Maximum | Statistic::Range => Self::Extremes,
-            Statistic::Crossings => Self::Crossings,
-            Statistic::Step => Self::Step,
-            Statistic::Band(_) => Self::Band,
-        }
-    }
-
-    /// How many features use it.
-    fn uses(self, window: &Windowing) -> usize {
-        window.features.iter().filter(|feature| Self::of(feature) == self).count()
-    }
-}
-
-fn channels(feature: &Feature) -> usize {
-    feature.channels.iter().filter(|&&channel| channel != Feature::NONE).count()
-}
-
-fn window_code(schema: &Schema, window: &Windowing) -> Vec<Part> {
-    use Routine::{Band, Crossings, Extremes, Mean, Rms, Step};
-    let uses =
-        |routines: &[Routine]| routines.iter().map(|routine| routine.uses(window)).sum::<usize>();
-    let magnitudes = window.features.iter().filter(|feature| channels(feature) > 1).count();
-    let mut parts = once_each([
-        ("stream", true),
-        ("stream of floats", schema.input == InputType::F32),
-        ("stream of narrow integers", matches!(schema.input, InputType::U8 | InputType::I16)),
-        ("stream with markers", !schema.missing.markers.is_empty()),
-        ("stream of one channel", schema.columns.len() == 1),
-        ("samples of over 16 bytes", schema.sample_bytes() / window.length > 16),
-        ("vote", window.vote > 1),
-        ("one feature", window.features.len() == 1),
-        ("magnitudes", magnitudes > 0),
-        ("two features", window.features.len() == 2),
-        ("only extremes and steps", uses(&[Extremes, Step]) == window.features.len()),
-        ("moments", uses(&[Mean, Rms, Crossings]) > 0),
-        ("roots", uses(&[Rms, Band]) > 0),
-        ("extremes", uses(&[Extremes]) > 0),
-        ("crossings", uses(&[Crossings]) > 0),
-        ("steps", uses(&[Step]) > 0),
-        ("bands", uses(&[Band]) > 0),
-    ]);
-    parts.extend([
-        ("channels", schema.columns.len()),
-        ("features", window.features.len()),
-        ("features of moments", uses(&[Mean, Rms])),
-        ("features of extremes", uses(&[Extremes])),
-        ("features of bands", uses(&[Band])),
-        ("features of magnitudes", magnitudes),
-        ("doublings of features", window.features.len().max(1).ilog2() as usize),
-    ]);
-    parts
-}
-
-fn window_work(schema: &Schema, window: &Windowing) -> Vec<Part> {
-    let samples = |routine: Routine| window.length * routine.uses(window);
-    // Counting crossings takes two passes.
-    let read = |feature: &Feature| {
-        window.length * (1 + usize::from(Routine::of(feature) == Routine::Crossings))
-    };
-    let values: usize =
-        window.features.iter().map(|feature| read(feature) * channels(feature)).sum();
-    let magnitudes =
-        window.features.iter().map(|feature| only_if(channels(feature) > 1, read(feature)));
-    vec![
-        ("push", 1),
-        ("channels", schema.columns.len() * (1 + schema.missing.markers.len())),
-        ("votes compared", usize::from(window.vote).pow(2)),
-        ("features", window.features.len()),
-        ("roots", Routine::Rms.uses(window) + Routine::Band.uses(window)),
-        ("values read", values),
-        ("floats read", only_if(schema.input == InputType::F32, values)),
-        ("magnitudes", magnitudes.sum()),
-        ("samples of moments", samples(Routine::Mean) + samples(Routine::Rms)),
-        ("samples of extremes", samples(Routine::Extremes)),
-        ("samples of crossings", samples(Routine::Crossings)),
-        ("samples of steps", samples(Routine::Step)),
-        ("samples of bands", samples(Routine::Band)),
-    ]
 }

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod categories;
+mod counts;
 mod fields;
 mod lightgbm;
 mod markers;
@@ -15,7 +16,7 @@ use infer::InputType;
 use self::categories::OpenCategories;
 use crate::model::ensemble::{Ensemble, LeafKind};
 use crate::model::tree::{Scores, Tree};
-use crate::model::{Schema, TargetKind, Task};
+use crate::model::{InputScale, Schema, TargetKind, Task};
 use crate::support::error::{Error, ErrorKind, Result, error};
 use crate::support::remark::Remark;
 use crate::support::text::counted;
@@ -38,6 +39,10 @@ pub struct ImportOptions {
     pub category_columns: Option<Vec<String>>,
     /// The spellings of a missing value, such as the number in XGBoost's `missing=`.
     pub missing: Option<Vec<String>>,
+    /// The type that firmware passes in.
+    pub input: InputType,
+    /// What the library's inputs are multiplied by, to give those that firmware passes in.
+    pub scales: Vec<InputScale>,
 }
 
 /// A library whose models can be imported.
@@ -138,6 +143,7 @@ pub(crate) fn read(bytes: &[u8], options: &ImportOptions) -> Result<(ForeignMode
     } else if library == Library::XgBoost {
         model.remarks.push(Remark::MissingNotSaved);
     }
+    counts::apply(&mut model.ensemble, options)?;
     let columns =
         model.too_fine.iter().filter_map(|&input| model.ensemble.schema.columns.get(input));
     model

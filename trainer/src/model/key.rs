@@ -1,5 +1,7 @@
 //! A key is the `i32` that the device compares in place of a number. It orders as the number does.
 
+use std::ops::RangeInclusive;
+
 use infer::{Input, InputType};
 
 /// The key of a missing value.
@@ -18,6 +20,17 @@ pub(crate) fn largest_key(input: InputType) -> i32 {
         InputType::I16 => i16::MAX.into(),
         InputType::I32 => i32::MAX,
     }
+}
+
+/// The keys of all a type's values.
+pub(crate) fn key_range(input: InputType) -> RangeInclusive<i32> {
+    let least = match input {
+        InputType::F32 => key_of(f32::NEG_INFINITY),
+        InputType::U8 => 0,
+        InputType::I16 => i16::MIN.into(),
+        InputType::I32 => i32::MIN,
+    };
+    least..=largest_key(input)
 }
 
 /// The key of a float; [`MISSING`] for NaN.

@@ -1,12 +1,21 @@
 //! Models in memory: plain data that knows no table and no data set.
 
 pub(crate) mod ensemble;
+mod feature;
+mod feature_names;
 mod fingerprint;
 pub(crate) mod key;
 mod missing;
+pub(crate) mod scale;
 mod schema;
 pub(crate) mod slopes;
+pub(crate) mod stream;
 pub(crate) mod tree;
+mod window;
 
+pub(crate) use feature::Frames;
+pub use feature::{Feature, FeatureSet, Measure, Part, Signal};
 pub use missing::MissingValues;
-pub use schema::{Column, Schema, Target, TargetKind, Task, TimeColumn, Windowing};
+pub use scale::InputScale;
+pub use schema::{Column, Schema, Target, TargetKind, Task};
+pub use window::{TimeColumn, Windowing};

@@ -1,10 +1,10 @@
 //! What a model takes and gives, whatever its trees are.
 
 use infer::InputType;
-use infer::window::{BANDS, Feature, Statistic};
 
-use super::MissingValues;
+use super::feature_names::Unit;
 use super::key::{float_of, largest_key};
+use super::{MissingValues, Windowing};
 use crate::support::names;
 use crate::support::text::{exact, rounded};
 
@@ -66,36 +66,6 @@ pub struct Target {
     pub kind: TargetKind,
 }
 
-/// A column of time stamps.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct TimeColumn {
-    /// Its name.
-    pub name: String,
-    /// Its place in the table, from 0.
-    pub position: usize,
-    /// The seconds in its unit, if it is not just a count of samples.
-    pub unit: Option<f64>,
-}
-
-/// How a log is cut into windows, and what is measured in each.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Windowing {
-    /// Samples in a window.
-    pub length: usize,
-    /// Samples from one window to the next.
-    pub hop: usize,
-    /// How many of the latest predictions vote.
-    pub vote: u8,
-    /// The column that tells recordings apart.
-    pub group: Option<Column>,
-    /// Samples a second in the training data, if that is known.
-    pub rate: Option<f32>,
-    /// The column that says when each sample was taken.
-    pub time: Option<TimeColumn>,
-    /// The trees' inputs.
-    pub features: Vec<Feature>,
-}
-
 /// The inputs and the output of a model.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Schema {
@@ -111,6 +81,9 @@ pub struct Schema {
     pub named: bool,
     /// The least and the greatest training value of each column of numbers. Empty if unknown.
     pub ranges: Vec<Option<[f32; 2]>>,
+    /// What each column's numbers in files are multiplied by, to give those that firmware passes in.
+    /// Empty if they are the same.
+    pub scales: Vec<f64>,
     /// What stands for a missing value.
     pub missing: MissingValues,
     /// Present in a model of windows.
@@ -118,14 +91,9 @@ pub struct Schema {
 }
 
 impl Schema {
-    /// The bytes that a window's samples take; 0 for a model of rows.
-    pub(crate) fn sample_bytes(&self) -> usize {
-        let value = match self.input {
-            InputType::U8 => 1,
-            InputType::I16 => 2,
-            InputType::F32 | InputType::I32 => 4,
-        };
-        self.window.as_ref().map_or(0, |window| value * window.length * self.columns.len())
+    /// What one column's numbers in files are multiplied by.
+    pub fn scale(&self, column: usize) -> f64 {
+        self.scales.get(column).copied().unwrap_or(1.0)
     }
 
     /// Numbered columns, for a model that has no names.
@@ -140,6 +108,7 @@ impl Schema {
             table_columns: 0,
             named: false,
             ranges: Vec::new(),
+            scales: Vec::new(),
             missing: MissingValues::default(),
             window: None,
         }
@@ -206,26 +175,10 @@ impl Schema {
 
     /// The name of one of the trees' inputs.
     pub fn input_name(&self, input: usize) -> String {
-        let Some(window) = &self.window else { return self.columns[input].name.clone() };
-        let Feature { statistic, channels, .. } = window.features[input];
-        let names: Vec<&str> = channels
-            .iter()
-            .map_while(|&channel| Some(self.columns.get(usize::from(channel))?.name.as_str()))
-            .collect();
-        let signal =
-            if let [name] = names[..] { name.to_owned() } else { format!("|{}|", names.join(",")) };
-        let statistic = match statistic {
-            Statistic::Mean => "mean",
-            Statistic::Deviation => "std",
-            Statistic::Rms => "rms",
-            Statistic::Minimum => "min",
-            Statistic::Maximum => "max",
-            Statistic::Range => "range",
-            Statistic::Crossings => "crossings",
-            Statistic::Step => "step",
-            Statistic::Band(band) => &format!("band{}", BANDS[usize::from(band)].0),
-        };
-        format!("{statistic}({signal})")
+        match &self.window {
+            Some(window) => window.features[input].name(window, &self.columns),
+            None => self.columns[input].name.clone(),
+        }
     }
 
     /// The value that firmware passes in for this key.
@@ -236,16 +189,8 @@ impl Schema {
     /// The value, in the user's units, that a key of this input stands for.
     pub(crate) fn value_of(&self, input: usize, key: i32) -> f64 {
         let Some(window) = &self.window else { return self.value_of_sample(key) };
-        let feature = window.features[input];
-        let samples = match feature.statistic {
-            Statistic::Crossings => return key.into(),
-            Statistic::Minimum | Statistic::Maximum | Statistic::Range => 1,
-            Statistic::Step => window.length - 1,
-            Statistic::Mean | Statistic::Deviation | Statistic::Rms | Statistic::Band(_) => {
-                window.length
-            }
-        };
-        libm::ldexp(key.into(), -i32::from(feature.exponent)) / samples as f64
+        let Unit { step, zero } = window.features[input].unit(window);
+        zero + step * f64::from(key)
     }
 
     /// A threshold as people read it: exactly, unless it is in a window feature's own unit.

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::learner::{Learner, Trained};
 use super::options::LearnOptions;
-use super::validation::{Estimate, Scheme, Validation, cross_validate};
+use super::validation::{Estimate, FOLDS, Scheme, Validation, cross_validate};
 use crate::compile::{Compiled, Form};
 use crate::dataset::{Dataset, Fold};
 use crate::evaluate::{Detail, LeakyInput};
@@ -35,6 +35,8 @@ pub struct BuildOptions {
     pub form: Form,
     /// Whether to keep probabilities. By default they are kept unless a budget has no room.
     pub probabilities: Option<bool>,
+    /// Whether to score every subject of a log, even where the estimate holds only some out.
+    pub scores_every_group: bool,
 }
 
 /// A model, and what was learned about it on the way.
@@ -46,6 +48,9 @@ pub struct Build {
     pub algorithm: Algorithm,
     /// Its score, if one was asked for and there are rows and classes enough.
     pub estimate: Option<Estimate>,
+    /// If that was asked for and `estimate` lacks some, a score that covers every subject. They had a
+    /// part in choosing the model's settings.
+    pub of_every_group: Option<Estimate>,
     /// The inputs that it uses and that seem to give the answer away, which would flatter that score.
     pub leaks: Vec<LeakyInput>,
     /// The time it took to learn, without reading, compiling and scoring.
@@ -129,6 +134,13 @@ pub(super) fn build_prepared(
     let start = Instant::now();
     let chosen = learner.chosen_on(data, rows_to_choose_on, progress)?;
     let search_seconds = start.elapsed().as_secs_f64();
+    let has_one_fold = matches!(&scheme, Scheme::CrossValidation { folds, .. } if folds.len() == 1);
+    let mut of_every_group = None;
+    if options.scores_every_group && has_one_fold && !data.subjects.names.is_empty() {
+        let folds = data.folds(&all_rows, FOLDS, options.learn.seed);
+        let method = format!("{}-fold cross-validation{}", folds.len(), data.dependence.describe());
+        of_every_group = job.cross_validate(chosen, &folds, &method)?;
+    }
     let (trained, estimate, mut remarks) = match scheme {
         Scheme::CrossValidation { folds, method } => {
             let trained = job.train(chosen, &all_rows, progress)?;
@@ -161,7 +173,18 @@ pub(super) fn build_prepared(
     let algorithm = algorithm.or(options.learn.algorithm).unwrap_or_default();
     let fit_seconds = search_seconds + fit_seconds;
     let leaks = model.on(data)?.leaks();
-    Ok(Build { model, algorithm, estimate, leaks, fit_seconds, depths, sizes, saturated, remarks })
+    Ok(Build {
+        model,
+        algorithm,
+        estimate,
+        of_every_group,
+        leaks,
+        fit_seconds,
+        depths,
+        sizes,
+        saturated,
+        remarks,
+    })
 }
 
 struct Job<'a> {

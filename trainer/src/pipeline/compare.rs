@@ -29,7 +29,11 @@ pub fn compare(
 ) -> Result<Vec<Comparison>> {
     let mut options = options.clone();
     // A search would otherwise change to a single hold-out sooner than the other algorithms.
-    if matches!(options.validation, Validation::Auto) && !validation::is_large(data, false) {
+    let has_chosen_window = data.source.as_ref().is_some_and(|source| source.choice.is_some());
+    if matches!(options.validation, Validation::Auto)
+        && !validation::is_large(data, false)
+        && !has_chosen_window
+    {
         options.validation = Validation::Folds(validation::FOLDS);
     }
     let compare_one = |algorithm| {

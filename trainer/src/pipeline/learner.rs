@@ -1,9 +1,10 @@
 //! Turns the user's options into one learner with all its settings, and runs it.
 
+use std::borrow::Cow;
 use std::time::Instant;
 
 use super::options::{Depth, LearnOptions, Parameter};
-use crate::compile::{Compiled, Precision};
+use crate::compile::{Compiled, Form, Precision};
 use crate::dataset::Dataset;
 use crate::learn::boost::{self, BoostSettings};
 use crate::learn::exact::{Growth, Splitter};
@@ -13,9 +14,12 @@ use crate::learn::loss::Loss;
 use crate::learn::single::{self, TreeSettings};
 use crate::learn::{Algorithm, ClassWeight, Criterion, DepthScore, Prune, SizeScore};
 use crate::model::ensemble::Ensemble;
-use crate::search::{Choice, Constraints, SearchSettings};
+use crate::search::{Choice, Constraints, Goal, SearchSettings, Selection};
 use crate::support::error::Result;
 use crate::support::progress::Progress;
+
+/// The size of the quick models that try window features for a learner with no budget.
+const TRIAL_BYTES: usize = 4 << 10;
 
 /// A way to learn, with just the settings that it uses.
 #[derive(Clone, Copy, Debug)]
@@ -181,6 +185,41 @@ impl Learner {
         Ok(Self::Chosen(settings, Choice::search(data, rows, &settings, progress)?))
     }
 
+    /// The settings of the quick models that stand for this learner in a trial of windows or features.
+    pub fn trial_settings(&self) -> SearchSettings {
+        let unlimited = |algorithm, stopping, class_weight, seed| SearchSettings {
+            constraints: Constraints {
+                bytes: Some(TRIAL_BYTES),
+                form: Form::Source,
+                ..Constraints::default()
+            },
+            algorithm: Some(algorithm),
+            criterion: Criterion::Gini,
+            min_leaf: None,
+            stopping,
+            class_weight,
+            seed,
+        };
+        match *self {
+            Self::Tree(it) => {
+                unlimited(Algorithm::Cart, it.growth.stopping, it.class_weight, it.seed)
+            }
+            Self::Forest(it) => unlimited(Algorithm::Forest, it.stopping, it.class_weight, it.seed),
+            Self::Boost(it) => unlimited(Algorithm::Boost, it.stopping, it.class_weight, it.seed),
+            Self::Search(settings) | Self::Chosen(settings, _) => settings,
+        }
+    }
+
+    /// Windows with just the features that are worth their cost on these rows. A search picks its own.
+    fn with_features<'a>(&self, data: &'a Dataset, rows: &[u32]) -> Cow<'a, Dataset> {
+        if matches!(self, Self::Search(_) | Self::Chosen(..)) {
+            return Cow::Borrowed(data);
+        }
+        let settings = &self.trial_settings();
+        let selection = Selection { data, rows, settings, goal: Goal::Thrift };
+        selection.apply(selection.choose())
+    }
+
     /// Learns and compiles one model on some rows.
     pub fn train(
         &self,
@@ -203,6 +242,7 @@ impl Learner {
             Compiled::of(ensemble, Precision::Usual, probabilities)
                 .map(|model| trained(fit_seconds, model))
         };
+        let data = &*self.with_features(data, rows);
         match self {
             Self::Tree(settings) => {
                 progress.stage("growing the tree", 1);

@@ -8,6 +8,7 @@ mod learner;
 mod options;
 mod shrink;
 mod validation;
+mod window;
 
 pub use build::{Build, BuildOptions, build};
 pub use compare::{Comparison, compare};
@@ -16,3 +17,4 @@ pub use import::{Imported, import};
 pub use options::{Depth, LearnOptions, Parameter};
 pub use shrink::Shrunk;
 pub use validation::{Estimate, Validation};
+pub use window::{WindowScore, choose_window};

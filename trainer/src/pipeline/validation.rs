@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use crate::compile::Compiled;
-use crate::dataset::{DataOptions, Dataset, Fold, Purpose};
+use crate::dataset::{Choice, DataOptions, Dataset, Fold, Purpose};
 use crate::evaluate::{Evaluation, Outcome, score};
 use crate::support::error::{Result, error};
 use crate::support::folders::Listing;
@@ -58,6 +58,12 @@ pub(super) enum Scheme {
     Test(TestSet),
 }
 
+impl Scheme {
+    fn of_hold_out(TestSet { train, test, method, .. }: TestSet) -> Self {
+        Self::CrossValidation { folds: vec![Fold { train, test }], method }
+    }
+}
+
 pub(super) struct TestSet {
     pub train: Vec<u32>,
     /// The data set that `test` are rows of, if it is not the training one.
@@ -66,16 +72,31 @@ pub(super) struct TestSet {
     pub method: String,
 }
 
+fn window_choice(data: &Dataset) -> Option<&Choice> {
+    data.source.as_ref()?.choice.as_ref()
+}
+
+/// How rows are kept together, and whether the score is a little hopeful.
+fn how_split(data: &Dataset) -> String {
+    let has_chosen = matches!(window_choice(data), Some(Choice::All));
+    let caveat = if has_chosen { " (the window was chosen on the same data)" } else { "" };
+    format!("{}{caveat}", data.dependence.describe())
+}
+
 impl TestSet {
     /// A share of the training table; `None` if there are too few rows or groups.
     pub fn held_out(data: &Dataset, share: f64, seed: u64) -> Result<Option<Self>> {
         if !(share > 0.0 && share < 1.0) {
             return Err(error!(Usage, [TestSize] " is a share between 0 and 1, such as 0.3"));
         }
-        Ok(data.hold_out(&data.all_rows(), share, seed).map(|Fold { train, test }| {
+        let fold = match window_choice(data) {
+            Some(Choice::AllBut(reserved)) => Some(Fold::clone(reserved)),
+            Some(Choice::All) | None => data.hold_out(&data.all_rows(), share, seed),
+        };
+        Ok(fold.map(|Fold { train, test }| {
             let tested = test.iter().filter(|&&row| data.is_scored(row as usize)).count();
             let tested = counted(tested, data.row_noun());
-            let method = format!("{tested} held out{}", data.dependence.describe());
+            let method = format!("{tested} held out{}", how_split(data));
             Self { train, other_data: None, test, method }
         }))
     }
@@ -113,24 +134,33 @@ impl TestSet {
 
 /// One hold-out, if it tests every class, and groups enough to show how they differ. Folds would
 /// repeat a search five times, so it settles for a larger hold-out, and for fewer groups.
-fn telling_hold_out(data: &Dataset, seed: u64, searches: bool) -> Option<Scheme> {
+fn telling_hold_out(data: &Dataset, seed: u64, searches: bool) -> Option<TestSet> {
     let (shares, fewest_groups) =
         if searches { (&[HOLD_OUT, 1.0 / 3.0][..], 2) } else { (&[HOLD_OUT][..], 5) };
     shares.iter().find_map(|&share| {
-        let TestSet { train, test, method, .. } = TestSet::held_out(data, share, seed).ok()??;
-        let groups: foldhash::HashSet<u32> = data.clusters(&test).into_iter().collect();
-        let folds = vec![Fold { train, test }];
+        let split = TestSet::held_out(data, share, seed).ok()??;
+        let groups: foldhash::HashSet<u32> = data.clusters(&split.test).into_iter().collect();
+        let folds = [Fold { train: Vec::new(), test: split.test.clone() }];
         (groups.len() >= fewest_groups && data.tests_every_class(&folds, &data.all_rows()))
-            .then_some(Scheme::CrossValidation { folds, method })
+            .then_some(split)
     })
 }
 
 impl Validation {
+    /// The split whose test rows must take no part in choosing a window, if there is just one.
+    pub(super) fn reserved(&self, data: &Dataset, seed: u64) -> Result<Option<Fold>> {
+        let test = match self {
+            Self::Auto => telling_hold_out(data, seed, true),
+            Self::TestSize(share) => TestSet::held_out(data, *share, seed)?,
+            Self::Folds(_) | Self::Test(..) => None,
+        };
+        Ok(test.map(|TestSet { train, test, .. }| Fold { train, test }))
+    }
+
     pub(super) fn scheme(&self, data: &Dataset, seed: u64, searches: bool) -> Result<Scheme> {
         let folded = |count| {
             let folds = data.folds(&data.all_rows(), count, seed);
-            let method =
-                format!("{}-fold cross-validation{}", folds.len(), data.dependence.describe());
+            let method = format!("{}-fold cross-validation{}", folds.len(), how_split(data));
             Scheme::CrossValidation { folds, method }
         };
         let no_estimate = Scheme::CrossValidation { folds: Vec::new(), method: String::new() };
@@ -140,9 +170,11 @@ impl Validation {
                 return Err(error!(Usage, [Folds] " takes 2 or more, or 0 for no estimate"));
             }
             Self::Folds(count) => folded(*count),
-            Self::Auto if is_large(data, searches) => {
-                telling_hold_out(data, seed, searches).unwrap_or_else(|| folded(FOLDS))
+            Self::Auto if matches!(window_choice(data), Some(Choice::AllBut(_))) => {
+                TestSet::held_out(data, HOLD_OUT, seed)?.map_or(no_estimate, Scheme::of_hold_out)
             }
+            Self::Auto if is_large(data, searches) => telling_hold_out(data, seed, searches)
+                .map_or_else(|| folded(FOLDS), Scheme::of_hold_out),
             Self::Auto => folded(FOLDS),
             Self::TestSize(share) => {
                 Scheme::Test(TestSet::held_out(data, *share, seed)?.ok_or_else(|| {

@@ -11,7 +11,7 @@ use crate::support::error::Result;
 const OPEN_BUDGET: usize = 16 << 10;
 
 /// What the user demands of a model.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Constraints {
     pub bytes: Option<usize>,
     pub steps: Option<usize>,

@@ -1,12 +1,11 @@
 //! Refuses limits on the firmware that leave no room for a model, and names the least that would do.
 
-use infer::window::{Feature, Statistic};
-
 use super::{Budget, Constraints, constant, sample};
 use crate::compile::Form;
 use crate::dataset::Dataset;
 use crate::learn::exact::Growth;
 use crate::learn::{ClassWeight, Criterion, single};
+use crate::model::Feature;
 use crate::model::ensemble::Ensemble;
 use crate::support::error::{Result, error};
 use crate::support::message::{Message, message};
@@ -19,14 +18,15 @@ pub(crate) fn check_room_for_a_split(data: &Dataset, constraints: Constraints) -
     let rows = sample(&data.all_rows(), 0);
     let mut cheap = data.with_short_floats(&rows);
     if let Some(window) = &data.schema.window {
+        // The first feature is a mean too, of the cheapest set that there is.
+        let is_basic = |input: usize| matches!(window.features[input], Feature::Basic(_));
         let is_cheap =
-            |it: &Feature| it.statistic == Statistic::Mean && it.channels[1] == Feature::NONE;
-        let costly = cheap.columns.iter_mut().zip(&window.features).filter(|(_, it)| !is_cheap(it));
-        costly.for_each(|(column, _)| column.fill(0));
+            |&it: &usize| window.features[it].is_plain_mean() && is_basic(it) == is_basic(0);
+        cheap = data.with_features(&Vec::from_iter((0..window.features.len()).filter(is_cheap)));
     }
     let grown =
         single::grow(&cheap, &rows, &Growth::to_depth(1, Criterion::Gini), ClassWeight::Equal);
-    let stump = Ensemble::averaged(&data.schema, vec![grown.pruned(|_| false)]);
+    let stump = Ensemble::averaged(&cheap.schema, vec![grown.pruned(|_| false)]);
     check(constraints.budget(), &[&constant(data, &rows, ClassWeight::Equal), &stump])
 }
 

@@ -1,8 +1,8 @@
 //! Finds the most accurate model within a budget. It knows only candidates, their bytes and their
 //! loss on rows held out from the training rows.
 
-mod affordable;
 mod budget;
+mod features;
 mod growers;
 mod least;
 mod recipes;
@@ -14,6 +14,8 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 
 pub(crate) use self::budget::{Budget, Constraints};
+use self::features::FeatureChoice;
+pub(crate) use self::features::{Goal, Selection};
 use self::growers::Grower;
 pub(crate) use self::least::check_room_for_a_split;
 use self::recipes::Recipe;
@@ -105,20 +107,30 @@ struct Material<'a> {
     short: Dataset,
     rows: Vec<u32>,
     settings: &'a SearchSettings,
+    /// Which of a window's features `data` has.
+    features: Option<FeatureChoice>,
     /// Ascending, up to the user's.
     budgets: Vec<Budget>,
 }
 
 impl<'a> Material<'a> {
-    fn new(data: &'a Dataset, rows: &[u32], settings: &'a SearchSettings) -> Result<Self> {
-        let rows = sample(rows, settings.seed);
-        let constant = constant(data, &rows, settings.class_weight);
+    /// Chooses a window's features, unless an `earlier` search has said how many of which set.
+    fn new(
+        data: &'a Dataset,
+        all_rows: &[u32],
+        settings: &'a SearchSettings,
+        earlier: Option<FeatureChoice>,
+    ) -> Result<Self> {
+        let selection = Selection { data, rows: all_rows, settings, goal: Goal::Accuracy };
+        let features = earlier.or_else(|| selection.choose());
+        let data = selection.apply(features);
+        let rows = sample(all_rows, settings.seed);
+        let constant = constant(&data, &rows, settings.class_weight);
         let budgets = budgets_up_to(settings.constraints.budget(), &constant)?;
         if settings.algorithm == Some(Algorithm::Boost) {
             limits::SCORES.check(rows.len() * data.classes())?;
         }
-        let data = affordable::features(data, &rows, settings, &constant);
-        Ok(Self { short: data.with_short_floats(&rows), data, rows, settings, budgets })
+        Ok(Self { short: data.with_short_floats(&rows), data, rows, settings, features, budgets })
     }
 
     fn start<'s>(
@@ -165,16 +177,25 @@ impl<'a> Material<'a> {
     /// The best candidate within a `limit` in bytes. If no recipe has one, a tree of one leaf.
     fn choose(&self, trials: &Trials, limit: usize) -> Choice {
         let sizes = self.sizes(limit);
+        let features = self.features;
         let Some(candidate) = trials.choose(sizes) else {
             let recipe = Recipe::Tree;
-            return Choice { recipe, bytes: 0, limit: 0, plausible_loss: 0.0, saturated: false };
+            return Choice {
+                recipe,
+                features,
+                bytes: 0,
+                limit: 0,
+                plausible_loss: 0.0,
+                saturated: false,
+            };
         };
         let Candidate { recipe, size, .. } = candidate;
         let bytes = self.budgets[size].bytes;
         let plausible_loss = candidate.plausible_loss(self.data.task());
         // Under a limit on the firmware, the next larger model may need more than all the rest.
         let tried_larger = !self.settings.constraints.limits.any() || trials.largest > bytes;
-        Choice { recipe, bytes, limit, plausible_loss, saturated: size + 1 < sizes && tried_larger }
+        let saturated = size + 1 < sizes && tried_larger;
+        Choice { recipe, features, bytes, limit, plausible_loss, saturated }
     }
 }
 
@@ -182,6 +203,7 @@ impl<'a> Material<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Choice {
     recipe: Recipe,
+    features: Option<FeatureChoice>,
     bytes: usize,
     /// The most bytes that it was allowed.
     limit: usize,
@@ -199,7 +221,8 @@ impl Choice {
         settings: &SearchSettings,
         progress: &dyn Progress,
     ) -> Result<Self> {
-        let material = Material::new(data, rows, settings)?;
+        progress.stage("preparing", 1);
+        let material = Material::new(data, rows, settings, None)?;
         let mut trials = Trials::start(&material, Aim::Best, progress);
         trials.race(&material, progress);
         Ok(material.choose(&trials, usize::MAX))
@@ -216,7 +239,7 @@ impl Choice {
         rows: &[u32],
         settings: &SearchSettings,
     ) -> Result<Ensemble> {
-        Ok(Material::new(data, rows, settings)?.train(&[self]).remove(0))
+        Ok(Material::new(data, rows, settings, self.features)?.train(&[self]).remove(0))
     }
 }
 
@@ -227,7 +250,7 @@ pub(crate) fn best_of_each_size(
     settings: &SearchSettings,
     progress: &dyn Progress,
 ) -> Result<Vec<(usize, Algorithm, Ensemble)>> {
-    let material = Material::new(data, rows, settings)?;
+    let material = Material::new(data, rows, settings, None)?;
     let trials = Trials::start(&material, Aim::BestOfEachSize, progress);
     let largest = material.budgets.last().map_or(0, |budget| budget.bytes);
     let halves = std::iter::successors(Some(largest), |bytes| Some(bytes / 2));
@@ -235,7 +258,7 @@ pub(crate) fn best_of_each_size(
     let mut choices: Vec<_> =
         limits.map(|limit| (limit, material.choose(&trials, limit))).collect();
     // A recipe grows through the sizes once, whichever limits it was chosen for.
-    let recipes = Recipe::all(data, settings);
+    let recipes = Recipe::all(&material.data, settings);
     choices.sort_by_key(|(_, choice)| {
         (recipes.iter().position(|&it| it == choice.recipe), choice.bytes)
     });

@@ -69,6 +69,20 @@ impl Recipe {
         recipes
     }
 
+    /// One or two that are quick to learn, and that stand for all of these settings' in a trial of
+    /// window features.
+    pub fn probes(settings: &SearchSettings) -> Vec<Self> {
+        let sloped = Self::Sloped(SlopedRecipe::PROBE);
+        match settings.algorithm {
+            None if sloped.keeps_stopping_rules(settings) => vec![Self::Tree, sloped],
+            Some(Algorithm::Sloped) => vec![sloped],
+            Some(Algorithm::Cart | Algorithm::Id3 | Algorithm::C45 | Algorithm::Oblique) => {
+                vec![Self::Tree]
+            }
+            None | Some(Algorithm::Forest | Algorithm::Boost) => vec![Self::Forest { leaves: 48 }],
+        }
+    }
+
     fn keeps_stopping_rules(self, settings: &SearchSettings) -> bool {
         let Stopping { min_split, min_gain, min_impurity, .. } = settings.stopping;
         match self {

@@ -48,6 +48,9 @@ pub(super) struct SlopedRecipe {
 }
 
 impl SlopedRecipe {
+    pub const PROBE: Self =
+        Self { fit: Fit::Smoothed { noise: 0.7 }, left_out: 0.0, arrangement: Arrangement::Alone };
+
     pub fn all(data: &Dataset, settings: &SearchSettings) -> Vec<Self> {
         let loss = Loss::of(data);
         let inputs = data.columns.len();
@@ -57,7 +60,10 @@ impl SlopedRecipe {
             left_out,
             arrangement: Arrangement::Alone,
         };
-        let mut recipes = Vec::from([0.08, 0.25, 0.6].map(smoothed));
+        // From one subject to the next, window features shift by about their own deviation.
+        let noises: &[f32] =
+            if data.schema.window.is_some() { &[0.1, 0.4, 0.9, 1.6] } else { &[0.08, 0.25, 0.6] };
+        let mut recipes = Vec::from_iter(noises.iter().copied().map(smoothed));
         recipes.extend((inputs > 2).then_some(Self { left_out: 0.2, ..smoothed(0.2) }));
         let curve = (loss == Loss::Squared).then_some(Self { fit: Fit::Curve, ..smoothed(0.0) });
         recipes.extend(curve);

@@ -6,7 +6,7 @@ use super::growers::Grower;
 use super::recipes::Recipe;
 use super::{Budget, Material};
 use crate::compile::{Compiled, Precision};
-use crate::dataset::Fold;
+use crate::dataset::{Dataset, Fold};
 use crate::learn::sloped::Effort;
 use crate::model::Task;
 use crate::model::ensemble::Ensemble;
@@ -277,16 +277,29 @@ fn loss(material: &Material, model: &Ensemble, budget: &Budget, rows: &[u32]) ->
     let data = &*material.data;
     let compiled = Compiled::of(model, Precision::Compact, budget.probabilities).ok()?;
     let weights = material.settings.class_weight.of_classes(data, &material.rows);
+    let losses = row_losses(&compiled, data, &weights, rows)?.into_iter();
+    Some(
+        losses
+            .map(|sum| Loss { sum, squares: sum * sum, rows: 1 })
+            .fold(Loss::default(), Loss::plus),
+    )
+}
+
+/// For each row, its class's weight if the model gets it wrong, or its squared error.
+pub(super) fn row_losses(
+    model: &Compiled,
+    data: &Dataset,
+    weights: &[f32],
+    rows: &[u32],
+) -> Option<Vec<f64>> {
     let of_row = |(answer, &row): (infer::Prediction, &u32)| {
         let truth = data.target.class(row);
-        let loss = match answer {
+        match answer {
             infer::Prediction::Class(class) => {
                 f64::from(weights[truth]) * f64::from(class != truth)
             }
             infer::Prediction::Value(value) => (f64::from(value) - data.target.value(row)).powi(2),
-        };
-        Loss { sum: loss, squares: loss * loss, rows: 1 }
+        }
     };
-    let answers = compiled.on(data).ok()?.predict_rows(rows);
-    Some(answers.into_iter().zip(rows).map(of_row).fold(Loss::default(), Loss::plus))
+    Some(model.on(data).ok()?.predict_rows(rows).into_iter().zip(rows).map(of_row).collect())
 }

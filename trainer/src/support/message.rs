@@ -47,10 +47,12 @@ settings! {
     Group "group",
     Ignore "ignore",
     Input "input",
+    Scale "scale",
     Target "target",
     Task "task",
     Time "time",
     // Windows
+    FeatureSet "feature_set",
     Hop "hop",
     Magnitude "magnitude",
     Rate "rate",

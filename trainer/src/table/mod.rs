@@ -152,6 +152,8 @@ struct File {
     rate: Option<f64>,
     /// The number of the group that its path names.
     group: Option<u32>,
+    /// That group's name.
+    group_name: String,
     /// Its format and its header, in words.
     details: Vec<String>,
     /// Its comment lines, and its empty rows.
@@ -226,6 +228,14 @@ impl Table {
         let groups = groups
             .flat_map(|(file, rows)| std::iter::repeat_n(file.group.unwrap_or(0), rows.len()));
         self.has_path_groups().then(|| groups.collect())
+    }
+
+    /// Each file's group if its path names one, or else its path.
+    pub(crate) fn file_names(&self) -> impl Iterator<Item = String> {
+        self.files.iter().map(|file| match file.group {
+            Some(_) => file.group_name.clone(),
+            None => file.path.display().to_string(),
+        })
     }
 
     /// Where the table came from, for a message.

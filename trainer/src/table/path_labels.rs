@@ -63,6 +63,7 @@ impl Table {
             let mut numbers = IndexSet::new();
             for (file, group) in self.files.iter_mut().zip(groups) {
                 file.group = Some(numbers.insert_full(canonical(&group)).0 as u32);
+                file.group_name = group;
             }
         }
         labels

@@ -14,22 +14,22 @@ use crate::support::error::{Result, error};
 use crate::support::text::{grouped, rounded};
 
 const SIZE: (u32, u32) = (720, 400);
-const ORANGE: RGBColor = RGBColor(213, 94, 0);
-const BLUE: RGBColor = RGBColor(0, 114, 178);
+pub(super) const ORANGE: RGBColor = RGBColor(213, 94, 0);
+pub(super) const BLUE: RGBColor = RGBColor(0, 114, 178);
 const INK: RGBColor = RGBColor(31, 41, 51);
 
 type Plot<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 type Drawn = std::result::Result<(), Box<dyn std::error::Error>>;
 
-struct Axis<'a> {
-    name: &'a str,
-    range: Range<f64>,
-    ticks: usize,
-    spell: &'a dyn Fn(&f64) -> String,
+pub(super) struct Axis<'a> {
+    pub name: &'a str,
+    pub range: Range<f64>,
+    pub ticks: usize,
+    pub spell: &'a dyn Fn(&f64) -> String,
 }
 
 /// The range of some values, with a margin.
-fn around(values: impl Iterator<Item = f64>) -> Range<f64> {
+pub(super) fn around(values: impl Iterator<Item = f64>) -> Range<f64> {
     let (least, most) = values
         .filter(|value| value.is_finite())
         .fold((f64::MAX, f64::MIN), |range, value| (range.0.min(value), range.1.max(value)));
@@ -38,16 +38,35 @@ fn around(values: impl Iterator<Item = f64>) -> Range<f64> {
 }
 
 fn chart(x: Axis, y: Axis, draw: impl FnOnce(&mut Plot) -> Drawn) -> Result<String> {
+    sized_chart(Frame { size: SIZE, margin: 18, left: 84, font: 15 }, x, y, draw)
+}
+
+/// A chart's lengths, in pixels.
+#[derive(Clone, Copy)]
+pub(super) struct Frame {
+    pub size: (u32, u32),
+    pub margin: u32,
+    /// The room for the upright axis's words.
+    pub left: u32,
+    pub font: u32,
+}
+
+pub(super) fn sized_chart(
+    frame: Frame,
+    x: Axis,
+    y: Axis,
+    draw: impl FnOnce(&mut Plot) -> Drawn,
+) -> Result<String> {
     let mut svg = String::new();
     let attempt = || -> Drawn {
-        let area = SVGBackend::with_string(&mut svg, SIZE).into_drawing_area();
+        let area = SVGBackend::with_string(&mut svg, frame.size).into_drawing_area();
         area.fill(&WHITE)?;
         let mut plot = ChartBuilder::on(&area)
-            .margin(18)
-            .x_label_area_size(46)
-            .y_label_area_size(84)
+            .margin(frame.margin)
+            .x_label_area_size(3 * frame.font + 1)
+            .y_label_area_size(frame.left)
             .build_cartesian_2d(x.range, y.range)?;
-        let font = ("sans-serif", 15).into_font().color(&INK);
+        let font = ("sans-serif", frame.font).into_font().color(&INK);
         let mut mesh = plot.configure_mesh();
         mesh.x_desc(x.name)
             .x_labels(x.ticks)
@@ -169,7 +188,7 @@ pub(super) fn curve_chart(x: &str, y: &str, curve: &Curve) -> Result<Panel> {
 }
 
 /// Spells numbers with digits enough to tell the ticks of a narrow range apart.
-fn tick_speller(range: &Range<f64>) -> impl Fn(&f64) -> String + use<> {
+pub(super) fn tick_speller(range: &Range<f64>) -> impl Fn(&f64) -> String + use<> {
     let width = range.end - range.start;
     let is_narrow = 100.0 * width < range.end.abs();
     let decimals = (1.0 - libm::log10(width)).ceil().max(0.0) as usize;

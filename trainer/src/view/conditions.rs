@@ -29,7 +29,11 @@ pub(super) struct PathConditions {
 
 /// What 1 in an input of the trees is in the user's units. Only window features are scaled.
 pub(super) fn input_unit(schema: &Schema, input: usize) -> f64 {
-    if schema.window.is_some() { schema.value_of(input, 1) } else { 1.0 }
+    if schema.window.is_some() {
+        schema.value_of(input, 1) - schema.value_of(input, 0)
+    } else {
+        1.0
+    }
 }
 
 /// A sum and its threshold in the user's units, scaled so that the largest weight is 1.
@@ -50,7 +54,10 @@ pub(super) fn spell_sum(
             .map_or(String::new(), |factor| factor + " * ");
         format!("{sign}{factor}{}", printable(&schema.input_name(term.0)))
     };
-    (terms.iter().enumerate().map(term).collect(), rounded(f64::from(threshold) / largest))
+    // A feature in decibels is not 0 where the device's integer is.
+    let at_zero: f64 = terms.iter().map(|term| weight(term) * schema.value_of(term.0, 0)).sum();
+    let threshold = (f64::from(threshold) + at_zero) / largest;
+    (terms.iter().enumerate().map(term).collect(), rounded(threshold))
 }
 
 impl Condition {

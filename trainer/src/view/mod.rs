@@ -11,6 +11,7 @@ mod picture;
 mod png;
 mod pushes;
 mod report;
+mod sensor;
 mod slope_picture;
 mod slope_words;
 mod tree_layout;

@@ -3,7 +3,7 @@
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 
 use super::drawing::{BoxKind, Drawing};
-use super::{PlotOptions, chart};
+use super::{PlotOptions, chart, sensor};
 use crate::compile::{Compiled, Form, Shape};
 use crate::dataset::{ColumnPlan, Dataset};
 use crate::evaluate::{Detail, Evaluation, Profile};
@@ -43,7 +43,14 @@ pub fn report(
     let left_out =
         |column: &ColumnPlan| (column.name.clone(), column.reason.message().spelled(spelling));
     let remarks = data.remarks().iter().filter(|remark| !matches!(remark, Remark::Read { .. }));
+    let runner = model.on(&rows)?;
+    // A log offers hundreds of features, so its profile is of those that the model has.
+    let profile = match data.schema.window {
+        Some(_) => Profile::of(&data.with_features(runner.columns())),
+        None => Profile::of(data),
+    };
     render(context! {
+        sensor => sensor::describe(build, &runner)?,
         classifies, depth, evaluation, frontier,
         shape => Shape::of(model),
         algorithm => build.algorithm,
@@ -56,8 +63,8 @@ pub fn report(
         sizes => size_chart(build)?.map(Value::from_safe_string),
         frontier_chart => frontier_chart.map(Value::from_safe_string),
         budget_setting => spelling(Setting::Budget, None),
-        importance => model.on(&rows)?.importance(),
-        profile => Profile::of(data),
+        importance => runner.importance(),
+        profile,
         left_out => data.left_out().map(left_out).collect::<Vec<_>>(),
         remarks => remarks.map(|remark| remark.message().spelled(spelling)).collect::<Vec<_>>(),
         noun => data.row_noun(),
@@ -66,7 +73,7 @@ pub fn report(
         footprints => footprints(model, cpu),
         cpu => cpu.phrase(),
         unit_of_work => cpu.unit_of_work(),
-        stream_bytes => model.stream_bytes(),
+        stream_bytes => model.stream_bytes(form),
     })
 }
 

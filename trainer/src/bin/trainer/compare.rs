@@ -13,6 +13,7 @@ use crate::console::{self, Bar};
 use crate::flags::{Learning, Training, choice};
 use crate::scores;
 use crate::spelling::with_flags;
+use crate::windows::by_delay;
 
 /// Score every algorithm on the same folds, or every size of model
 #[derive(clap::Args)]
@@ -54,8 +55,7 @@ impl Compare {
         let target = self.learning.processor.target_of(self.form, form)?;
         let options = self.learning.options(&self.training, target);
         let bar = Bar::new();
-        let data = Dataset::read(&self.training.data, &self.training.options(self.learning.split))?;
-        bar.remarks(data.remarks());
+        let (data, windows) = self.training.read(self.learning.split, &options, &bar)?;
         let Findings { table, json, method } = if self.frontier {
             self.frontier(&data, &options, bar)?
         } else {
@@ -72,6 +72,7 @@ impl Compare {
             Language::C => ("the tables in a .h file", "runtime"),
         };
         let cpu = options.device.cpu;
+        console::print(&console::facts(&by_delay(&windows, data.schema())))?;
         console::print(&format!(
             "{table}\nScores are from {}. Bytes are those of {file}.\n\
             Flash, RAM and {} are the most that it takes on {}, with the {runtime}.\n",

@@ -45,14 +45,37 @@ pub fn cost(model: &Compiled, target: Target) -> Vec<Fact> {
             format!("the model takes {} as missing, on the device too", listed(missing, 8)),
         ));
     }
-    if let (Some(window), Some(ram)) = (&model.schema().window, model.stream_bytes()) {
-        let rate = window.rate.map_or(String::new(), |rate| format!(" at {}", hertz(rate.into())));
-        let samples = format!("{} samples{rate}, every {}", window.length, window.hop);
-        let features = counted(window.features.len(), "feature");
-        let ram = counted(ram, "byte");
-        lines.push(("window", format!("{samples}; {features}; the stream takes {ram} of RAM")));
+    let schema = model.schema();
+    let scaled = (0..schema.columns.len()).filter(|&column| schema.scale(column) != 1.0);
+    let scaled = scaled.map(|it| format!("{} times {}", schema.columns[it].name, schema.scale(it)));
+    let scaled = listed(scaled, 6);
+    if !scaled.is_empty() {
+        lines.push(("scale", format!("firmware passes {scaled}")));
     }
+    lines.extend(stream(model, target).into_iter().flatten());
     lines
+}
+
+fn stream(model: &Compiled, Target { form, device, .. }: Target) -> Option<[Fact; 2]> {
+    let window = model.schema().window.as_ref()?;
+    let rate = window.rate.map_or(String::new(), |rate| format!(" at {}", hertz(rate.into())));
+    let samples = format!("{} samples{rate}, every {}", window.length, window.hop);
+    let vote =
+        if window.vote > 1 { format!("; the last {} vote", window.vote) } else { String::new() };
+    let features = counted(window.features.len(), "feature");
+    let ram = counted(model.stream_bytes(form)?, "byte");
+    let mean = grouped(model.mean_push(form, device)?);
+    let worst = grouped(model.footprint(form, device).instructions);
+    let unit = device.cpu.unit_of_work();
+    Some([
+        ("window", format!("{samples}{vote}; {features}; the stream takes {ram} of RAM")),
+        (
+            "",
+            format!(
+                "a push takes at most {mean} {unit} on average, and {worst} when it ends a window"
+            ),
+        ),
+    ])
 }
 
 /// What it takes with its runtime. Beside a loaded model or branches, it also says what a table takes.
@@ -127,7 +150,8 @@ pub fn model_json(model: &Compiled, Target { form, device, inline }: Target) -> 
             "vote": window.vote,
             "rate_hz": window.rate.map(shortest),
             "features": input_names(schema).collect::<Vec<_>>(),
-            "ram_bytes": model.stream_bytes(),
+            "ram_bytes": model.stream_bytes(form),
+            "mean_push_instructions": model.mean_push(form, device).filter(|_| !inline),
         })
     });
     json!({
@@ -136,6 +160,7 @@ pub fn model_json(model: &Compiled, Target { form, device, inline }: Target) -> 
         "features": schema.columns.iter().map(|column| &column.name).collect::<Vec<_>>(),
         "categories": categories,
         "ranges": ranges,
+        "scales": (0..schema.columns.len()).map(|it| schema.scale(it)).collect::<Vec<_>>(),
         "missing": schema.missing_numbers().collect::<Vec<_>>(),
         "classes": schema.classes(),
         "input": schema.input.name(),

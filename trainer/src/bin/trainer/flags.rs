@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use trainer::{
-    Algorithm, BuildOptions, ClassWeight, Cpu, Criterion, DataOptions, Decimal, Delimiter, Depth,
-    Device, ExportOptions, Form, InputType, Language, LearnOptions, Limits, Parameter, Prune,
-    ReadOptions, SplitBy, Task, Validation, WindowOptions,
+    Algorithm, BuildOptions, ClassWeight, Cpu, Criterion, DataOptions, Dataset, Decimal, Delimiter,
+    Depth, Device, ExportOptions, Form, InputScale, InputType, Language, LearnOptions, Limits,
+    Parameter, Prune, ReadOptions, SplitBy, Task, Validation, WindowScore,
 };
+
+use crate::console::Bar;
+use crate::windows::Windows;
 
 /// Parses one of some words into its value.
 pub fn choice<T: Copy + Send + Sync + 'static, const N: usize>(
@@ -37,6 +40,14 @@ fn decimal(text: &str) -> Result<Decimal, &'static str> {
         "comma" | "," => Ok(Decimal::Comma),
         _ => Err("give point or comma"),
     }
+}
+
+fn scale(text: &str) -> Result<InputScale, &'static str> {
+    let (column, factor) =
+        text.rsplit_once('=').map_or((None, text), |it| (Some(it.0.trim()), it.1));
+    let factor =
+        factor.trim().parse().or(Err("give a number, or a column and one, such as ax=16384"))?;
+    Ok(InputScale { column: column.map(str::to_owned), factor })
 }
 
 fn depth(text: &str) -> Result<Depth, &'static str> {
@@ -112,6 +123,9 @@ pub struct Reading {
     /// Start windows anew at each change of label, for separate runs laid end to end
     #[arg(long)]
     split_at_labels: bool,
+    /// The counts in one unit of the files' numbers, such as 16384 or ax=16384,gx=131; a model remembers them
+    #[arg(long, value_name = "FACTORS", value_delimiter = ',', value_parser = scale)]
+    scale: Vec<InputScale>,
     #[command(flatten)]
     pub roles: Roles,
 }
@@ -160,6 +174,7 @@ impl Reading {
             group: group.clone(),
             time: time.clone(),
             split_at_labels: self.split_at_labels,
+            scales: self.scale.clone(),
             ..DataOptions::default()
         }
     }
@@ -179,49 +194,46 @@ pub struct Training {
     /// [default: text, or at most 20 whole numbers, is classified]
     #[arg(long, value_parser = choice([("classify", Task::Classify), ("regress", Task::Regress)]))]
     task: Option<Task>,
-    /// The type that firmware passes in
-    #[arg(long, value_name = "TYPE", default_value = "f32", value_parser = choice([InputType::F32, InputType::U8, InputType::I16, InputType::I32].map(|input| (input.name(), input))))]
-    input: InputType,
-    /// Learn from windows of this many samples
-    #[arg(long, value_name = "SAMPLES", help_heading = "Windows")]
-    window: Option<usize>,
-    /// Samples from one window to the next [default: half a window]
-    #[arg(long, value_name = "SAMPLES", requires = "window", help_heading = "Windows")]
-    hop: Option<usize>,
-    /// Add the magnitude of two or three channels; may be repeated
-    #[arg(long, value_name = "X,Y,Z", requires = "window", help_heading = "Windows")]
-    magnitude: Vec<String>,
-    /// Answer with the commonest of the last N predictions
-    #[arg(long, value_name = "N", requires = "window", help_heading = "Windows")]
-    vote: Option<u8>,
-    /// Samples a second [default: what the files or their time stamps say]
-    #[arg(long, value_name = "HZ", requires = "window", help_heading = "Windows")]
-    rate: Option<f32>,
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    windows: Windows,
 }
 
 impl Training {
-    pub fn options(&self, split: Option<SplitBy>) -> DataOptions {
-        let magnitudes = self
-            .magnitude
-            .iter()
-            .map(|list| list.split(',').map(str::to_owned).collect())
-            .collect();
-        let window = self.window.map(|length| WindowOptions {
-            length,
-            hop: self.hop,
-            magnitudes,
-            vote: self.vote,
-            rate: self.rate,
-        });
+    fn options(&self, split: Option<SplitBy>) -> DataOptions {
         DataOptions {
             categorical: self.categorical.clone(),
             task: self.task,
-            input: self.input,
+            input: self.input.input,
             split,
-            window,
+            window: self.windows.options(),
             ..self.reading.options()
         }
     }
+
+    /// The rows to learn from, and with `--window auto` the score of each window that was tried.
+    pub fn read(
+        &self,
+        split: Option<SplitBy>,
+        build: &BuildOptions,
+        bar: &Bar,
+    ) -> trainer::Result<(Dataset, Vec<WindowScore>)> {
+        let options = self.options(split);
+        let mut read = (Dataset::read(&self.data, &options)?, Vec::new());
+        if options.window.is_some_and(|window| window.is_automatic) {
+            read = trainer::choose_window(&read.0, build, bar)?;
+        }
+        bar.remarks(read.0.remarks());
+        Ok(read)
+    }
+}
+
+#[derive(Args)]
+pub struct Input {
+    /// The type that firmware passes in
+    #[arg(long, value_name = "TYPE", default_value = "f32", value_parser = choice([InputType::F32, InputType::U8, InputType::I16, InputType::I32].map(|input| (input.name(), input))))]
+    pub input: InputType,
 }
 
 #[derive(Args)]
@@ -364,6 +376,7 @@ impl Learning {
             device: target.device,
             form: target.form,
             probabilities,
+            scores_every_group: false,
         }
     }
 }

@@ -6,12 +6,12 @@ use serde::Serialize;
 use serde_json::json;
 use trainer::text::{counted, grouped, percent};
 use trainer::{
-    Compiled, Dataset, Detail, Evaluation, Form, ImportOptions, Imported, Purpose, Shape, Shrunk,
-    TargetKind, files,
+    Compiled, DataOptions, Dataset, Detail, Evaluation, Form, ImportOptions, Imported, Purpose,
+    Shape, Shrunk, TargetKind, files,
 };
 
 use crate::console::{self, Fact};
-use crate::flags::{self, Processor, Reading, Target, Writing};
+use crate::flags::{self, Input, Processor, Reading, Target, Writing};
 use crate::{describe, scores, usage};
 
 /// Convert a model from XGBoost, LightGBM, ONNX or scikit-learn
@@ -39,6 +39,8 @@ pub struct Import {
     /// For LightGBM, all the inputs that had pandas' category type
     #[arg(long, value_name = "INPUTS", value_delimiter = ',')]
     category_columns: Option<Vec<String>>,
+    #[command(flatten)]
+    input: Input,
     /// Shrink the model to this size, such as 512 or 2KiB
     #[arg(long, value_name = "SIZE", value_parser = flags::size, requires = "data", conflicts_with = "inline")]
     budget: Option<usize>,
@@ -172,6 +174,8 @@ impl Import {
             codes: self.codes.clone(),
             missing: self.reading.options().read.missing,
             category_columns: self.category_columns.clone(),
+            input: self.input.input,
+            scales: self.reading.options().scales,
         }
     }
 
@@ -180,7 +184,8 @@ impl Import {
         if self.data.is_empty() {
             return Ok(Outcome { model, before: None, after: None, classes: Vec::new() });
         }
-        let options = self.reading.options();
+        // The model has the scales, which were given by its inputs' names.
+        let options = DataOptions { scales: Vec::new(), ..self.reading.options() };
         let data = Dataset::read_for(model.schema(), &self.data, &options, Purpose::Score)?;
         console::remarks(data.remarks());
         let Some(budget) = self.budget else {

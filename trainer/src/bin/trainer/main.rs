@@ -15,6 +15,7 @@ mod runtime;
 mod scores;
 mod show;
 mod spelling;
+mod windows;
 
 use std::process::ExitCode;
 

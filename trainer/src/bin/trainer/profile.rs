@@ -21,8 +21,7 @@ pub struct Profile {
 
 impl Profile {
     pub fn run(self) -> anyhow::Result<()> {
-        let data = Dataset::read(&self.training.data, &self.training.options(None))?;
-        console::remarks(data.remarks());
+        let (data, _) = self.training.read(None, &Default::default(), &console::Bar::new())?;
         let profile = trainer::Profile::of(&data);
         if self.json {
             return console::print_json(&[json!({

@@ -106,11 +106,8 @@ fn facts(model: &Compiled, shape: Shape, target: Target) -> String {
     let combination = model.combination().map_or(String::new(), |how| format!("; {how}"));
     lines.push(("model", describe::shape(shape) + &combination));
     lines.extend(describe::cost(model, target));
-    if let Some(window) = &schema.window {
+    if schema.window.is_some() {
         lines.push(("", listed(describe::input_names(schema), 30)));
-        if window.vote > 1 {
-            lines.push(("", format!("the last {} predictions vote", window.vote)));
-        }
     }
     lines.push(("identity", format!("fingerprint {:#010x}", model.model().fingerprint())));
     console::facts(&lines)

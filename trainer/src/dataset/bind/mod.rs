@@ -11,9 +11,10 @@ use super::cutter::{Cut, Cutter};
 use super::guess::ColumnStats;
 use super::labels::{LabelRules, Missing, Spellings};
 use super::numbers::{NumberKind, Numbers};
+use super::subjects::Subjects;
 use super::timing::{self, Timing};
 use super::{DataOptions, Dataset, Dependence, TargetValues, check_strays, owned};
-use crate::model::{Column, MissingValues, Schema, TargetKind, TimeColumn};
+use crate::model::{Column, MissingValues, Schema, TargetKind, TimeColumn, scale};
 use crate::support::error::{Result, error};
 use crate::support::limits;
 use crate::support::message::Message;
@@ -66,7 +67,11 @@ impl Dataset {
     ) -> Result<Self> {
         let samples = table.rows;
         let source = table.source();
-        let (mut data, cut) = Binding::new(schema, &table, options, purpose)?.bind(table)?;
+        let mut binding = Binding::new(schema, &table, options, purpose)?;
+        let subjects = (purpose == Purpose::Score && schema.window.is_some())
+            .then(|| Subjects::of(&table, binding.places.groups.first().copied()));
+        let (mut data, cut) = binding.bind(table)?;
+        data.subjects = subjects.unwrap_or_default().select(&cut.last_rows);
         data.count_windows(samples, &cut)?;
         if purpose == Purpose::Score {
             if schema.window.is_none() {
@@ -147,6 +152,8 @@ fn expected(schema: &Schema, options: &DataOptions, purpose: Purpose) -> Expecte
 struct Binding<'a> {
     schema: &'a Schema,
     places: Places,
+    /// The user's, or else the model's.
+    scales: Vec<f64>,
     missing: Missing,
     purpose: Purpose,
     split_at_labels: bool,
@@ -176,9 +183,15 @@ impl<'a> Binding<'a> {
         remarks.extend(remark_on_markers(schema, options));
         let missing = Missing::of(table, &read_options(schema, options));
         let split_at_labels = options.split_at_labels;
+        let is_number = Vec::from_iter(schema.columns.iter().map(|it| it.labels.is_empty()));
+        let scales = scale::of_inputs(&options.scales, &is_number, |name| {
+            let index = table.find(name)?;
+            Ok(places.inputs.iter().position(|&input| input == index))
+        })?;
         Ok(Self {
             schema,
             places,
+            scales: if scales.is_empty() { schema.scales.clone() } else { scales },
             missing,
             purpose,
             split_at_labels,
@@ -200,8 +213,8 @@ impl<'a> Binding<'a> {
             seams
         });
         let lost_rows = table.lost_rows().collect();
-        let mut binder =
-            Binder { schema: self.schema.clone(), table, missing: self.missing.clone(), remarks };
+        let schema = Schema { scales: self.scales.clone(), ..self.schema.clone() };
+        let mut binder = Binder { schema, table, missing: self.missing.clone(), remarks };
         let target = binder.target(self.places.target, self.purpose)?;
         let columns = binder.inputs(&self.schema.columns, &self.places.inputs)?;
 
@@ -243,9 +256,9 @@ impl Binder {
     fn inputs(&mut self, inputs: &[Column], places: &[usize]) -> Result<Vec<Vec<i32>>> {
         let mut uses = vec![0; self.table.columns.len()];
         places.iter().for_each(|&index| uses[index] += 1);
-        let keys = inputs.iter().zip(places).map(|(input, &index)| {
+        let keys = inputs.iter().zip(places).enumerate().map(|(place, (input, &index))| {
             let keys = match input.labels.is_empty() {
-                true => self.numbers(input, index),
+                true => self.numbers(input, index, self.schema.scales.get(place).copied()),
                 false => Ok(self.categories(input, index)),
             };
             uses[index] -= 1;
@@ -257,9 +270,10 @@ impl Binder {
         keys.collect()
     }
 
-    fn numbers(&mut self, input: &Column, index: usize) -> Result<Vec<i32>> {
+    fn numbers(&mut self, input: &Column, index: usize, scale: Option<f64>) -> Result<Vec<i32>> {
         let numbers = Numbers::of(&self.table, index);
-        let kind = NumberKind::new(self.schema.input, &self.schema.missing);
+        let kind =
+            NumberKind { input: self.schema.input, markers: &self.schema.missing.markers, scale };
         let words = || numbers.column.words.iter().filter(|word| !self.missing.among_numbers(word));
         let holds_dates = numbers.column.declared == Declared::Times
             || words().take(8).any(|word| is_date(word))

@@ -86,7 +86,10 @@ impl Matcher<'_> {
             |name: &str| self.lookup.find(name).filter(|&index| is_spare[index] && table.named);
 
         let group = self.given_group.or(group).or_else(|| by_name(&self.training_group()?.name));
-        let others = spare().filter(|&index| Some(index) != group && hint(index) == Hint::Group);
+        let trained = self.schema.window.iter().flat_map(|window| &window.other_groups);
+        let trained = Vec::from_iter(trained.filter_map(|name| by_name(name)));
+        let is_group = |index: usize| hint(index) == Hint::Group || trained.contains(&index);
+        let others = spare().filter(|&index| Some(index) != group && is_group(index));
         let is_time = |&index: &usize| {
             table.columns[index].declared == Declared::Times
                 || matches!(hint(index), Hint::Time | Hint::Date)

@@ -33,6 +33,9 @@ use crate::support::message::{Message, Setting, message};
 use crate::support::text::quoted;
 use crate::table::{Declared, MOST_NUMBERED_CLASSES, Table, missing};
 
+/// Fewer groups than this leave too little to learn from when one is held out.
+const FEWEST_SUBJECTS: usize = 3;
+
 /// All that is known of a table's columns before their roles are chosen.
 struct Evidence<'a> {
     table: &'a Table,
@@ -195,7 +198,11 @@ impl<'a> Evidence<'a> {
 
     /// The columns that tell subjects or recordings apart. Validation goes by the first.
     fn groups(&self, mut found: Vec<usize>) -> Vec<usize> {
-        found.sort_by_key(|&index| self.hint(index) != Hint::Group);
+        // Recordings lie within subjects, and it is subjects that a model must carry over to.
+        found.sort_by_cached_key(|&index| {
+            let count = Spellings::of(&self.table.columns[index]).group_count();
+            (self.hint(index) != Hint::Group, count < FEWEST_SUBJECTS, count)
+        });
         found.retain(|&index| Some(index) != self.given.group);
         self.given.group.into_iter().chain(found).collect()
     }

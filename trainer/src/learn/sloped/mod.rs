@@ -41,7 +41,9 @@ pub(crate) enum Fit {
 /// How long to learn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Effort {
-    /// Long enough to compare candidates.
+    /// Long enough to compare lists of window features.
+    Probe,
+    /// Three times that: long enough to compare candidates.
     Trial,
     /// Four times that, for the one that won.
     Final,
@@ -246,6 +248,7 @@ fn schedule(fit: Fit, effort: Effort, rows: usize, leaves: usize, size: usize) -
     };
     let steps = steps.min(MOST_WORK / (size * leaves)).min(8 * MOST_STEPS / leaves).max(200);
     match effort {
+        Effort::Probe => Schedule { steps: (steps / 3).max(200), batch, noise, decay },
         Effort::Trial => Schedule { steps, batch, noise, decay },
         Effort::Final => Schedule { steps: 4 * steps, batch, noise, decay },
     }

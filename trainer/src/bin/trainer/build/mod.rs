@@ -14,10 +14,10 @@ use crate::{spelling, usage};
 const EXAMPLES: &str = "\
 Examples:
   trainer build data.csv -o model.bin
-  trainer build recordings/ --window 64 -o model.h
+  trainer build recordings/ --window auto --flash 8KiB -o model.h
   trainer build data.csv --target fault --flash 2KiB -o model.rs
   trainer build data.csv --algorithm forest --input i16 -o model.h
-  trainer build motion.csv --target activity --group recording --window 32 --hop 16 -o model.rs";
+  trainer build motion.csv --target activity --group recording --window 2s --rate 50 -o model.rs";
 
 /// Learn a model from a table or from recordings, score it and compile it
 #[derive(clap::Args)]
@@ -48,8 +48,7 @@ impl Build {
         let target = self.learning.processor.target(self.output.as_deref(), &self.writing)?;
         let options = self.checked_options(target)?;
         let bar = Bar::new();
-        let data = Dataset::read(&self.training.data, &self.training.options(self.learning.split))?;
-        bar.remarks(data.remarks());
+        let (data, windows) = self.training.read(self.learning.split, &options, &bar)?;
         let build = trainer::build(&data, &options, &bar)?;
         bar.remarks(&build.remarks);
         let page =
@@ -63,7 +62,7 @@ impl Build {
         if let Some(path) = &self.output {
             build.model.save(path, &self.writing.options())?;
         }
-        let summary = Summary { build, data, options, importance, target };
+        let summary = Summary { build, data, windows, options, importance, target };
         if self.json {
             return console::print_json(&summary.json());
         }
@@ -76,7 +75,8 @@ impl Build {
         if let Some(path) = &self.output {
             self.writing.options().check_may_replace(path)?;
         }
-        let options = self.learning.options(&self.training, target);
+        let mut options = self.learning.options(&self.training, target);
+        options.scores_every_group = self.report.is_some();
         if (options.budget.is_some() || options.limits.any()) && target.inline {
             return usage(
                 "--inline cannot keep to --budget, --flash, --ram or --max-instructions, since a compiler decides its size; leave it out",

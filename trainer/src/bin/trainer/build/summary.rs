@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use trainer::text::{counted, grouped, listed, percent};
 use trainer::{
     Algorithm, Build, BuildOptions, Dataset, DepthScore, Detail, Footprint, Importance, Remark,
-    Shape, TargetKind, Task, Validation,
+    Shape, TargetKind, Task, Validation, WindowScore,
 };
 
 use crate::console::Fact;
@@ -12,10 +12,13 @@ use crate::describe;
 use crate::flags::Target;
 use crate::scores;
 use crate::spelling::with_flags;
+use crate::windows::by_delay;
 
 pub struct Summary {
     pub build: Build,
     pub data: Dataset,
+    /// Those that `--window auto` tried.
+    pub windows: Vec<WindowScore>,
     pub options: BuildOptions,
     pub importance: Vec<Importance>,
     pub target: Target,
@@ -36,6 +39,8 @@ impl Summary {
             "fit_seconds": build.fit_seconds,
             "left_out": describe::left_out_json(data),
             "importance": self.importance,
+            "window_scores": self.windows,
+            "group_scores": estimate.map(|estimate| &estimate.evaluation.groups),
             "depth_scores": build.depths,
             "budget_saturated": options.budget.or(options.limits.flash).map(|_| build.saturated),
         });
@@ -57,7 +62,9 @@ impl Summary {
 
     pub fn facts(&self) -> Vec<Fact> {
         let cost = describe::cost(&self.build.model, self.target);
-        let mut lines = [self.columns(), self.model(), self.score(), cost, self.budget()].concat();
+        let windows = by_delay(&self.windows, self.data.schema());
+        let mut lines =
+            [self.columns(), windows, self.model(), self.score(), cost, self.budget()].concat();
         if !self.importance.is_empty() {
             let share = |input: &Importance| format!("{} {}", input.name, percent(input.share));
             lines.push(("matters", listed(self.importance.iter().map(share), 5)));

@@ -1,0 +1,240 @@
+//! A log's samples, which can be cut into windows of any length.
+
+use std::sync::Arc;
+
+use infer::window::{MAX_BASIC_LENGTH, MAX_LENGTH, MAX_VOTE};
+
+use super::cutter::{Cutter, Seams};
+use super::origins::Origins;
+use super::scaling::Amplitudes;
+use super::subjects::Subjects;
+use super::{Dataset, Fold, WindowOptions, magnitudes, pool, windows};
+use crate::model::key::MISSING;
+use crate::model::{Column, Feature, FeatureSet, Task, TimeColumn, Windowing};
+use crate::support::error::{Result, error};
+use crate::support::limits;
+use crate::support::message::{Message, message};
+use crate::support::text::{counted, grouped, hertz};
+use crate::table::Table;
+
+const MAX_HOP: usize = 1 << 24;
+/// An automatic window starts at this length, or at the first doubling that gives no more windows than this.
+const SHORTEST: usize = 8;
+const MOST_WINDOWS: usize = 50_000;
+
+/// What a log's files, groups and time stamps say.
+#[derive(Debug)]
+pub(super) struct Outline {
+    pub seams: Seams,
+    pub rate: Option<f32>,
+    pub time: Option<TimeColumn>,
+    pub group: Option<Column>,
+    pub other_groups: Vec<String>,
+    pub subjects: Subjects,
+}
+
+/// What the user has left to [`choose_window`](crate::choose_window), or fixed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Given {
+    pub hop: Option<usize>,
+    pub vote: Option<u8>,
+    pub feature_set: Option<FeatureSet>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Log {
+    /// A row for each sample.
+    samples: Dataset,
+    outline: Outline,
+    origins: Origins,
+    /// The channels of each signal: every one alone, and then those of each magnitude.
+    signals: Vec<Vec<usize>>,
+    amplitudes: Amplitudes,
+    length: usize,
+    pub given: Given,
+}
+
+/// The samples in so many seconds.
+fn samples_in(seconds: f64, rate: Option<f32>, setting: Message) -> Result<usize> {
+    let rate = rate.ok_or_else(|| {
+        error!(Data,
+            (setting) " is given as a time, but nothing says how fast the log was sampled; pass " [Rate]
+            ", or give a count of samples"
+        )
+    })?;
+    Ok((seconds * f64::from(rate)).round() as usize)
+}
+
+impl Log {
+    /// Checks the options.
+    pub(super) fn new(
+        samples: Dataset,
+        outline: Outline,
+        origins: Origins,
+        options: &WindowOptions,
+        table: &Table,
+    ) -> Result<Arc<Self>> {
+        if options.rate.is_some_and(|rate| !(rate > 0.0 && rate.is_finite())) {
+            return Err(error!(Usage, [Rate] " takes the samples a second, which must be above 0"));
+        }
+        let length = match options.duration {
+            _ if options.is_automatic => {
+                (2 * samples.rows() / MOST_WINDOWS).next_power_of_two().clamp(SHORTEST, 256)
+            }
+            Some(seconds) => samples_in(seconds, outline.rate, message!([Window]))?,
+            None => options.length,
+        };
+        let hop = options.hop_duration.map(|it| samples_in(it, outline.rate, message!([Hop])));
+        let hop = hop.transpose()?.or(options.hop);
+        let given = Given { hop, vote: options.vote, feature_set: options.feature_set };
+        if !(2..=given.longest()).contains(&length) || !(1..=MAX_HOP).contains(&hop.unwrap_or(1)) {
+            let timed =
+                outline.rate.filter(|_| options.duration.or(options.hop_duration).is_some());
+            let counts = timed.map(|rate| {
+                let hop = hop.map_or(String::new(), |hop| format!(" and {}", grouped(hop)));
+                message!(
+                    "; at {}, yours come to {}{hop}",
+                    hertz(rate.into()),
+                    counted(length, "sample")
+                )
+            });
+            return Err(error!(Usage,
+                [Window] " takes 2 to " (given.longest().to_string()) " samples, and " [Hop] " 1 to {MAX_HOP}" (counts)
+            ));
+        }
+        let vote = options.vote.unwrap_or(1);
+        if !(1..=MAX_VOTE).contains(&vote.into()) || vote > 1 && samples.task() != Task::Classify {
+            return Err(
+                error!(Usage, [Vote] " takes 1 to {MAX_VOTE}, and only classes can be voted on"),
+            );
+        }
+        limits::CHANNELS.check(samples.columns.len())?;
+        let signals = magnitudes::signals(&samples.schema.columns, options, table)?;
+        let amplitudes = Amplitudes::of(&samples);
+        Ok(Arc::new(Self { samples, outline, origins, signals, amplitudes, length, given }))
+    }
+
+    pub fn samples(&self) -> usize {
+        self.samples.rows()
+    }
+
+    pub(super) fn windows_as_given(self: Arc<Self>) -> Result<Dataset> {
+        self.windows(self.length, self.given.hop.unwrap_or(self.length / 2))
+    }
+
+    /// Windows to learn from, with every feature that a model may choose.
+    pub fn windows(self: &Arc<Self>, length: usize, hop: usize) -> Result<Dataset> {
+        let Outline { seams, rate, time, group, other_groups, subjects } = &self.outline;
+        let mut data = self.samples.clone();
+        let mut window = Windowing {
+            length,
+            hop,
+            vote: self.given.vote.unwrap_or(1),
+            group: group.clone(),
+            other_groups: other_groups.clone(),
+            rate: *rate,
+            time: time.clone(),
+            features: Vec::new(),
+            peers: Vec::new(),
+        };
+        let set = self.given.feature_set;
+        if length <= MAX_BASIC_LENGTH && set.is_none_or(FeatureSet::is_basic) {
+            let (features, remark) = self.amplitudes.basic_features(&data, &self.signals);
+            window.features.extend(features.into_iter().map(Feature::Basic));
+            data.remarks.extend(remark);
+        }
+        if !set.is_some_and(FeatureSet::is_basic) {
+            let signals = self.amplitudes.shape_signals(&data, &self.signals, length);
+            pool::add_shape_features(&mut window, &signals, data.rows() / hop);
+        }
+        window.features.retain(|feature| set.is_none_or(|set| set.contains(feature)));
+        data.schema.window = Some(window);
+        data.remark_on_unlabelled();
+        let cut = data.cut_windows(&mut Cutter::for_learning(), seams)?;
+        data.count_windows(self.samples(), &cut)?;
+        data.check_every_class_has_a_window()?;
+        self.origins.relate(&mut data, &cut.last_rows, Some(cut.recordings));
+        data.subjects = subjects.select(&cut.last_rows);
+        data.source = Some(Source { log: self.clone(), last_rows: cut.last_rows, choice: None });
+        Ok(data)
+    }
+}
+
+impl Given {
+    /// The most samples in a window.
+    pub fn longest(self) -> usize {
+        if self.feature_set.is_some_and(FeatureSet::is_basic) {
+            MAX_BASIC_LENGTH
+        } else {
+            MAX_LENGTH
+        }
+    }
+}
+
+/// Which windows had a part in choosing their own length.
+#[derive(Clone, Debug)]
+pub(crate) enum Choice {
+    All,
+    /// Only the training windows of this split.
+    AllBut(Arc<Fold>),
+}
+
+/// Where a data set's windows were cut from.
+#[derive(Clone, Debug)]
+pub(crate) struct Source {
+    pub log: Arc<Log>,
+    /// Each window's last sample.
+    last_rows: Vec<usize>,
+    /// `None` if the user gave the length.
+    pub choice: Option<Choice>,
+}
+
+impl Dataset {
+    /// The same split for these windows as `fold` is for `other` windows of the same log, which are no
+    /// longer. A window that lies on both sides is on neither.
+    pub(crate) fn split_like(&self, other: &Self, fold: &Fold) -> Fold {
+        let tested = Vec::from_iter(fold.test.iter().map(|&row| other.spans[row as usize]));
+        let is_tested = |sample: usize| {
+            let next = tested.partition_point(|span| span.last < sample);
+            tested.get(next).is_some_and(|span| span.first <= sample)
+        };
+        let mut split = Fold { train: Vec::new(), test: Vec::new() };
+        for (row, span) in (0..).zip(&self.spans) {
+            let next = tested.partition_point(|it| it.last < span.first);
+            if tested.get(next).is_none_or(|it| it.first > span.last) {
+                split.train.push(row);
+            } else if is_tested(span.first) && is_tested(span.last) {
+                split.test.push(row);
+            }
+        }
+        split
+    }
+
+    /// The keys of one window's samples, one sample after another, with missing values filled in.
+    pub(crate) fn samples_of(&self, row: u32) -> Vec<i32> {
+        let (Some(source), Some(window)) = (&self.source, &self.schema.window) else {
+            return Vec::new();
+        };
+        let end = source.last_rows[row as usize] + 1;
+        let columns = &source.log.samples.columns;
+        let known = |column: &Vec<i32>, sample: usize| {
+            column[..=sample].iter().copied().rfind(|&key| key != MISSING).unwrap_or(0)
+        };
+        let sample = |sample| columns.iter().map(move |column| known(column, sample));
+        (end - window.length..end).flat_map(sample).collect()
+    }
+
+    /// For each of some other `features`, its value in each of these windows.
+    pub(crate) fn measure(&self, features: Vec<Feature>, rows: &[u32]) -> Vec<Vec<f64>> {
+        let mut schema = self.schema.clone();
+        let Some(window) = &mut schema.window else { return Vec::new() };
+        window.features = features;
+        let samples = Vec::from_iter(rows.iter().flat_map(|&row| self.samples_of(row)));
+        let starts = Vec::from_iter((0..rows.len()).map(|place| place * window.length));
+        let columns = windows::measure(&self.schema, window, samples, &starts);
+        let values = |(input, keys): (usize, Vec<i32>)| {
+            keys.into_iter().map(|key| schema.value_of(input, key)).collect()
+        };
+        columns.into_iter().enumerate().map(values).collect()
+    }
+}

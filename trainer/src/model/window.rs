@@ -1,0 +1,97 @@
+//! How a model cuts a log into windows, and the plan that measures their shape features.
+
+use indexmap::IndexSet;
+use infer::tools::{FEATURE_SIZE, FeaturePlan, SIGNAL_SIZE};
+
+use super::{Column, Feature, Measure, Signal};
+
+/// A column of time stamps.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct TimeColumn {
+    /// Its name.
+    pub name: String,
+    /// Its place in the table, from 0.
+    pub position: usize,
+    /// The seconds in its unit, if it is not just a count of samples.
+    pub unit: Option<f64>,
+}
+
+/// How a log is cut into windows, and what is measured in each.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Windowing {
+    /// Samples in a window.
+    pub length: usize,
+    /// Samples from one window to the next.
+    pub hop: usize,
+    /// How many of the latest predictions vote.
+    pub vote: u8,
+    /// The column that tells recordings apart.
+    pub group: Option<Column>,
+    /// The names of further columns at whose changes a window ends, such as a subject's recordings.
+    pub other_groups: Vec<String>,
+    /// Samples a second in the training data, if that is known.
+    pub rate: Option<f32>,
+    /// The column that says when each sample was taken.
+    pub time: Option<TimeColumn>,
+    /// The trees' inputs. Those of a model are all basic, or all shape features in their signals' order.
+    pub features: Vec<Feature>,
+    /// The signals that a relative feature is compared with.
+    pub peers: Vec<Signal>,
+}
+
+impl Windowing {
+    pub(crate) fn basic_features(&self) -> impl Iterator<Item = infer::window::Feature> {
+        self.features.iter().filter_map(|feature| match *feature {
+            Feature::Basic(feature) => Some(feature),
+            Feature::Shape(..) => None,
+        })
+    }
+
+    pub(crate) fn shape_features(&self) -> impl Iterator<Item = (Signal, Measure)> + Clone {
+        self.features.iter().filter_map(|feature| match *feature {
+            Feature::Basic(_) => None,
+            Feature::Shape(signal, measure) => Some((signal, measure)),
+        })
+    }
+
+    /// The peers, if a feature needs them.
+    pub(crate) fn used_peers(&self) -> &[Signal] {
+        let is_needed = self.shape_features().any(|(_, measure)| measure.is_relative());
+        if is_needed { &self.peers } else { &[] }
+    }
+
+    /// The signals of the shape features, in the order of their numbers.
+    pub(crate) fn plan_signals(&self) -> IndexSet<Signal> {
+        let own = self.shape_features().map(|(signal, _)| signal);
+        let others = self.shape_features().filter_map(|(_, measure)| measure.other_signal());
+        self.used_peers().iter().copied().chain(own).chain(others).collect()
+    }
+
+    /// The file's section of shape features; empty if there are none.
+    pub(crate) fn plan(&self) -> Vec<u8> {
+        let signals = self.plan_signals();
+        if signals.is_empty() {
+            return Vec::new();
+        }
+        let number = |signal| signals.get_index_of(&signal).unwrap_or(0) as u8;
+        let mut plan = vec![signals.len() as u8, self.used_peers().len() as u8];
+        plan.extend(signals.iter().flat_map(|signal| signal.record()));
+        for (signal, measure) in self.shape_features() {
+            plan.push(number(signal));
+            plan.extend(measure.record(number));
+        }
+        plan
+    }
+
+    /// Takes the features and the peers of a plan that `infer` has checked.
+    pub(crate) fn read_plan(&mut self, plan: FeaturePlan) {
+        let records = plan.signals.as_chunks::<SIGNAL_SIZE>().0;
+        let signals = Vec::from_iter(records.iter().copied().map(Signal::from_record));
+        let signal = |number: u8| signals[usize::from(number)];
+        let feature = |&[own, ref measure @ ..]: &[u8; FEATURE_SIZE]| {
+            Feature::Shape(signal(own), Measure::from_record(*measure, signal))
+        };
+        self.features = plan.features.as_chunks().0.iter().map(feature).collect();
+        self.peers = signals[..plan.peers.into()].to_vec();
+    }
+}
