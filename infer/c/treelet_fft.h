@@ -11,10 +11,6 @@
 /* The most samples in a frame. */
 #define TREELET_MAX_FRAME 512u
 
-typedef struct treelet_point {
-    int16_t real, imaginary;
-} treelet_point;
-
 /* The sine of each 128th of a right angle, in units of 2^-14. */
 static const int16_t treelet_sines[129] TREELET_FLASH = {
     0, 201, 402, 603, 804, 1005, 1205, 1406, 1606, 1806, 2006, 2205, 2404, 2603, 2801, 2999,
@@ -28,10 +24,11 @@ static const int16_t treelet_sines[129] TREELET_FLASH = {
     16384,
 };
 
-/* The cosine of an angle from -256 to 256, in 512ths of a turn. */
-TREELET_INLINE int32_t treelet_cosine(int angle) {
-    int from_right_angle = 128 - (angle < 0 ? -angle : angle);
-    return from_right_angle < 0 ? -(int32_t)TREELET_SHORT_AT(treelet_sines - from_right_angle) : TREELET_SHORT_AT(treelet_sines + from_right_angle);
+/* The cosine and the sine of an angle below half a turn, in 512ths of a turn. */
+TREELET_INLINE void treelet_turned_by(size_t angle, int32_t *cosine, int32_t *sine) {
+    int32_t close = TREELET_SHORT_AT(treelet_sines + (angle & 127u)), distant = TREELET_SHORT_AT(treelet_sines + 128 - (angle & 127u));
+    *cosine = angle < 128 ? distant : -close;
+    *sine = angle < 128 ? close : distant;
 }
 
 /* A quotient below 2^18, rounded down. */
@@ -45,49 +42,70 @@ TREELET_OUTLINE uint32_t treelet_quotient(uint32_t rest, uint32_t divisor) {
     return quotient;
 }
 
-/* A value under a Hann window. Its `phase` runs from 0 to 2^18 over the frame. */
-TREELET_INLINE int16_t treelet_tapered(int32_t value, uint32_t phase) {
-    return (int16_t)((value * (16384 + treelet_cosine((int)((phase + 256u) >> 9) - 256)) + 16384) >> 15);
+/* Multiplies `length` values by a Hann window, which is the same forward and backward. */
+TREELET_OUTLINE void treelet_taper(int16_t *first, size_t length) {
+    uint32_t step = treelet_quotient(UINT32_C(1) << 18, (uint32_t)length), phase = step / 2u;
+    int16_t *end = first + length;
+    for (; end - first > 1; first++, phase += step) {
+        int32_t cosine, sine;
+        treelet_turned_by((size_t)(phase >> 9), &cosine, &sine);
+        end--;
+        *first = (int16_t)(*first * (16384 - cosine) >> 15);
+        *end = (int16_t)(*end * (16384 - cosine) >> 15);
+    }
 }
 
-/* The place after this one, when `count` places are counted with their bits in reverse order. */
-TREELET_INLINE size_t treelet_next_place(size_t place, size_t count) {
-    for (count >>= 1; place & count; count >>= 1) place ^= count;
-    return place | count;
+/* Moves each of `count` points to the place whose bits are those of its own in reverse order. */
+TREELET_INLINE void treelet_reverse_bits(int16_t *points, size_t count) {
+    size_t place, reversed = 0, bit;
+    for (place = 0; place < 2 * count; place += 2) {
+        if (reversed < place) {
+            int16_t real = points[place], imaginary = points[place + 1];
+            points[place] = points[reversed], points[place + 1] = points[reversed + 1];
+            points[reversed] = real, points[reversed + 1] = imaginary;
+        }
+        for (bit = count; reversed & bit; bit >>= 1) reversed ^= bit;
+        reversed |= bit;
+    }
 }
 
-/* Transforms points that are in that order. Their count is a power of two. */
-TREELET_OUTLINE void treelet_butterflies(treelet_point *points, size_t count) {
-    size_t half, first, place;
-    int turn = 256, shift = 15;
-    for (half = 1; half < count; half *= 2, turn >>= 1, shift ^= 1) {
+/* Transforms `count` points, each a real and an imaginary part. The count is a power of two. */
+TREELET_OUTLINE void treelet_transform(int16_t *points, size_t count) {
+    size_t half, first, turn = 256;
+    int halving = 1;
+    treelet_reverse_bits(points, count);
+    for (half = 1; half < count; half *= 2, turn >>= 1, halving ^= 1) {
         for (first = 0; first < half; first++) {
-            int32_t cosine = treelet_cosine((int)first * turn), sine = treelet_cosine((int)first * turn - 128);
-            for (place = first; place < count; place += 2 * half) {
-                treelet_point *lower = points + place, *upper = lower + half;
-                int32_t real = upper->real * cosine + upper->imaginary * sine, imaginary = upper->imaginary * cosine - upper->real * sine;
-                int32_t own = lower->real * INT32_C(16384) + 8192;
-                lower->real = (int16_t)((own + real) >> shift);
-                upper->real = (int16_t)((own - real) >> shift);
-                own = lower->imaginary * INT32_C(16384) + 8192;
-                lower->imaginary = (int16_t)((own + imaginary) >> shift);
-                upper->imaginary = (int16_t)((own - imaginary) >> shift);
+            int16_t *lower = points + 2 * first;
+            int32_t cosine, sine;
+            treelet_turned_by(first * turn, &cosine, &sine);
+            cosine >>= halving, sine >>= halving;
+            for (;; lower += 4 * half) {
+                int16_t *upper = lower + 2 * half;
+                int real = (int)((upper[0] * cosine + upper[1] * sine) >> 14), imaginary = (int)((upper[1] * cosine - upper[0] * sine) >> 14);
+                int own = lower[0] >> halving;
+                lower[0] = (int16_t)(own + real);
+                upper[0] = (int16_t)(own - real);
+                own = lower[1] >> halving;
+                lower[1] = (int16_t)(own + imaginary);
+                upper[1] = (int16_t)(own - imaginary);
+                if (upper >= points + 2 * (count - half)) break;
             }
         }
     }
 }
 
 /* The summed power of the bins from `bin` to `last`, from transformed points. */
-TREELET_OUTLINE uint32_t treelet_power(const treelet_point *points, size_t count, size_t bin, size_t last) {
+TREELET_OUTLINE uint32_t treelet_power(const int16_t *points, size_t count, size_t bin, size_t last) {
     size_t turn = (size_t)treelet_quotient(256, (uint32_t)count);
     uint32_t sum = 0;
     for (; bin <= last && bin < count; bin++) {
         /* A bin's point and its mirror image hold the spectra of the even and of the odd values. */
-        const treelet_point *mirror = points + (bin ? count - bin : 0u);
-        int32_t a = points[bin].real, b = points[bin].imaginary, c = mirror->real, d = mirror->imaginary;
-        int32_t cosine = treelet_cosine((int)(bin * turn)), sine = treelet_cosine((int)(bin * turn) - 128);
-        int32_t real = ((a + c) * 16384 + (b + d) * cosine + (c - a) * sine) >> 15;
-        int32_t imaginary = ((b - d) * 16384 + (c - a) * cosine - (b + d) * sine) >> 15;
+        const int16_t *mirror = points + 2 * (bin ? count - bin : 0u);
+        int32_t a = points[2 * bin], b = points[2 * bin + 1], c = mirror[0], d = mirror[1], cosine, sine, real, imaginary;
+        treelet_turned_by(bin * turn, &cosine, &sine);
+        real = ((a + c) * 16384 + (b + d) * cosine + (c - a) * sine) >> 15;
+        imaginary = ((b - d) * 16384 + (c - a) * cosine - (b + d) * sine) >> 15;
         sum += (uint32_t)(real * real + imaginary * imaginary);
     }
     return sum;

@@ -80,8 +80,7 @@ TREELET_OUTLINE int32_t treelet_log2(uint32_t x, uint32_t least) {
 TREELET_OUTLINE void treelet_shape_of(const treelet_model *m, const void *window, size_t signal, treelet_shape *shape) {
     size_t length = (size_t)TREELET_GET(m, window_length), index;
     int32_t least = INT32_MAX, greatest = INT32_MIN, base;
-    uint32_t sum = 0, mean, norm, gain;
-    uint64_t squares = 0;
+    uint32_t sum = 0, low = 0, high = 0, mean, norm, gain;
     int down = 0, up = 14;
 #ifdef TREELET_STORED
     shape->levels = (const TREELET_STORED *)window + signal * length;
@@ -98,13 +97,14 @@ TREELET_OUTLINE void treelet_shape_of(const treelet_model *m, const void *window
     while (((greatest >> down) - (least >> down)) >> 15) down++;
     base = least >> down;
     while (((greatest >> down) - base) << up >> 15) up--;
-    for (index = 0; index < length; index++) {
+    while (index-- > 0) {
         uint32_t value = (uint32_t)((TREELET_LEVEL(m, shape, index) >> down) - base) << up;
         sum += value;
-        squares += value * value;
+        value *= value;
+        if ((low += value) < value) high++;
     }
     mean = treelet_quotient(sum, (uint32_t)length);
-    norm = treelet_sqrt(squares - (uint64_t)mean * (2u * sum - mean * (uint32_t)length));
+    norm = treelet_sqrt(((uint64_t)high << 32 | low) - (uint64_t)mean * (2u * sum - mean * (uint32_t)length));
     gain = treelet_quotient(UINT32_C(1) << 30, norm > TREELET_FLAT ? norm : TREELET_FLAT);
     shape->down = down;
     shape->gain = gain << up;
@@ -143,21 +143,17 @@ TREELET_OUTLINE size_t treelet_part_bounds(const treelet_model *m, unsigned part
 /* Measures the bands of one part that follow each other from `first` on, up to the record `last`, and gives
  * their count. A long part has several frames, which overlap by half, back from its end. */
 TREELET_OUTLINE size_t treelet_measure_bands(const treelet_model *m, const treelet_shape *shape, const uint8_t *first, const uint8_t *last, int32_t *row) {
-    treelet_point points[TREELET_FRAME_ROOM / 2];
+    int16_t points[TREELET_FRAME_ROOM];
     size_t end, start = treelet_part_bounds(m, TREELET_BYTE(first + 1) - (unsigned)TREELET_OF_BAND, &end);
     size_t span = end - start < TREELET_MAX_FRAME ? end - start : TREELET_MAX_FRAME, frame = end - span, count = 2;
-    uint32_t turn = treelet_quotient(UINT32_C(1) << 18, (uint32_t)span);
     while (2 * count < span) count *= 2;
     for (;; frame -= TREELET_MAX_FRAME / 2) {
         int is_last = frame < start + TREELET_MAX_FRAME / 2;
         const uint8_t *band = first;
-        size_t index, place = 0;
-        for (index = 0; index < 2 * count; index++) {
-            int16_t value = index < span ? treelet_tapered(TREELET_SHAPE_AT(m, shape, frame + index), (uint32_t)index * turn) : (int16_t)0;
-            if (index & 1u) points[place].imaginary = value, place = treelet_next_place(place, count);
-            else points[place].real = value;
-        }
-        treelet_butterflies(points, count);
+        size_t index;
+        for (index = 0; index < 2 * count; index++) points[index] = (int16_t)(index < span ? TREELET_SHAPE_AT(m, shape, frame + index) : 0);
+        treelet_taper(points, span);
+        treelet_transform(points, count);
         for (index = 0; band != last && TREELET_BYTE(band + 1) == TREELET_BYTE(first + 1); index++, band += TREELET_SHAPE_SIZE) {
             uint32_t sum = frame + span == end ? 0u : (uint32_t)row[index];
             sum += treelet_power(points, count, TREELET_BYTE(band + 2), TREELET_BYTE(band + 3));

@@ -17,18 +17,20 @@ typedef char treelet_shift_keeps_the_sign[(INT32_C(-3) >> 1) == -2 ? 1 : -1];
 
 /* The square root of a number below 2^60, rounded down. */
 TREELET_OUTLINE uint32_t treelet_sqrt(uint64_t square) {
-    uint32_t high = (uint32_t)(square >> 32), low = (uint32_t)square, root = 0, rest = 0;
+    uint32_t word = (uint32_t)(square >> 32), root = 0, rest = 0;
     uint_fast8_t pairs_left = 32;
-    for (; high >> 24 == 0 && pairs_left > 4; pairs_left -= 4) high = high << 8 | low >> 24, low <<= 8;
-    do {
-        uint32_t trial = root << 2;
-        rest = rest << 2 | high >> 30;
-        high = high << 2 | low >> 30;
-        low <<= 2;
-        root <<= 1;
-        if (rest > trial) rest += ~trial, root++;
-    } while (--pairs_left > 0);
-    return root;
+    if (word == 0) word = (uint32_t)square, pairs_left = 16;
+    for (; word >> 24 == 0 && pairs_left > 4; pairs_left -= 4) word <<= 8;
+    /* Each pair of bits gives one bit of the root, as in long division. */
+    for (;; word = (uint32_t)square) {
+        do {
+            rest = rest << 2 | word >> 30;
+            word <<= 2;
+            root <<= 1;
+            if (rest > root << 1) rest -= (root << 1) + 1u, root++;
+        } while (--pairs_left & 15u);
+        if (pairs_left == 0) return root;
+    }
 }
 
 /* A 64-bit product is a call of about 40 instructions on a Cortex-M0, so small numbers avoid it. */
@@ -41,10 +43,19 @@ TREELET_INLINE int32_t treelet_held_within(int32_t x, int32_t limit) {
     return x > limit ? limit : x < -limit ? -limit : x;
 }
 
-/* One channel of a sample, times 2^exponent. */
-static inline int32_t treelet_channel_level(const treelet_model *m, const void *sample, size_t channel, int exponent) {
+/* One channel of a sample times 2^exponent, rounded toward zero and held within 29 bits. Running sums have
+ * few signals, and convert them in line. */
+#ifndef TREELET_CONVERSION
+#define TREELET_CONVERSION static inline
+#endif
+TREELET_CONVERSION int32_t treelet_channel_level(const treelet_model *m, const void *sample, size_t channel, int exponent) {
     uint32_t limit = UINT32_C(0x1fffffff);
-    if (TREELET_GET(m, sample_type) == TREELET_F32) return treelet_float_fixed_within(treelet_float_at(sample, channel), exponent, limit);
+    if (TREELET_GET(m, sample_type) == TREELET_F32) {
+        uint32_t bits = treelet_bits(treelet_float_at(sample, channel));
+        int shift = 155 - exponent, own = (int)(bits << 1 >> 24);
+        int32_t size = (int32_t)(own > shift ? limit : shift - own > 28 ? 0u : (bits << 8 | UINT32_C(0x80000000)) >> 3 >> (shift - own));
+        return bits >> 31 ? -size : size;
+    }
     return treelet_integer_fixed_within(treelet_integer_at(TREELET_GET(m, sample_type), sample, channel), exponent, limit);
 }
 

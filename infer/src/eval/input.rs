@@ -4,6 +4,9 @@ use super::math::{FIXED_MAX, rarely};
 use super::{float, integer};
 use crate::wire::InputType;
 
+/// The largest magnitude of one channel's level in a window.
+const LEVEL_MAX: u32 = (1 << 29) - 1;
+
 mod sealed {
     pub trait Sealed {
         const ZERO: Self;
@@ -11,8 +14,8 @@ mod sealed {
         /// False for NaN.
         fn is_number(&self) -> bool;
 
-        /// As `fixed_within`, for a sample of a window, which is never NaN.
-        fn window_level(self, exponent: i8, limit: u32) -> i32;
+        /// As `fixed_within` 29 bits, for a sample of a window, which is never NaN.
+        fn window_level(self, exponent: i8) -> i32;
     }
 }
 
@@ -46,8 +49,15 @@ impl sealed::Sealed for f32 {
     }
 
     #[inline(always)]
-    fn window_level(self, exponent: i8, limit: u32) -> i32 {
-        float::fixed_within(self, exponent.into(), limit)
+    fn window_level(self, exponent: i8) -> i32 {
+        let bits = self.to_bits();
+        let shift = 158 - i32::from(exponent) - (bits << 1 >> 24) as i32;
+        let size = match shift {
+            32.. => 0,
+            ..3 => LEVEL_MAX,
+            _ => (bits << 8 | float::SIGN) >> shift,
+        } as i32;
+        if bits >= float::SIGN { -size } else { size }
     }
 }
 
@@ -91,8 +101,8 @@ macro_rules! integer_input {
             }
 
             #[inline(always)]
-            fn window_level(self, exponent: i8, limit: u32) -> i32 {
-                integer::fixed_within(self.into(), exponent.into(), limit)
+            fn window_level(self, exponent: i8) -> i32 {
+                integer::fixed_within(self.into(), exponent.into(), LEVEL_MAX)
             }
         }
 
@@ -155,6 +165,16 @@ mod tests {
         for x in floats().chain((0..70_000).map(|n| n as f32)) {
             let whole = f32::from(x as u16) == x;
             assert_eq!(x.code(), whole.then_some(x as u16), "{x}");
+        }
+    }
+
+    #[test]
+    fn a_level_is_fixed_point_too() {
+        for exponent in -120..=100 {
+            for x in floats().filter(|x| !x.is_nan()) {
+                let level = sealed::Sealed::window_level(x, exponent);
+                assert_eq!(Some(level), x.fixed_within(exponent, LEVEL_MAX), "{x}");
+            }
         }
     }
 

@@ -2,26 +2,36 @@
 
 /// The square root of a number below `2^60`, rounded down.
 #[inline(never)]
-pub(super) fn sqrt(mut square: u64) -> u32 {
+pub(super) fn sqrt(square: u64) -> u32 {
+    let mut word = (square >> 32) as u32;
     let mut pairs_left = 32;
-    while square >> 56 == 0 && pairs_left > 4 {
-        square <<= 8;
+    if word == 0 {
+        word = square as u32;
+        pairs_left = 16;
+    }
+    while word >> 24 == 0 && pairs_left > 4 {
+        word <<= 8;
         pairs_left -= 4;
     }
+    // Each pair of bits gives one bit of the root, as in long division.
     let mut root = 0u32;
     let mut rest = 0u32;
-    while pairs_left > 0 {
-        rest = rest << 2 | (square >> 62) as u32;
-        square <<= 2;
-        let trial = root << 2;
+    loop {
+        rest = rest << 2 | word >> 30;
+        word <<= 2;
         root <<= 1;
-        if rest > trial {
-            rest = rest.wrapping_add(!trial);
+        if rest > root << 1 {
             root += 1;
+            rest = rest.wrapping_sub(root << 1).wrapping_add(1);
         }
         pairs_left -= 1;
+        if pairs_left & 15 == 0 {
+            if pairs_left == 0 {
+                return root;
+            }
+            word = square as u32;
+        }
     }
-    root
 }
 
 /// A 64-bit product is a call of about 40 instructions on a Cortex-M0, so small numbers avoid it.

@@ -8,7 +8,7 @@ use super::Samples;
 use super::arithmetic::{held_within, sqrt, squared};
 use super::signal::{NO_CHANNEL, level};
 use crate::eval::Input;
-use crate::eval::math::FIXED_MAX;
+use crate::eval::math::{FIXED_MAX, rarely};
 
 /// The band-pass filters: the centre in cycles per 64 samples, then the gain and the feedback in
 /// units of `2^-14`. Each is a biquad with unit gain at its centre, about an octave wide.
@@ -109,6 +109,12 @@ fn held(level: i32) -> i32 {
     held_within(level, FIXED_MAX)
 }
 
+/// A level, less the window's first.
+#[inline(always)]
+fn change<const WORDS: usize>(sums: &[i32; WORDS], at: usize, level: i32) -> i32 {
+    level.wrapping_sub(sums[at + ORIGIN])
+}
+
 /// The sum of squares in two words.
 #[inline(always)]
 fn squares<const WORDS: usize>(sums: &[i32; WORDS], at: usize) -> u64 {
@@ -118,14 +124,19 @@ fn squares<const WORDS: usize>(sums: &[i32; WORDS], at: usize) -> u64 {
 /// Holds a value within 18 bits, adds its square to the two words `at`, and gives it.
 #[inline(always)]
 fn add_square<const WORDS: usize>(sums: &mut [i32; WORDS], at: usize, mut value: i32) -> i32 {
-    let mut square = u64::from(value.wrapping_mul(value) as u32);
+    let mut low = value.wrapping_mul(value) as u32;
     if value.unsigned_abs() >> 16 != 0 {
+        rarely();
         value = held(value);
-        square = squared(value);
+        let square = squared(value);
+        sums[at + 1] = sums[at + 1].wrapping_add((square >> 32) as i32);
+        low = square as u32;
     }
-    let total = squares(sums, at).wrapping_add(square);
-    sums[at] = total as i32;
-    sums[at + 1] = (total >> 32) as i32;
+    sums[at] = sums[at].wrapping_add(low as i32);
+    if (sums[at] as u32) < low {
+        rarely();
+        sums[at + 1] = sums[at + 1].wrapping_add(1);
+    }
     value
 }
 
@@ -175,12 +186,11 @@ impl Statistic {
     /// Adds the next level.
     #[inline(always)]
     pub fn add<const WORDS: usize>(self, sums: &mut [i32; WORDS], at: usize, level: i32) {
-        let change = |sums: &[i32; WORDS]| level.wrapping_sub(sums[at + ORIGIN]);
         match self {
             Self::Mean => sums[at] = sums[at].wrapping_add(held(level)),
             Self::Rms => _ = add_square(sums, at, level),
             Self::Deviation => {
-                let value = add_square(sums, at, change(sums));
+                let value = add_square(sums, at, change(sums, at, level));
                 sums[at + 3] = sums[at + 3].wrapping_add(value);
             }
             Self::Minimum | Self::Range if level < sums[at] => sums[at] = level,
@@ -188,12 +198,12 @@ impl Statistic {
             Self::Range if level > sums[at + 1] => sums[at + 1] = level,
             Self::Minimum | Self::Maximum | Self::Range | Self::Crossings => {}
             Self::Step => {
-                let value = held(change(sums));
+                let value = held(change(sums, at, level));
                 sums[at] = sums[at].wrapping_add(value.wrapping_sub(sums[at + 1]).wrapping_abs());
                 sums[at + 1] = value;
             }
             Self::Band(band) => {
-                if let Some(filter) = sums.split_at_mut(at).1.first_chunk_mut() {
+                if let Some(filter) = sums.get_mut(at..).and_then(<[i32]>::first_chunk_mut) {
                     let (_, gain, feedback) = BANDS[if band < 6 { band as usize } else { 0 }];
                     filter_level(filter, level, gain, feedback);
                 }
@@ -204,11 +214,10 @@ impl Statistic {
     /// The value for a whole window.
     #[inline(always)]
     pub fn value<const WORDS: usize>(self, sums: &[i32; WORDS], at: usize, length: usize) -> i32 {
-        let change = |word: usize| held(sums[at + word].wrapping_sub(sums[at + ORIGIN]));
         match self {
             Self::Mean | Self::Step | Self::Crossings => sums[at],
             Self::Minimum | Self::Maximum => held(sums[at]),
-            Self::Range => change(1) - change(0),
+            Self::Range => held(change(sums, at, sums[at + 1])) - held(change(sums, at, sums[at])),
             Self::Deviation => scaled_deviation(squares(sums, at), sums[at + 3], length),
             Self::Rms | Self::Band(_) => scaled_deviation(squares(sums, at), 0, length),
         }

@@ -64,7 +64,7 @@ impl<I: Input> Signal for (&Converted<'_, I>, usize) {
         let (window, signal) = self;
         let record = window.plan.signals.get(SIGNAL_SIZE * signal..).and_then(<[u8]>::first_chunk);
         match (window.samples.get(index), record) {
-            (Some(sample), Some(&record)) => plan_level(sample, record),
+            (Some(sample), Some(record)) => plan_level(sample, record),
             _ => 0,
         }
     }

@@ -2,12 +2,11 @@
 
 use super::arithmetic::{held_within, sqrt, squared};
 use crate::eval::Input;
+use crate::wire::InputType;
 use crate::wire::numbers::is_marker;
 
 /// Fills the unused places among a signal's channels.
 pub const NO_CHANNEL: u8 = u8::MAX;
-/// The largest magnitude of one channel's level.
-const LEVEL_MAX: u32 = (1 << 29) - 1;
 
 /// The signal of these `channels` in one sample, times `2^exponent`.
 #[inline(always)]
@@ -22,18 +21,27 @@ pub fn level<I: Input>(sample: &[I], exponent: i8, channels: [u8; 3]) -> i32 {
 /// The same, held within the 16 bits of a plan's signal, or within 27
 /// if that is wide.
 #[inline(always)]
-pub fn plan_level<I: Input>(sample: &[I], [exponent, a, b, c, is_wide]: [u8; 5]) -> i32 {
-    let limit = if is_wide == 0 { i16::MAX as i32 } else { (1 << 26) - 1 };
-    held_within(level(sample, exponent as i8, [a, b, c]), limit)
+pub fn plan_level<I: Input>(sample: &[I], record: &[u8; 5]) -> i32 {
+    #[inline(always)]
+    fn held<I: Input>(sample: &[I], &[exponent, a, b, c, is_wide]: &[u8; 5]) -> i32 {
+        let limit = if is_wide == 0 { i16::MAX as i32 } else { (1 << 26) - 1 };
+        held_within(level(sample, exponent as i8, [a, b, c]), limit)
+    }
+
+    #[inline(never)]
+    fn shared<I: Input>(sample: &[I], record: &[u8; 5]) -> i32 {
+        held(sample, record)
+    }
+
+    // For a plain count, the conversion is less code than a call.
+    let is_count = !matches!(I::TYPE, InputType::F32) && record[0] == 0 && record[2] == NO_CHANNEL;
+    if is_count { held(sample, record) } else { shared(sample, record) }
 }
 
 #[inline(always)]
 fn channel_level<I: Input>(sample: &[I], exponent: i8, channel: u8) -> i32 {
-    #[inline]
-    fn fixed<I: Input>(value: I, exponent: i8) -> i32 {
-        value.window_level(exponent, LEVEL_MAX)
-    }
-    if (channel as usize) < sample.len() { fixed(sample[channel as usize], exponent) } else { 0 }
+    let channel = usize::from(channel);
+    if channel < sample.len() { sample[channel].window_level(exponent) } else { 0 }
 }
 
 #[inline(never)]
@@ -71,28 +79,28 @@ impl<I: Input, const USED: usize> LastValues<I, USED> {
         self.are_known = false;
     }
 
-    /// Takes the `used` values of a `sample`, and gives them with none missing. Samples are dropped
-    /// until one has no missing value in any channel.
+    /// Whether the stream takes this sample. It starts with one that has no missing value in any channel.
     #[inline(always)]
-    pub fn update(&mut self, sample: &[I], used: [I; USED], markers: &[u8]) -> Option<&[I; USED]> {
-        let mut place = 0;
+    pub fn takes(&mut self, mut sample: &[I], markers: &[u8]) -> bool {
         if !self.are_known {
-            while place < sample.len() {
-                if is_missing(sample[place], markers) {
-                    return None;
+            while let &[value, ref rest @ ..] = sample {
+                if is_missing(value, markers) {
+                    return false;
                 }
-                place += 1;
+                sample = rest;
             }
             self.are_known = true;
         }
-        place = 0;
-        while place < USED {
-            if !is_missing(used[place], markers) {
-                self.values[place] = used[place];
-            }
-            place += 1;
+        true
+    }
+
+    /// The `value` of the channel at this `PLACE` among those that are read, or its last if that is missing.
+    #[inline(always)]
+    pub fn known<const PLACE: usize>(&mut self, value: I, markers: &[u8]) -> I {
+        if !is_missing(value, markers) {
+            self.values[PLACE] = value;
         }
-        Some(&self.values)
+        self.values[PLACE]
     }
 }
 
@@ -111,7 +119,8 @@ mod tests {
     fn a_missing_value_repeats_the_last_and_even_an_unused_one_delays_the_start() {
         let mut last = LastValues::<f32, 1>::new();
         let samples = [[1.0, f32::NAN], [2.0, 0.0], [f32::NAN, 0.0], [4.0, f32::NAN]];
-        let given = samples.map(|sample| last.update(&sample, [sample[0]], &[]).copied());
-        assert_eq!(given, [None, Some([2.0]), Some([2.0]), Some([4.0])]);
+        let given =
+            samples.map(|sample| last.takes(&sample, &[]).then(|| last.known::<0>(sample[0], &[])));
+        assert_eq!(given, [None, Some(2.0), Some(2.0), Some(4.0)]);
     }
 }

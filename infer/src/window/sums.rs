@@ -44,10 +44,10 @@ impl<const WORDS: usize, const OPEN: usize> RunningSums<WORDS, OPEN> {
         }
         phase += 1;
         self.phase = if phase == hop { 0 } else { phase };
-        let mut set = 0;
-        while set < OPEN {
-            add(&mut self.sets[set]);
-            set += 1;
+        let mut sets = self.sets.as_mut_slice();
+        while let [set, rest @ ..] = sets {
+            add(set);
+            sets = rest;
         }
         let ends = phase == length - (OPEN as u32 - 1) * hop && usize::from(self.started) == OPEN;
         if ends { self.sets.get(usize::from(self.oldest)) } else { None }

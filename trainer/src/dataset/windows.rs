@@ -139,7 +139,7 @@ impl<I: Input + Sync> Windows<'_, I> {
     fn shapes(&self) -> Vec<Vec<i32>> {
         let section = self.window.plan();
         let Some(plan) = FeaturePlan::of(&section) else { return Vec::new() };
-        let of_signal = |signal: Signal| self.levels(|sample| plan_level(sample, signal.record()));
+        let of_signal = |signal: Signal| self.levels(|sample| plan_level(sample, &signal.record()));
         let levels = Vec::from_iter(self.window.plan_signals().into_iter().map(of_signal));
         let count = self.window.shape_features().count();
         let mut columns = Vec::from_iter((0..count).map(|_| Vec::with_capacity(self.starts.len())));
