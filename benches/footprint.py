@@ -1,6 +1,7 @@
 """Fits the prices behind `--flash`, `--ram` and `--max-instructions`, or checks them.
 
 Usage: python benches/footprint.py fit            writes trainer/src/footprint/prices.csv
+       python benches/footprint.py fit streams    writes only the prices of streams, which is faster
        python benches/footprint.py check FOLDER   for each NAME.bin there, with its NAME.rows
 
 Both build each model for size in every way that a figure stands for, and run it in an emulator.
@@ -17,10 +18,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import linprog
-from board import AVR, BOARDS, Board
+from board import AVR, BOARDS, Board, Cost
 from common import ROOT, heading, row, trainer
-from programs import Build, facts_of
-from specimens import ROW_BYTES, SEEDS, TYPES, Specimen, specimen
+from programs import SILENT, Build, facts_of
+from specimens import ROW_BYTES, SEEDS, STREAM_SEEDS, TYPES, Specimen, specimen
 
 #: The target is that flash is over by at most this share.
 TARGET = 0.15
@@ -39,10 +40,21 @@ RUNTIMES = {
 }
 #: These parts take stack, but no code.
 ONLY_RAM = ["scores", "classes past a batch", "room for terms"]
+ONLY_RAM += ["room for features", "room for votes", "room for a frame"]
+PRICES = ROOT / "trainer/src/footprint/prices.csv"
+#: The families of parts that a stream adds.
+STREAMS = ("sums", "samples", "levels", "loaded")
 #: Errors count as a share of a size plus this many bytes.
 SMALL = 100
 Array = NDArray[np.float64]
 MEASURES = ["flash", "ram", "instructions"]
+
+
+def usual_call(cost: Cost) -> float:
+    """For a stream, a slow one of the pushes that neither end a window nor follow one that does."""
+    is_silent = cost.answers == SILENT
+    usual = cost.counts[1:][is_silent[1:] & is_silent[:-1]]
+    return float(np.quantile(usual, 0.85)) if len(usual) else 0
 
 
 @dataclass(frozen=True)
@@ -61,11 +73,13 @@ class Column:
         ]
 
     def measure(self, case: Specimen) -> list[float]:
-        """The worst of its builds, in each of the measures."""
+        """The worst of its builds, in each of the measures; and their usual call."""
         costs = [build.measure(self.board, case.model, case.rows) for build in self.builds()]
         if any((cost.answers != costs[0].answers).any() for cost in costs):
             raise RuntimeError(f"{case.model}: the builds for {self} give different answers")
-        figures = [[cost.flash, cost.ram + cost.stack, cost.counts.max()] for cost in costs]
+        figures = [
+            [cost.flash, cost.ram + cost.stack, cost.counts.max(), usual_call(cost)] for cost in costs
+        ]
         return list(np.max(figures, axis=0))
 
     def stated(self, case: Specimen, folder: Path) -> list[int]:
@@ -132,7 +146,7 @@ def prices_in_instructions(parts: pd.DataFrame, cost: Array, board: Board) -> "p
     """The lowest prices with which no model is under."""
     # No loop is shorter than these. The fit cannot tell: rows seldom make a classifier look for its
     # leader after every round, for example.
-    floors = {"scores compared": 16, "base": 10, "comparisons": 16, "values read": 20}
+    floors = {"scores compared": 16, "base": 10, "comparisons": 16, "values": 8}
     bounds = [(floors.get(name, 0) * (4 if board == AVR else 1), None) for name in parts.columns]
     x, scale = parts.to_numpy(), cost + 20
     for _ in range(3):
@@ -149,26 +163,20 @@ def prices_in_instructions(parts: pd.DataFrame, cost: Array, board: Board) -> "p
 
 def prices_of(cases: list[Specimen], figures: dict[Column, Array]) -> pd.DataFrame:
     facts = pd.DataFrame([facts_of(case.model.read_bytes()) for case in cases])
-    # A compiler drops the features of a stream whose answer is constant, which would skew the fit.
-    varies = (facts["leaves"] > facts["trees"]) | (facts["stumps"] > 0)
-    is_usual = (facts["window"].isna() | varies).to_numpy()
-    facts = facts[is_usual]
     code, work = (pd.DataFrame(map(dict, facts[key])).fillna(0) for key in ["code", "work"])
     if rare := [name for parts in [code, work] for name in parts if not parts[name].any()]:
         raise RuntimeError(f"no specimen has {rare}")
     prices = {}
-    for column, (flash, ram, instructions) in (
-        (key, rows[is_usual].T) for key, rows in figures.items()
-    ):
+    for column, (flash, ram, instructions, _) in ((key, rows.T) for key, rows in figures.items()):
         data = facts["device_bytes" if column.runtime == "loader" else "table_bytes"]
         fits = {"instructions": prices_in_instructions(work, instructions, column.board)}
         for family in sorted(set(facts["family"])):
             rows = (facts["family"] == family).to_numpy()
-            # Only some families have the parts of a window, or of sloped leaves.
+            # Only some families have the parts of sloped leaves.
             own = [name for name in code if name in dict(facts["code"][rows].iloc[0])]
             # A compiler may drop a table that no answer needs, but that cannot be relied on.
-            costs = {"flash": (flash - data).clip(lower=0), "ram": ram - facts["sample_bytes"]}
-            for measure, parts in [("flash", code.drop(columns=ONLY_RAM)), ("ram", code)]:
+            costs = {"flash": (flash - data).clip(lower=0), "ram": pd.Series(ram)}
+            for measure, parts in [("flash", code.drop(columns=ONLY_RAM, errors="ignore")), ("ram", code)]:
                 fitted = prices_in_bytes(parts, costs[measure].to_numpy(), rows, column.board)
                 fits[f"{family} {measure}"] = fitted[fitted.index.isin(own)]
         prices[str(column)] = pd.concat(fits, names=["measure", "part"])
@@ -177,7 +185,66 @@ def prices_of(cases: list[Specimen], figures: dict[Column, Array]) -> pd.DataFra
 
 def fit(folder: Path) -> None:
     cases = [case for seed in SEEDS if (case := specimen(seed, folder))]
-    prices_of(cases, measured(cases)).to_csv(ROOT / "trainer/src/footprint/prices.csv")
+    prices_of(cases, measured(cases)).to_csv(PRICES)
+
+
+def stream_prices(
+    cases: list[Specimen], figures: dict[Column, Array], of_trees: pd.DataFrame
+) -> pd.DataFrame:
+    """The prices of what streams add to those `of_trees`."""
+    facts = [facts_of(case.model.read_bytes()) for case in cases]
+    # A compiler drops the features of a stream whose answer is constant, which would skew the fit.
+    varies = np.array([it["leaves"] > it["trees"] or it["stumps"] > 0 for it in facts])
+    prices = {}
+    for column, measures in figures.items():
+        is_loaded = column.runtime == "loader"
+        known = of_trees[str(column)].to_dict()
+        streams = pd.DataFrame([it["streams"][not is_loaded] for it in facts])
+        trees = np.array(
+            [
+                [
+                    sum(known.get((measure, name), 0) * count for name, count in it[parts])
+                    for measure, parts in [
+                        (f"{it['family']} flash", "code"),
+                        (f"{it['family']} ram", "code"),
+                        ("instructions", "work"),
+                    ]
+                ]
+                for it in facts
+            ]
+        ).clip(min=0)
+        data = np.array([it["device_bytes" if is_loaded else "table_bytes"] for it in facts])
+        fits = {}
+        for family in sorted(set(streams["family"])):
+            rows = varies & (streams["family"] == family).to_numpy()
+            code, push, window = (
+                pd.DataFrame(map(dict, streams[key][rows])).fillna(0)
+                for key in ["code", "push", "window"]
+            )
+            flash, ram, worst, usual = measures[rows].T
+            every = np.full(len(code), True)
+            fits[f"{family} flash"] = prices_in_bytes(
+                code.drop(columns=ONLY_RAM, errors="ignore"),
+                (flash - data[rows] - trees[rows, 0]).clip(min=0),
+                every,
+                column.board,
+            )
+            ram = (ram - streams["bytes"][rows].to_numpy() - trees[rows, 1]).clip(min=0)
+            fits[f"{family} ram"] = prices_in_bytes(code, ram, every, column.board)
+            fits[f"{family} push"] = prices_in_instructions(push, usual, column.board)
+            # The trees seldom take their worst path, so half of their price is left to the window.
+            rest = (worst - usual - trees[rows, 2] / 2).clip(min=0)
+            fits[f"{family} window"] = prices_in_instructions(window, rest, column.board)
+        prices[str(column)] = pd.concat(fits, names=["measure", "part"])
+    table = np.ceil(pd.DataFrame(prices).fillna(0) - 1e-6).astype(int)
+    return pd.DataFrame(table[(table != 0).any(axis=1)])
+
+
+def fit_streams(folder: Path) -> None:
+    known = pd.read_csv(PRICES, index_col=[0, 1])
+    of_trees = known[[not measure.startswith(STREAMS) for measure, _ in known.index]]
+    cases = [case for seed in STREAM_SEEDS if (case := specimen(seed, folder))]
+    pd.concat([of_trees, stream_prices(cases, measured(cases), of_trees)]).to_csv(PRICES)
 
 
 def check(models: Path, folder: Path) -> None:
@@ -196,7 +263,8 @@ def check(models: Path, folder: Path) -> None:
         ["for", *MEASURES, f"flash over {TARGET:.0%}", "median bytes over"],
     )
     faults = [] if cases else ["there are no models"]
-    for column, real in measured(cases).items():
+    for column, figures in measured(cases).items():
+        real = figures[:, : len(MEASURES)]
         stated = np.array([column.stated(case, folder) for case in cases])
         ratios = np.quantile(stated / real.clip(min=1), [0, 0.5, 1], axis=0).T
         over = stated[:, 0] - real[:, 0]
@@ -224,6 +292,9 @@ if __name__ == "__main__":
         match sys.argv[1:]:
             case ["fit"]:
                 fit(Path(scratch))
+                fit_streams(Path(scratch))
+            case ["fit", "streams"]:
+                fit_streams(Path(scratch))
             case ["check", models]:
                 check(Path(models), Path(scratch))
             case _:

@@ -18,6 +18,8 @@ TYPES = {"f32": np.float32, "u8": np.uint8, "i16": np.int16, "i32": np.int32}
 #: The first thousand have constant leaves, and the rest sloped ones.
 SEEDS = range(1260)
 FIRST_SLOPED = 1000
+#: Models of windows have prices of their own, which are fitted on top of the others'.
+STREAM_SEEDS = range(2000, 2330)
 #: Rows must fit in an AVR's first 64 KiB of flash, beside the model.
 ROW_BYTES = 16_000
 
@@ -150,9 +152,12 @@ def of_import(random: np.random.Generator, model: Path) -> NDArray[Any]:
     return rows
 
 
-def of_log(random: np.random.Generator, model: Path, sloped: bool = False) -> NDArray[Any]:
+def of_log(random: np.random.Generator, model: Path, feature_set: str) -> NDArray[Any]:
     kind = pick(random, "f32", "f32", "u8", "i16", "i16", "i32")
-    channels, length = pick(random, 1, 2, 3, 3, 6), pick(random, 8, 16, 25, 64)
+    channels, length = pick(random, 1, 2, 3, 3, 6, 9), pick(random, 8, 16, 25, 64, 100)
+    if feature_set != "basic" and channels < 3 and pick(random, False, True):
+        length = pick(random, 128, 256, 300, 800 // channels)
+    hop = pick(random, length // 4, length // 2, length // 2, length // 3, length)
     classes, vote = pick(random, 0, 2, 3, 3, 6), pick(random, 1, 1, 3, 9)
     time = np.arange(2 * length)[:, None]
     recordings = [
@@ -161,39 +166,33 @@ def of_log(random: np.random.Generator, model: Path, sloped: bool = False) -> ND
         for _ in range(60)
     ]
     rows = in_units(random, np.concatenate(recordings), kind)
+    if kind in ["f32", "i32"] and pick(random, False, False, False, True):
+        # A ripple on a large level needs wide levels.
+        rows[:, 0] += rows.dtype.type(3e3 * min(rows[:, 0].std(), 1e5))
     frame = pd.DataFrame(rows).add_prefix("x")
-    flags = [
-        *(sloped_learner(random) if sloped else learner(random)),
-        "--input",
-        kind,
-        "--features",
-        ",".join(frame),
-        "--window",
-        length,
-        "--hop",
-        length // 4,
-    ]
+    leaves = pick(random, 2, 3, 4, 6, 10)
+    flags = pick(
+        random,
+        *[["--prune", "none", "--max-leaves", leaves]] * 3,
+        ["--algorithm", "forest", "--trees", pick(random, 2, 4, 8), "--max-leaves", leaves],
+        ["--algorithm", "forest", "--trees", 3, "--max-leaves", leaves, "--max-features", 1],
+        ["--algorithm", "sloped", "--strip", "--budget", pick(random, 150, 400)],
+    )
+    flags = [*flags, "--input", kind, "--features", ",".join(frame), "--feature-set", feature_set]
+    flags += ["--window", length, "--hop", hop, "--group", "recording", "--target", "y"]
     flags += ["--vote", vote] if classes else ["--task", "regress"]
     flags += pick(random, [], ["--magnitude", ",".join(frame.columns[:3])]) if channels > 1 else []
-    flags += pick(random, [], [], [], ["--missing", "255"])
+    flags += pick(random, [], [], [], ["--missing", "255"], ["--missing", "254,255"])
     target = target_of(random, random.normal(size=60), classes)
     frame.assign(recording=np.arange(60).repeat(2 * length), y=target.repeat(2 * length)).to_csv(
         model.with_suffix(".csv"), index=False
     )
-    trainer(
-        "build",
-        model.with_suffix(".csv"),
-        *flags,
-        "--group",
-        "recording",
-        "--target",
-        "y",
-        "--folds",
-        0,
-        "-o",
-        model,
-    )
-    return rows[: 8 * length]
+    trainer("build", model.with_suffix(".csv"), *flags, "--folds", 0, "-o", model)
+    # Huge samples take the slow ways through squares and roots.
+    rows = rows[: length + (vote + 1) * hop].copy()
+    huge = [-1e30, 1e30] if kind == "f32" else [np.iinfo(rows.dtype).min + 1, np.iinfo(rows.dtype).max - 2]
+    rows[-length:] = pick(random, rows[-length:], random.choice(huge, rows[-length:].shape))
+    return rows
 
 
 def of_plane(random: np.random.Generator, model: Path) -> NDArray[Any]:
@@ -266,10 +265,12 @@ def specimen(seed: int, folder: Path) -> Specimen | None:
     """`None` if the model is too large for an AVR, or its random flags do not go together."""
     random, model = np.random.default_rng(seed), folder / f"{seed}.bin"
     try:
-        if seed >= FIRST_SLOPED:
-            rows = of_slopes(random, model) if seed % 4 else of_log(random, model, sloped=True)
+        if seed in STREAM_SEEDS:
+            rows = of_log(random, model, ["sums", "spectral", "basic", "sums", "shape"][seed % 5])
+        elif seed >= FIRST_SLOPED:
+            rows = of_slopes(random, model)
         elif seed % 5:
-            rows = pick(random, *[of_table] * 6, of_import, *[of_log] * 3)(random, model)
+            rows = pick(random, *[of_table] * 6, of_import)(random, model)
         else:
             rows = of_plane(random, model)
     except RuntimeError as refusal:

@@ -7,8 +7,8 @@
 use super::Samples;
 use super::arithmetic::{held_within, sqrt, squared};
 use super::signal::{NO_CHANNEL, level};
-use crate::eval::Input;
 use crate::eval::math::{FIXED_MAX, rarely};
+use crate::eval::{Input, zero};
 
 /// The band-pass filters: the centre in cycles per 64 samples, then the gain and the feedback in
 /// units of `2^-14`. Each is a biquad with unit gain at its centre, about an octave wide.
@@ -285,7 +285,7 @@ impl Feature {
         if let (Statistic::Band(band), 8) = (self.statistic, NUMBER) {
             statistic = Statistic::Band(band);
         }
-        let mut sums = [0; MOST_WORDS];
+        let mut sums = [zero::<MOST_WORDS>(); MOST_WORDS];
         let mut length = 0;
         while let Some(level) = self.level_at(samples, length) {
             if length == 0 {

@@ -36,6 +36,7 @@ impl Dataset {
         Self {
             dependence: self.dependence.clone(),
             spans: self.spans.clone(),
+            source: self.source.clone(),
             ..Self::new(schema, columns, self.target.clone())
         }
     }

@@ -7,9 +7,9 @@ use infer::window::{MAX_BASIC_LENGTH, MAX_LENGTH, MAX_VOTE};
 use super::cutter::{Cutter, Seams};
 use super::origins::Origins;
 use super::scaling::Amplitudes;
+use super::source::Source;
 use super::subjects::Subjects;
-use super::{Dataset, Fold, WindowOptions, magnitudes, pool, windows};
-use crate::model::key::MISSING;
+use super::{Dataset, WindowOptions, magnitudes, pool};
 use crate::model::{Column, Feature, FeatureSet, Task, TimeColumn, Windowing};
 use crate::support::error::{Result, error};
 use crate::support::limits;
@@ -44,7 +44,7 @@ pub(crate) struct Given {
 #[derive(Debug)]
 pub(crate) struct Log {
     /// A row for each sample.
-    samples: Dataset,
+    pub(super) samples: Dataset,
     outline: Outline,
     origins: Origins,
     /// The channels of each signal: every one alone, and then those of each magnitude.
@@ -168,73 +168,5 @@ impl Given {
         } else {
             MAX_LENGTH
         }
-    }
-}
-
-/// Which windows had a part in choosing their own length.
-#[derive(Clone, Debug)]
-pub(crate) enum Choice {
-    All,
-    /// Only the training windows of this split.
-    AllBut(Arc<Fold>),
-}
-
-/// Where a data set's windows were cut from.
-#[derive(Clone, Debug)]
-pub(crate) struct Source {
-    pub log: Arc<Log>,
-    /// Each window's last sample.
-    last_rows: Vec<usize>,
-    /// `None` if the user gave the length.
-    pub choice: Option<Choice>,
-}
-
-impl Dataset {
-    /// The same split for these windows as `fold` is for `other` windows of the same log, which are no
-    /// longer. A window that lies on both sides is on neither.
-    pub(crate) fn split_like(&self, other: &Self, fold: &Fold) -> Fold {
-        let tested = Vec::from_iter(fold.test.iter().map(|&row| other.spans[row as usize]));
-        let is_tested = |sample: usize| {
-            let next = tested.partition_point(|span| span.last < sample);
-            tested.get(next).is_some_and(|span| span.first <= sample)
-        };
-        let mut split = Fold { train: Vec::new(), test: Vec::new() };
-        for (row, span) in (0..).zip(&self.spans) {
-            let next = tested.partition_point(|it| it.last < span.first);
-            if tested.get(next).is_none_or(|it| it.first > span.last) {
-                split.train.push(row);
-            } else if is_tested(span.first) && is_tested(span.last) {
-                split.test.push(row);
-            }
-        }
-        split
-    }
-
-    /// The keys of one window's samples, one sample after another, with missing values filled in.
-    pub(crate) fn samples_of(&self, row: u32) -> Vec<i32> {
-        let (Some(source), Some(window)) = (&self.source, &self.schema.window) else {
-            return Vec::new();
-        };
-        let end = source.last_rows[row as usize] + 1;
-        let columns = &source.log.samples.columns;
-        let known = |column: &Vec<i32>, sample: usize| {
-            column[..=sample].iter().copied().rfind(|&key| key != MISSING).unwrap_or(0)
-        };
-        let sample = |sample| columns.iter().map(move |column| known(column, sample));
-        (end - window.length..end).flat_map(sample).collect()
-    }
-
-    /// For each of some other `features`, its value in each of these windows.
-    pub(crate) fn measure(&self, features: Vec<Feature>, rows: &[u32]) -> Vec<Vec<f64>> {
-        let mut schema = self.schema.clone();
-        let Some(window) = &mut schema.window else { return Vec::new() };
-        window.features = features;
-        let samples = Vec::from_iter(rows.iter().flat_map(|&row| self.samples_of(row)));
-        let starts = Vec::from_iter((0..rows.len()).map(|place| place * window.length));
-        let columns = windows::measure(&self.schema, window, samples, &starts);
-        let values = |(input, keys): (usize, Vec<i32>)| {
-            keys.into_iter().map(|key| schema.value_of(input, key)).collect()
-        };
-        columns.into_iter().enumerate().map(values).collect()
     }
 }

@@ -21,6 +21,7 @@ mod pool;
 mod ranges;
 pub(crate) mod route;
 mod scaling;
+mod source;
 mod subjects;
 mod timing;
 mod windows;
@@ -30,8 +31,8 @@ use std::path::{Path, PathBuf};
 pub use bind::{Feed, Purpose};
 pub(crate) use folds::{Dependence, Fold};
 pub use guess::{ColumnPlan, Encoding, Plan, Reason, Role};
-pub(crate) use log::{Choice, Source};
 pub use options::{DataOptions, SplitBy, WindowOptions};
+pub(crate) use source::{Choice, Source};
 
 use crate::model::key::MISSING;
 use crate::model::{Column, Schema, Task};

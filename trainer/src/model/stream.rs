@@ -7,7 +7,7 @@ use infer::window::Votes;
 use super::{Frames, Measure, Schema, Signal, Windowing};
 
 /// Running sums are code for each feature, so a model with more keeps samples.
-const MOST_RUNNING: usize = 16;
+pub(crate) const MOST_RUNNING: usize = 16;
 /// They make the worst push so much faster that they are worth this much RAM, even where samples take less.
 const SMALL: usize = 128;
 

@@ -149,7 +149,14 @@ impl<'a> Material<'a> {
 
     /// Trains one recipe on all the rows, and gives its model for each of these ascending choices.
     fn train(&self, choices: &[Choice]) -> Vec<Ensemble> {
-        let mut grower = self.start(choices[0].recipe, &self.rows, Effort::Final);
+        let recipe = choices[0].recipe;
+        // Sloped leaves take as many bytes on any rows, so they can learn from further windows.
+        let shifted =
+            recipe.starts_anew().then(|| self.data.with_shifted_windows(&self.rows)).flatten();
+        let mut grower = match &shifted {
+            Some((data, rows)) => recipe.start(data, data, rows, self.settings, Effort::Final),
+            None => self.start(recipe, &self.rows, Effort::Final),
+        };
         let mut latest = constant(&self.data, &self.rows, self.settings.class_weight);
         let mut grown = 0;
         let model_of = |(index, choice): (usize, &Choice)| {

@@ -71,8 +71,8 @@ impl Recipe {
 
     /// One or two that are quick to learn, and that stand for all of these settings' in a trial of
     /// window features.
-    pub fn probes(settings: &SearchSettings) -> Vec<Self> {
-        let sloped = Self::Sloped(SlopedRecipe::PROBE);
+    pub fn probes(data: &Dataset, settings: &SearchSettings) -> Vec<Self> {
+        let sloped = Self::Sloped(SlopedRecipe::probe(data));
         match settings.algorithm {
             None if sloped.keeps_stopping_rules(settings) => vec![Self::Tree, sloped],
             Some(Algorithm::Sloped) => vec![sloped],

@@ -48,13 +48,17 @@ pub(super) struct SlopedRecipe {
 }
 
 impl SlopedRecipe {
-    pub const PROBE: Self =
-        Self { fit: Fit::Smoothed { noise: 0.7 }, left_out: 0.0, arrangement: Arrangement::Alone };
+    /// The one that stands for all in a trial of window features.
+    pub fn probe(data: &Dataset) -> Self {
+        let noise = if Loss::of(data) == Loss::Squared { 0.2 } else { 1.0 };
+        Self { fit: Fit::Smoothed { noise }, left_out: 0.0, arrangement: Arrangement::Alone }
+    }
 
     pub fn all(data: &Dataset, settings: &SearchSettings) -> Vec<Self> {
         let loss = Loss::of(data);
         let inputs = data.columns.len();
-        let left_out = if inputs > 8 { 0.03 } else { 0.0 };
+        // A window's features have been chosen already.
+        let left_out = if inputs > 8 && data.schema.window.is_none() { 0.03 } else { 0.0 };
         let smoothed = |noise| Self {
             fit: Fit::Smoothed { noise },
             left_out,
@@ -62,7 +66,7 @@ impl SlopedRecipe {
         };
         // From one subject to the next, window features shift by about their own deviation.
         let noises: &[f32] =
-            if data.schema.window.is_some() { &[0.1, 0.4, 0.9, 1.6] } else { &[0.08, 0.25, 0.6] };
+            if data.schema.window.is_some() { &[0.15, 0.8, 1.5] } else { &[0.08, 0.25, 0.6] };
         let mut recipes = Vec::from_iter(noises.iter().copied().map(smoothed));
         recipes.extend((inputs > 2).then_some(Self { left_out: 0.2, ..smoothed(0.2) }));
         let curve = (loss == Loss::Squared).then_some(Self { fit: Fit::Curve, ..smoothed(0.0) });

@@ -85,6 +85,9 @@ pub(super) struct Trials {
     losses: Vec<(Recipe, Vec<Loss>)>,
     /// The bytes of the largest model that has been scored.
     pub largest: usize,
+    /// Whether the rows are windows. Those of a few subjects make a noisy test, and on them more stumps
+    /// seldom do harm, so fewer must be better by a standard error.
+    favours_more_stumps: bool,
 }
 
 /// A loss below those of the next larger budgets was probably luck, so it is raised to their mean.
@@ -109,7 +112,8 @@ impl Trials {
         let later = folds.drain(first..).rev().collect();
         let no_loss = |recipe| (recipe, vec![Loss::default(); budgets.len()]);
         let losses = Recipe::all(data, settings).into_iter().map(no_loss).collect();
-        let mut trials = Self { aim, folds: later, losses, largest: 0 };
+        let favours_more_stumps = data.schema.window.is_some() && aim == Aim::Best;
+        let mut trials = Self { aim, folds: later, losses, largest: 0, favours_more_stumps };
         trials.add(material, &folds, "searching", progress);
         trials
     }
@@ -168,10 +172,12 @@ impl Trials {
     /// Those within the first `sizes` budgets, the smallest first.
     fn candidates(&self, sizes: usize) -> impl Iterator<Item = Candidate> {
         let at = move |size: usize| {
-            self.losses.iter().map(move |(recipe, losses)| Candidate {
-                recipe: *recipe,
-                size,
-                loss: smoothed(&losses[size..]),
+            self.losses.iter().map(move |&(recipe, ref losses)| {
+                let mut loss = smoothed(&losses[size..]);
+                if self.favours_more_stumps && recipe.starts_anew() && size + 1 < sizes {
+                    loss.sum += loss.squares.sqrt();
+                }
+                Candidate { recipe, size, loss }
             })
         };
         (0..sizes).flat_map(at).filter(|candidate| candidate.loss.sum.is_finite())

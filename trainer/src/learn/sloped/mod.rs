@@ -243,6 +243,8 @@ fn schedule(fit: Fit, effort: Effort, rows: usize, leaves: usize, size: usize) -
     // Steps for so many passes over the rows.
     let passes = |count: usize| (count * rows / batch).min(MOST_STEPS);
     let (steps, noise, decay) = match fit {
+        // Heavy noise is for rows unlike the training ones, where small weights hold up better too.
+        Fit::Smoothed { noise: noise @ 0.75.. } => (passes(64), noise, 0.25),
         Fit::Smoothed { noise } => (passes(64), noise, 0.015),
         Fit::Curve => (passes(256), 0.0, 0.0),
     };

@@ -19,16 +19,19 @@ use super::{SearchSettings, constant};
 use crate::compile::{Compiled, Precision};
 use crate::dataset::{Dataset, Fold};
 use crate::evaluate::Outcome;
+use crate::learn::Algorithm;
 use crate::learn::sloped::Effort;
 use crate::model::FeatureSet;
 use crate::model::ensemble::Ensemble;
+use crate::model::stream::MOST_RUNNING;
 
 /// The sets that are tried unless the user names one, the cheapest first.
 const SETS: [FeatureSet; 3] = [FeatureSet::Sums, FeatureSet::Shape, FeatureSet::Spectral];
-/// Each basic feature is code of its own in Rust, so a model gets no more of them than this.
-const MOST_BASIC: usize = 48;
 /// The folds that sets are tried on.
 const FOLDS: usize = 3;
+/// For each [`Goal`], the most that cheaper features may lose, as a share of a constant model's loss.
+const THRIFT_SLACK: f64 = 0.04;
+const ACCURACY_SLACK: f64 = 0.002;
 
 /// How hard to look.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,19 +54,10 @@ impl Goal {
     /// The counts of features to try, in ascending order.
     fn counts(self, settings: &SearchSettings) -> &'static [usize] {
         match self {
-            Self::Thrift if Recipe::probes(settings) == [Recipe::Tree] => &[3, 6, 16, 48],
+            Self::Thrift if settings.algorithm == Some(Algorithm::Cart) => &[3, 6, 16, 48],
             Self::Thrift => &[6, 16, 48],
             Self::Accuracy if settings.constraints.limits.any() => &[1, 2, 4, 8, 16, 32, 64, 128],
             Self::Accuracy => &[4, 12, 40, 128],
-        }
-    }
-
-    /// Cheaper features may lose this many standard errors across the groups. They may never lose more
-    /// than the second share of the least loss, or the third of a constant model's.
-    fn tolerance(self) -> [f64; 3] {
-        match self {
-            Self::Thrift => [2.0, 0.1, 0.04],
-            Self::Accuracy => [0.5, 0.02, 0.003],
         }
     }
 }
@@ -93,6 +87,15 @@ struct Candidate {
 impl Candidate {
     fn loss(&self) -> f64 {
         self.losses.iter().sum()
+    }
+}
+
+/// The most features that a model gets of one set. Basic ones share no passes over the samples.
+fn most_of(set: FeatureSet) -> usize {
+    match set {
+        FeatureSet::Sums => MOST_RUNNING,
+        FeatureSet::Basic => 48,
+        FeatureSet::Shape | FeatureSet::Spectral => usize::MAX,
     }
 }
 
@@ -148,7 +151,7 @@ impl<'a> Selection<'a, '_> {
         let learn = |recipe: Recipe| {
             recipe.start(data, data, &rows, &settings, Effort::Probe).grow_to(&budget)
         };
-        Recipe::probes(self.settings).into_iter().filter_map(learn).collect()
+        Recipe::probes(data, self.settings).into_iter().filter_map(learn).collect()
     }
 
     /// Each choice's cost, and its best quick model's losses on one fold.
@@ -190,7 +193,7 @@ impl<'a> Selection<'a, '_> {
             return None;
         }
         let of_set = |set: FeatureSet| {
-            let most = if set.is_basic() { MOST_BASIC } else { usize::MAX };
+            let most = most_of(set);
             let counts =
                 self.goal.counts(self.settings).iter().filter(move |&&count| count <= most);
             counts.map(move |&count| FeatureChoice { set, count })
@@ -218,23 +221,35 @@ impl<'a> Selection<'a, '_> {
         candidates: &[Candidate],
         tested: &[u32],
     ) -> Option<FeatureChoice> {
-        let best = candidates.iter().min_by(|a, b| a.loss().total_cmp(&b.loss()))?;
         let class_weight = self.settings.class_weight;
         let guess =
             Compiled::of(&constant(self.data, self.rows, class_weight), Precision::Compact, false);
         let weights = class_weight.of_classes(self.data, self.rows);
         let by_guessing: f64 = row_losses(&guess.ok()?, self.data, &weights, tested)?.iter().sum();
-        let [errors, of_best, of_guessing] = self.goal.tolerance();
-        let most = f64::max(of_best * best.loss(), of_guessing * by_guessing);
         let groups = self.data.clusters(tested);
-        let is_good_enough = |candidate: &&Candidate| {
-            let more = candidate.losses.iter().zip(&best.losses).map(|(own, best)| own - best);
-            let error = standard_error_of_sum(groups.iter().copied().zip(more));
-            candidate.loss() - best.loss() <= most.min(errors * error)
+        // The standard error of the difference between two losses.
+        let error = |one: &Candidate, other: &Candidate| {
+            let differences = one.losses.iter().zip(&other.losses).map(|(a, b)| a - b);
+            standard_error_of_sum(groups.iter().copied().zip(differences))
         };
-        let cheapest =
-            candidates.iter().filter(is_good_enough).min_by(|a, b| a.cost.total_cmp(&b.cost));
-        cheapest.map(|candidate| candidate.choice)
+        let mut good = Vec::from_iter(candidates.iter().filter(|it| it.loss().is_finite()));
+        let richest = *good.last()?;
+        good.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        match self.goal {
+            Goal::Thrift => {
+                let best = *good.iter().min_by(|a, b| a.loss().total_cmp(&b.loss()))?;
+                let most = THRIFT_SLACK * by_guessing;
+                good.retain(|it| it.loss() - best.loss() <= most.min(2.0 * error(it, best)));
+            }
+            Goal::Accuracy => {
+                // A few subjects make a noisy test, and more features usually carry over better. So the
+                // richest list is the one to beat, by a standard error.
+                let bound = |it: &Candidate| it.loss() + error(it, richest);
+                let least = good.iter().map(|it| bound(it)).fold(f64::INFINITY, f64::min);
+                good.retain(|it| bound(it) <= least + ACCURACY_SLACK * by_guessing);
+            }
+        }
+        good.first().map(|candidate| candidate.choice)
     }
 
     /// The data with just the features of a choice, ranked on all the rows.
@@ -254,7 +269,9 @@ impl<'a> Selection<'a, '_> {
         let of_fold = |fold: &Fold| {
             let ranker = self.ranker(&fold.train);
             let of_set = |&set: &FeatureSet| {
-                let data = self.with(&ranker.order(FeatureChoice { set, count: COUNT }, &costs));
+                let data = self.with(
+                    &ranker.order(FeatureChoice { set, count: COUNT.min(most_of(set)) }, &costs),
+                );
                 let voted = |mut model: Ensemble, vote: u8| {
                     model.schema.window.as_mut()?.vote = vote;
                     let model = Compiled::of(&model, Precision::Compact, false).ok()?;

@@ -19,7 +19,7 @@ const LARGEST: f64 = 400.0;
 /// Added to each column's variance of 1.
 const RIDGE: f64 = 0.7;
 /// The standard deviation of a folded column. It is below 1, so that a plain trend wins a tie.
-const FOLDED: f64 = 0.6;
+const FOLDED: f64 = 0.3;
 /// A feature counts as costing this much more, so that a useless one cannot win by being free.
 const LEAST_COST: f64 = 0.2;
 /// The most features whose cost is worked out in one step.
