@@ -1,10 +1,11 @@
 """Flash, instructions and stack of our models beside emlearn's, in emulators.
 
-Usage: python benches/device.py [trained] [imported] [sloped] [windows]
+Usage: python benches/device.py [trained] [imported] [sloped] [windows] [spectra]
 
 All figures are exact and repeatable, so a figure past its guard is a failure, and CI runs this.
-Every guard uses data that comes with scikit-learn. With TREELET_DATA set, it also reports on the
-public BasicMotions recordings.
+No guard needs more data than comes with scikit-learn. With TREELET_DATA set, it also uses the
+public BasicMotions recordings. With CMSIS_DSP set to that library's source folder, it measures
+that FFT anew.
 """
 
 import os
@@ -17,7 +18,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import is_classifier
-from board import AVR, M0, M4F, Board, Cost, Program, of_rust
+import spectrum
+from board import AVR, HERE, M0, M4F, Board, Cost
 from common import ROOT, heading, program, row, run, trainer
 from peers import Case, make_case, peer
 from programs import SILENT, Build
@@ -34,11 +36,13 @@ FOR_SPEED = [("Rust", "3"), ("C", "2")]
 #: Where a loader misses a target, the guards on its code, its speed and its loading. They are by
 #: language, and by whether it has its default features.
 LOADERS_REACHED = {
-    ("Rust", False): (2840, 3.5, None),
-    ("Rust", True): (6900, 3.5, 42),
+    ("Rust", False): (2860, 3.5, None),
+    ("Rust", True): (7120, 3.5, 42),
     ("C", False): (3230, None, None),
-    ("C", True): (6100, None, 31),
+    ("C", True): (6280, None, 31),
 }
+#: From CMSIS-DSP 1.10.3 on PyPI: its FFT's flash and instructions, and those of a whole spectrum.
+CMSIS_DSP_MEASURED = (37_820, 35_447.0, 55_058.0)
 failures: list[str] = []
 
 
@@ -314,43 +318,47 @@ def sloped(folder: Path) -> None:
                 guard(f"{name}, instructions for each weight", each, 10)
 
 
-def windows(folder: Path) -> None:
-    columns = ["board", "what", "flash", "RAM", "instructions a window", "worst push", "stack"]
-    heading("Windows of 32 samples of 6 channels, every 16", columns)
+def windows(_: Path) -> None:
+    columns = ["board", "language", "flash", "RAM", "stack", "instructions a window", "worst push"]
+    heading("Three basic features of BasicMotions, in 32 samples every 16", columns)
+    rows = np.random.default_rng(0).normal(0, 6, (1616, 6)).astype(np.float32)
     if HAS_PUBLIC_DATA:
-        model, log = folder / "m.bin", data_file("basicmotions_train.csv")
-        trainer("build", log, "--group", "recording", "--window", 32, "--hop", 16, "-o", model)
-        rows = np.ascontiguousarray(pd.read_csv(log).iloc[:1616, 1:-1], dtype=np.float32)
-        for board, language in [(M0, "Rust"), (M0, "C"), (M4F, "Rust"), (M4F, "C"), (AVR, "C")]:
-            cost = Build(language, "table", "s").measure(board, model, rows)
-            each = cost.counts.sum() / np.sum(cost.answers != SILENT)
-            row(
-                [
-                    board.name,
-                    f"model and stream, {language}",
-                    cost.flash,
-                    cost.ram,
-                    f"{each:.0f}",
-                    f"{cost.counts.max():.0f}",
-                    cost.stack,
-                ]
-            )
-    every = """#[unsafe(no_mangle)]
-        pub extern "C" fn bench_predict(x: &[f32; 6]) -> u32 {
-            use infer::window::*;
-            let samples = Samples { older: core::hint::black_box(x), newer: &[], channels: 3 };
-            let feature = Feature { statistic: Statistic::Mean, exponent: 0, channels: [0, 1, 2] };
-            core::hint::black_box(feature).measure(&core::hint::black_box(samples)) as u32
-        }"""
-    for board in [M0, M4F]:
-        flash, _ = Program(board, [of_rust(board, "s", every)]).sizes()
-        row([board.name, "code of all 14 features, Rust", flash, "", "", "", ""])
-        if flash > 1536:
-            failures.append("the flash of all window features")
+        log = pd.read_csv(data_file("basicmotions_train.csv"))
+        rows = np.ascontiguousarray(log.iloc[: len(rows), 1:-1], dtype=np.float32)
+    on_m0 = {}
+    for board, language in [(M0, "Rust"), (M0, "C"), (M4F, "Rust"), (M4F, "C"), (AVR, "C")]:
+        cost = Build(language, "table", "s").measure(board, HERE / "motions.bin", rows)
+        each = cost.counts.sum() / np.sum(cost.answers != SILENT)
+        figures = [cost.flash, cost.ram, cost.stack, f"{each:.0f}", f"{cost.counts.max():.0f}"]
+        row([board.name, language, *figures])
+        if board == M0:
+            on_m0[language] = (each, cost.ram)
+    for (language, (each, ram)), reached in zip(on_m0.items(), [4250, 3800], strict=True):
+        guard(f"{language} stream, instructions a window", each, 3000, reached)
+        guard(f"{language} stream, bytes of RAM", ram, 200)
+
+
+def spectra(_: Path) -> None:
+    heading("A 256-point spectrum, Cortex-M0", ["what", "flash", "instructions", "stack"])
+    own = spectrum.ours()
+    costs = {f"ours, {name}": cost for name, cost in own.items()}
+    flash, of_fft, of_whole = CMSIS_DSP_MEASURED
+    if source := os.environ.get("CMSIS_DSP"):
+        theirs = spectrum.cmsis(Path(source))
+        costs |= {f"CMSIS-DSP, {name}": cost for name, cost in theirs.items()}
+        flash = theirs["FFT alone"].flash
+        of_fft, of_whole = (cost.instructions for cost in theirs.values())
+    for name, cost in costs.items():
+        row([name, cost.flash, f"{cost.instructions:.0f}", cost.stack])
+    for name, cost in own.items():
+        peer = of_whole if name.startswith("whole") else of_fft
+        guard(f"{name}, flash over CMSIS-DSP's FFT's", cost.flash / flash, 0.1)
+        guard(f"{name}, instructions over CMSIS-DSP's", cost.instructions / peer, 1.2)
 
 
 if __name__ == "__main__":
     parts = {"trained": trained, "imported": imported, "sloped": sloped, "windows": windows}
+    parts["spectra"] = spectra
     for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[part](Path(scratch))

@@ -78,7 +78,8 @@ class Column:
         if any((cost.answers != costs[0].answers).any() for cost in costs):
             raise RuntimeError(f"{case.model}: the builds for {self} give different answers")
         figures = [
-            [cost.flash, cost.ram + cost.stack, cost.counts.max(), usual_call(cost)] for cost in costs
+            [cost.flash, cost.ram + cost.stack, cost.counts.max(), usual_call(cost)]
+            for cost in costs
         ]
         return list(np.max(figures, axis=0))
 
@@ -176,7 +177,10 @@ def prices_of(cases: list[Specimen], figures: dict[Column, Array]) -> pd.DataFra
             own = [name for name in code if name in dict(facts["code"][rows].iloc[0])]
             # A compiler may drop a table that no answer needs, but that cannot be relied on.
             costs = {"flash": (flash - data).clip(lower=0), "ram": pd.Series(ram)}
-            for measure, parts in [("flash", code.drop(columns=ONLY_RAM, errors="ignore")), ("ram", code)]:
+            for measure, parts in [
+                ("flash", code.drop(columns=ONLY_RAM, errors="ignore")),
+                ("ram", code),
+            ]:
                 fitted = prices_in_bytes(parts, costs[measure].to_numpy(), rows, column.board)
                 fits[f"{family} {measure}"] = fitted[fitted.index.isin(own)]
         prices[str(column)] = pd.concat(fits, names=["measure", "part"])

@@ -190,7 +190,11 @@ def of_log(random: np.random.Generator, model: Path, feature_set: str) -> NDArra
     trainer("build", model.with_suffix(".csv"), *flags, "--folds", 0, "-o", model)
     # Huge samples take the slow ways through squares and roots.
     rows = rows[: length + (vote + 1) * hop].copy()
-    huge = [-1e30, 1e30] if kind == "f32" else [np.iinfo(rows.dtype).min + 1, np.iinfo(rows.dtype).max - 2]
+    huge = (
+        [-1e30, 1e30]
+        if kind == "f32"
+        else [np.iinfo(rows.dtype).min + 1, np.iinfo(rows.dtype).max - 2]
+    )
     rows[-length:] = pick(random, rows[-length:], random.choice(huge, rows[-length:].shape))
     return rows
 

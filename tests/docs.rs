@@ -2,6 +2,9 @@
 
 use crate::support::{IRIS, Scratch, assert_has, repository};
 
+#[path = "../examples/recordings.rs"]
+mod recordings;
+
 /// The contents of a page's code blocks in one language.
 pub fn blocks(page: &str, language: &str) -> Vec<String> {
     let text = std::fs::read_to_string(repository().join(page)).unwrap();
@@ -13,6 +16,7 @@ pub fn blocks(page: &str, language: &str) -> Vec<String> {
 fn replay(page: &str) -> Scratch {
     let scratch = Scratch::new();
     scratch.write("examples/iris.data", IRIS);
+    recordings::write_recordings(&scratch.path("recordings")).unwrap();
     let transcript = format!("\n{}", blocks(page, "console").concat());
     assert!(transcript.contains("\n$ "));
     for step in transcript.split("\n$ ").skip(1) {

@@ -221,7 +221,7 @@ fn the_runtime_replaces_only_files_that_it_wrote() {
     assert_eq!(scratch.text("deep/c/treelet.h"), older);
     assert_eq!(scratch.text("deep/c/treelet_window.h"), "/* mine */");
     scratch.ok("runtime -o deep/c --force");
-    assert_has(&scratch.text("deep/c/treelet_window.h"), &["treelet_measure"]);
+    assert_has(&scratch.text("deep/c/treelet_window.h"), &["treelet_push_sample"]);
     scratch.write("deep/c/treelet.h", &older);
     scratch.ok("runtime -o deep/c");
     assert_eq!(scratch.text("deep/c/treelet.h"), header);

@@ -22,7 +22,7 @@ fn frequency_alone_tells_recordings_apart() {
     assert!(report["window"]["features"].as_array().unwrap().len() <= 2);
     assert!(scratch.score("") < 0.5);
     assert!(scratch.score("--window 32 --budget 100 --strip") > 0.95);
-    assert_has(&scratch.ok("show m.bin"), &["396 bytes of RAM"]);
+    assert_has(&scratch.ok("show m.bin"), &["432 bytes of RAM", "on average", "ends a window"]);
     scratch.shell("trainer build data.csv --window 32 --folds 2 --report r.html; trainer compare data.csv --window 32 --folds 2");
     assert_has(&scratch.text("r.html"), &["108 windows"]);
 }

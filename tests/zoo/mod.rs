@@ -5,10 +5,10 @@ pub mod outcomes;
 
 use std::sync::LazyLock;
 
-use infer::tools::{Split, checksum};
+use infer::tools::{FeaturePlan, Split, checksum};
 use infer::{Input, InputType, Model};
 
-use crate::support::{Random, Scratch, given_folder, mixed, recordings, table};
+use crate::support::{Random, Scratch, assert_has, given_folder, mixed, recordings, table};
 
 /// The answer of a stream that has none yet.
 pub const SILENT: u32 = u32::MAX;
@@ -322,7 +322,7 @@ fn learned() -> Vec<Case> {
         (
             "sloped_stream",
             recordings(9, 80, false),
-            "--window 16 --hop 3 --algorithm sloped --budget 150 --strip",
+            "--window 16 --hop 3 --feature-set spectral --algorithm sloped --budget 150 --strip",
         ),
         // Each marker is among the special values, and 0 is also the code of a category.
         ("markers", floats(4), "--prune none --max-leaves 24 --missing 0,-1,inf"),
@@ -345,12 +345,37 @@ fn learned() -> Vec<Case> {
         (
             "stream",
             recordings(9, 80, false),
-            "--window 16 --hop 3 --magnitude x,y,z --vote 3 --algorithm forest --trees 30 --max-features 1 --max-leaves 3",
+            "--window 16 --hop 3 --magnitude x,y,z --vote 3 --feature-set basic --algorithm forest --trees 30 --max-features 1 --max-leaves 3",
         ),
         (
             "stream_u8",
             recordings(9, 80, true),
-            "--window 16 --hop 5 --input u8 --algorithm oblique",
+            "--window 16 --hop 5 --input u8 --feature-set basic --algorithm oblique",
+        ),
+        (
+            "stream_sums",
+            recordings(9, 80, false),
+            "--window 16 --hop 20 --feature-set sums --algorithm forest --trees 6 --max-features 1 --max-leaves 3",
+        ),
+        (
+            "stream_overlapping_sums",
+            recordings(9, 80, true),
+            "--window 16 --hop 6 --input i16 --missing 40 --feature-set sums --vote 2",
+        ),
+        (
+            "stream_shapes",
+            recordings(9, 80, false),
+            "--window 16 --hop 3 --feature-set shape --algorithm forest --trees 40 --max-features 1 --max-leaves 3",
+        ),
+        (
+            "stream_wide_spectra",
+            recordings(9, 80, false).replacen("\n1,", "\n1,4e6,0,0,brisk\n1,", 1),
+            "--window 16 --hop 20 --feature-set spectral --algorithm forest --trees 30 --max-features 1 --max-leaves 3",
+        ),
+        (
+            "stream_byte_levels",
+            recordings(9, 80, true),
+            "--window 16 --hop 7 --input u8 --target z --features x,y,recording --task regress --feature-set spectral --prune none --max-leaves 8",
         ),
         (
             "stream_values",
@@ -434,4 +459,16 @@ fn the_zoo_has_every_kind_of_table_and_the_program_agrees_with_infer() {
         })
         .collect();
     assert_eq!(statistics.len(), infer::window::Statistic::ALL.len());
+    let plans = LEARNED.iter().filter_map(|case| FeaturePlan::of(case.model().window()?.plan));
+    let measures = plans.flat_map(|plan| plan.features.chunks(4).map(|record| record[1]));
+    let measures = std::collections::BTreeSet::from_iter(measures);
+    assert!(measures.into_iter().eq(0..=infer::window::measure::BAND));
+    let source = |case: &Case| {
+        let model = trainer::Compiled::from_bytes(case.bytes.clone()).unwrap();
+        let source = model.export(trainer::Language::Rust, &Default::default()).unwrap();
+        String::from_utf8(source).unwrap()
+    };
+    let sources: String =
+        LEARNED.iter().filter(|it| it.model().window().is_some()).map(source).collect();
+    assert_has(&sources, &["RunningSums<", "Buffer<", "Levels<u8", "Levels<i16", "Levels<i32"]);
 }

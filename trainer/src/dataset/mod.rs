@@ -23,6 +23,8 @@ pub(crate) mod route;
 mod scaling;
 mod source;
 mod subjects;
+#[cfg(test)]
+mod tests;
 mod timing;
 mod windows;
 
