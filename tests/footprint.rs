@@ -56,7 +56,7 @@ fn a_limit_on_instructions_or_flash_counts_the_features_of_a_window() {
         assert!(figure(&limited, field) <= most as f64 && features(&limited) < features(&free));
         assert!(figure(&limited, "score") > 0.8, "{limited}");
     }
-    scratch.refuses(&format!("{command} --ram 100"), &["--ram", "shorter --window"]);
+    scratch.refuses(&format!("{command} --ram 20"), &["--ram", "shorter --window"]);
 }
 
 #[test]

@@ -375,7 +375,7 @@ fn learned() -> Vec<Case> {
         (
             "stream_byte_levels",
             recordings(9, 80, true),
-            "--window 16 --hop 7 --input u8 --target z --features x,y,recording --task regress --feature-set spectral --prune none --max-leaves 8",
+            "--window 16 --hop 7 --input u8 --feature-set spectral",
         ),
         (
             "stream_values",

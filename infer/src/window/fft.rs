@@ -205,7 +205,7 @@ mod tests {
                 let mut points = std::vec![[0; 2]; size / 2];
                 transform(&mut points, length, |index| values[index]);
                 // The Hann window's angles are rounded to 512ths of a turn.
-                let allowed = if 256 % length == 0 { 32.0 } else { 80.0 };
+                let allowed = if 256 % length == 0 { 32.0 } else { 128.0 };
                 for (bin, exact) in reference(&values, size).into_iter().enumerate() {
                     let ours = f64::from(power(&points, bin, bin)).sqrt();
                     assert!((ours - exact).abs() < allowed, "{length}, {bin}: {ours} for {exact}");

@@ -92,7 +92,8 @@ pub(super) struct NumberKind<'a> {
 impl NumberKind<'_> {
     /// A file's number as firmware would pass it. One that marks a missing value stays as it is.
     fn scaled(&self, value: f64) -> f64 {
-        let Some(scale) = self.scale else { return value };
+        // Fractions of an input with no scale must be refused, and not rounded away.
+        let Some(scale) = self.scale.filter(|&scale| scale != 1.0) else { return value };
         let range = key_range(self.input);
         let is_marker = |&marker: &i32| match self.input {
             InputType::F32 => key_of(value as f32) == marker,

@@ -1,5 +1,7 @@
 //! Puts each column's values into at most 255 bins, and missing values into one more.
 
+use std::sync::Mutex;
+
 use rayon::prelude::*;
 
 use crate::dataset::Dataset;
@@ -24,6 +26,8 @@ pub(crate) struct Binned<'a> {
     /// The same bins row by row, for summing.
     pub matrix: Vec<u8>,
     pub total: usize,
+    /// The memory of histograms that are done with. For a wide table, fresh pages take as long as the sums.
+    pub spare: Mutex<Vec<Vec<f64>>>,
 }
 
 /// Bins of about equal size that never part equal keys.
@@ -87,6 +91,6 @@ impl<'a> Binned<'a> {
         let matrix = (0..rows.len())
             .flat_map(|place| columns.iter().map(move |column| column.bins[place]))
             .collect();
-        Self { data, columns, matrix, total }
+        Self { data, columns, matrix, total, spare: Mutex::default() }
     }
 }

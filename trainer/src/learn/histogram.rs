@@ -4,6 +4,8 @@
 //! power of two, so sums are exact: a sibling's histogram is its parent's less its own, and an
 //! empty bin holds exactly zero.
 
+use std::mem::take;
+
 use super::bins::{Binned, Column};
 use super::grow::{Choice, Grown, Region, Stopping, Summary};
 use super::subset::{Group, SubsetSearch, add};
@@ -43,9 +45,11 @@ impl Gradients<'_> {
     }
 
     fn sums(&self, places: &[u32]) -> Vec<f64> {
-        let Binned { columns, matrix, total, .. } = self.binned;
+        let Binned { columns, matrix, total, spare, .. } = self.binned;
         let offsets: Vec<usize> = columns.iter().map(|column| column.offset).collect();
-        let mut sums = vec![0.0; total * self.width];
+        let mut sums = spare.lock().ok().and_then(|mut spare| spare.pop()).unwrap_or_default();
+        sums.clear();
+        sums.resize(total * self.width, 0.0);
         let bins = |place: usize| {
             matrix[place * offsets.len()..][..offsets.len()]
                 .iter()
@@ -83,6 +87,14 @@ struct Histogram<'a> {
     /// Each bin's tally.
     sums: Vec<f64>,
     summary: Summary,
+}
+
+impl Drop for Histogram<'_> {
+    fn drop(&mut self) {
+        if let (Ok(mut spare), false) = (self.gradients.binned.spare.lock(), self.sums.is_empty()) {
+            spare.push(take(&mut self.sums));
+        }
+    }
 }
 
 impl<'a> Histogram<'a> {
@@ -239,13 +251,13 @@ impl Region for Histogram<'_> {
         }
         let count =
             partition(self.places, |_, place| goes_right[usize::from(column.bins[place as usize])]);
-        let (left, right) = self.places.split_at_mut(count);
+        let (left, right) = take(&mut self.places).split_at_mut(count);
         let mut sums = [Vec::new(), Vec::new()];
         if !last {
             let smaller = gradients.sums(if left.len() <= right.len() { left } else { right });
-            add(&mut self.sums, &smaller, -1.0);
-            sums =
-                if left.len() <= right.len() { [smaller, self.sums] } else { [self.sums, smaller] };
+            let mut larger = take(&mut self.sums);
+            add(&mut larger, &smaller, -1.0);
+            sums = if left.len() <= right.len() { [smaller, larger] } else { [larger, smaller] };
         }
         let [left_tally, right_tally] = tallies;
         let [left_sums, right_sums] = sums;

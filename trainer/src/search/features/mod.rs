@@ -243,8 +243,8 @@ impl<'a> Selection<'a, '_> {
             }
             Goal::Accuracy => {
                 // A few subjects make a noisy test, and more features usually carry over better. So the
-                // richest list is the one to beat, by a standard error.
-                let bound = |it: &Candidate| it.loss() + error(it, richest);
+                // richest list is the one to beat, by two standard errors.
+                let bound = |it: &Candidate| it.loss() + 2.0 * error(it, richest);
                 let least = good.iter().map(|it| bound(it)).fold(f64::INFINITY, f64::min);
                 good.retain(|it| bound(it) <= least + ACCURACY_SLACK * by_guessing);
             }
