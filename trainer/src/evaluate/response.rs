@@ -2,6 +2,7 @@
 
 use super::Runner;
 use crate::dataset::Dataset;
+use crate::model::Task;
 
 /// Rows whose input is swapped for another row's, and the most rows times steps for all the inputs.
 const SWAPPED_ROWS: usize = 400;
@@ -49,12 +50,17 @@ impl Runner<'_> {
         let usual: Vec<Vec<f32>> = rows.iter().map(|&row| self.outputs(row as usize)).collect();
         // Neighbours in a sorted file are alike, so each row swaps with one further on than the last did.
         let partner = |place: usize| rows[(place + 1 + place * (place + 1) / 2) % rows.len()];
+        // Most probabilities are too near 0 or 1 to change, so a few rows would decide. Logarithms change in all.
+        let on_scale = |output: f32| match program.schema.task() {
+            Task::Classify => libm::log(f64::from(output) + 1e-6),
+            Task::Regress => output.into(),
+        };
         let of_input = |input: usize| {
             let swap = |(place, &row): (usize, &u32)| (row, self.key(input, partner(place)));
             let changed =
                 self.outputs_with(input, &Vec::from_iter(rows.iter().enumerate().map(swap)));
             let pairs = usual.iter().flatten().zip(changed.iter().flatten());
-            pairs.map(|(&a, &b)| (f64::from(a) - f64::from(b)).powi(2)).sum()
+            pairs.map(|(&a, &b)| (on_scale(a) - on_scale(b)).powi(2)).sum()
         };
         (0..used.len()).map(|input| if used[input] { of_input(input) } else { 0.0 }).collect()
     }

@@ -67,8 +67,9 @@ fn stream(model: &Compiled, Target { form, device, .. }: Target) -> Option<[Fact
     let mean = grouped(model.mean_push(form, device)?);
     let worst = grouped(model.footprint(form, device).instructions);
     let unit = device.cpu.unit_of_work();
+    let stream = if form == Form::Source { "the stream" } else { "a loaded stream" };
     Some([
-        ("window", format!("{samples}{vote}; {features}; the stream takes {ram} of RAM")),
+        ("window", format!("{samples}{vote}; {features}; {stream} takes {ram} of RAM")),
         (
             "",
             format!(
