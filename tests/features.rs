@@ -203,3 +203,36 @@ fn long_windows_give_the_same_bits_in_rust_and_in_c() {
     );
     assert_eq!(values(printed.lines().map(str::to_owned).collect()), answers);
 }
+
+#[test]
+fn samples_that_are_dropped_or_filled_in_are_counted() {
+    let log = |is_blank: fn(usize) -> bool| {
+        table("subject,x,y,state", 400, |row| {
+            let y = if is_blank(row) { String::new() } else { format!("{}.5", row % 7) };
+            format!("{},{}.25,{y},k{}", row / 100, row % 3 + 9 * (row / 50 % 2), row / 50 % 2)
+        })
+    };
+    let scratch = Scratch::with(log(|row| (100..200).contains(&row) || (310..315).contains(&row)));
+    let remark =
+        "values of `y` are missing: the last value is repeated in 5 samples; left out 100 samples";
+    for command in ["build data.csv --window 8 --folds 0 -o m.bin", "eval m.bin data.csv"] {
+        assert_has(&scratch.stderr(command, 0), &[remark]);
+    }
+    scratch.write("dead.csv", log(|_| true));
+    scratch.refuses("predict m.bin dead.csv", &["`y`", "left out 400 samples"]);
+}
+
+#[test]
+fn nothing_is_learned_from_the_direction_of_a_log_that_runs_backward() {
+    // Only the direction of a ramp tells the classes apart.
+    for (step, reads_parts) in [(10, true), (-10, false)] {
+        let scratch = Scratch::with(table("time_ms,recording,x,slope", 640, |row| {
+            let (time, class) = (9000 + step * row as i32, row / 64 % 2);
+            format!("{time},{},{}.5,k{class}", row / 64, [row % 16, 15 - row % 16][class])
+        }));
+        let command = "build data.csv --window 16 --hop 16 --feature-set shape --folds 0";
+        let report = scratch.json(command);
+        assert_eq!(features(&report).iter().any(|name| name.contains(" part ")), reads_parts);
+        assert_eq!(scratch.stderr(command, 0).contains("time runs backward"), !reads_parts);
+    }
+}

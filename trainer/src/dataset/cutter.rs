@@ -39,10 +39,15 @@ pub(super) struct Cut {
     pub last_rows: Vec<usize>,
     pub spans: Vec<Span>,
     pub recordings: Vec<u32>,
+    /// The channels with a missing value.
+    pub with_gaps: Vec<usize>,
     /// The windows that hold more than one class.
     pub mixed: usize,
     /// The unbroken stretches that are shorter than a window.
     pub too_short: usize,
+    /// The samples with a missing value: those that a stream cannot start with, and those that are filled in.
+    pub dropped: usize,
+    pub filled: usize,
 }
 
 /// What carries over from one part of a live log to the next.
@@ -100,6 +105,7 @@ impl Cutter {
         let channels = log.columns.len();
         let class = |row: usize| log.target.class(row as u32);
         let mut cut = Cut { samples: std::mem::take(&mut self.samples), ..Cut::default() };
+        cut.with_gaps = (0..channels).filter(|&it| log.columns[it].contains(&MISSING)).collect();
         let mut recording = 0;
         // The first row of the present run of one class.
         let first_labelled = (0..log.rows()).find(|&row| log.target.is_known(row)).unwrap_or(0);
@@ -114,9 +120,12 @@ impl Cutter {
             if log.target.is_known(row) && class(row) != class(event_start) {
                 event_start = row;
             }
-            if self.run == 0 && log.columns.iter().any(|column| column[row] == MISSING) {
+            let has_gap = log.columns.iter().any(|column| column[row] == MISSING);
+            if has_gap && self.run == 0 {
+                cut.dropped += 1;
                 continue;
             }
+            cut.filled += usize::from(has_gap);
             for column in &log.columns {
                 let last = || cut.samples[cut.samples.len() - channels];
                 cut.samples.push(if column[row] == MISSING { last() } else { column[row] });

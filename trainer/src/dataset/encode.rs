@@ -116,9 +116,13 @@ impl Encoder<'_> {
         let labels = self.options.split_at_labels.then_some(self.plan.target);
         let seams = Cutter::default().seams(table, &self.plan.groups, labels, &timing);
         self.remarks.extend(seams.remark_on_jumps(table, &timing));
+        let backward = timing.remark_on_order(table);
+        let runs_backward = backward.is_some();
+        self.remarks.extend(backward);
         let groups = &self.plan.groups;
         Ok(Outline {
             seams,
+            runs_backward,
             rate,
             time,
             group: groups.first().map(|&index| self.column(index, Vec::new())),

@@ -26,6 +26,8 @@ const MOST_WINDOWS: usize = 50_000;
 #[derive(Debug)]
 pub(super) struct Outline {
     pub seams: Seams,
+    /// Whether some file has its newest sample first.
+    pub runs_backward: bool,
     pub rate: Option<f32>,
     pub time: Option<TimeColumn>,
     pub group: Option<Column>,
@@ -124,7 +126,8 @@ impl Log {
 
     /// Windows to learn from, with every feature that a model may choose.
     pub fn windows(self: &Arc<Self>, length: usize, hop: usize) -> Result<Dataset> {
-        let Outline { seams, rate, time, group, other_groups, subjects } = &self.outline;
+        let Outline { seams, runs_backward, rate, time, group, other_groups, subjects } =
+            &self.outline;
         let mut data = self.samples.clone();
         let mut window = Windowing {
             length,
@@ -148,6 +151,8 @@ impl Log {
             pool::add_shape_features(&mut window, &signals, data.rows() / hop);
         }
         window.features.retain(|feature| set.is_none_or(|set| set.contains(feature)));
+        // Backward, a window's first part would be the device's last.
+        window.features.retain(|feature| !(*runs_backward && feature.is_of_a_part()));
         data.schema.window = Some(window);
         data.remark_on_unlabelled();
         let cut = data.cut_windows(&mut Cutter::for_learning(), seams)?;

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::guess::time_unit;
 use super::numbers::{Times, seconds_of};
 use crate::support::error::{Result, error};
+use crate::support::remark::Remark;
 use crate::support::text::{hertz, rounded};
 use crate::table::{Declared, Table};
 
@@ -25,6 +26,8 @@ pub(super) fn differ_clearly(a: f64, b: f64) -> bool {
 pub(super) struct Timing {
     /// The rows that follow a jump.
     pub jumps: Vec<usize>,
+    /// The first row of the first file in which time runs backward.
+    backward: Option<usize>,
     /// For each file, the mean time from one sample to the next.
     periods: Vec<Option<f64>>,
     /// The first stamp.
@@ -85,9 +88,17 @@ impl Timing {
                     steps.push(step);
                 }
             }
-            timing.periods.push(mean_step(&steps));
+            let period = mean_step(&steps);
+            if period.is_some() && steps.iter().all(|&step| step <= 0.0) && !rows.is_empty() {
+                timing.backward.get_or_insert(rows.start);
+            }
+            timing.periods.push(period);
         }
         timing
+    }
+
+    pub fn remark_on_order(&self, table: &Table) -> Option<Remark> {
+        Some(Remark::TimeRunsBackward { first: table.place(self.backward?) })
     }
 
     pub fn period(&self) -> Option<f64> {

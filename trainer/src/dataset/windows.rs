@@ -12,6 +12,7 @@ use crate::model::key::float_of;
 use crate::model::{Schema, Signal, Windowing};
 use crate::support::error::{Result, error};
 use crate::support::limits;
+use crate::support::message::message;
 use crate::support::remark::Remark;
 use crate::support::text::quoted;
 
@@ -35,16 +36,24 @@ impl Dataset {
     /// Says how many windows came of so many `samples`, and refuses a log that gave none.
     pub(super) fn count_windows(&mut self, samples: usize, cut: &Cut) -> Result<()> {
         let Some(window) = &self.schema.window else { return Ok(()) };
+        let columns = cut.with_gaps.iter().map(|&it| self.schema.columns[it].name.clone());
+        let gaps = (cut.dropped + cut.filled > 0).then(|| Remark::MissingSamples {
+            columns: columns.collect(),
+            dropped: cut.dropped,
+            filled: cut.filled,
+        });
         if self.rows() == 0 {
+            let gaps = gaps.map(|gaps| message!("; "(gaps.message())));
             return Err(error!(Data,
                 "no stretch of the log fills a window of " (window.length.to_string()) " samples: a window never "
                 "crosses a file, a blank line, a torn line, a jump in time or a group, so each "
-                "recording's rows must lie together"
+                "recording's rows must lie together" (gaps)
             ));
         }
         let events = self.spans.iter().filter(|span| span.extra).count();
         let remarks = [
             Some(Remark::CutIntoWindows { samples, windows: self.rows() - events }),
+            gaps,
             (cut.too_short > 0).then_some(Remark::ShorterThanWindow { stretches: cut.too_short }),
             (cut.mixed > 0).then_some(Remark::WindowsSpanLabels { windows: cut.mixed }),
             (events > 0).then_some(Remark::EventsBetweenHops { events }),

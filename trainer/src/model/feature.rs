@@ -128,6 +128,12 @@ impl FeatureSet {
 }
 
 impl Feature {
+    /// Whether it is measured in less than the whole window.
+    pub(crate) fn is_of_a_part(self) -> bool {
+        use Measure::{Band, PartMean, PartPower};
+        matches!(self, Self::Shape(_, PartMean(part) | PartPower(part) | Band(part, _)) if part != Part::WHOLE)
+    }
+
     /// The signal that it is measured in.
     pub(crate) fn signal(self) -> Signal {
         match self {

@@ -60,6 +60,10 @@ pub enum Remark {
     CutIntoWindows { samples: usize, windows: usize },
     /// So many unbroken stretches of a log give no window.
     ShorterThanWindow { stretches: usize },
+    /// These channels have missing values. So many samples had no earlier value to repeat, and so many had.
+    MissingSamples { columns: Vec<String>, dropped: usize, filled: usize },
+    /// The file that starts here has its newest sample first.
+    TimeRunsBackward { first: String },
     /// So many windows hold samples of more than one class.
     WindowsSpanLabels { windows: usize },
     /// So many runs of one class start and end between two of the device's answers.
@@ -275,6 +279,25 @@ impl Remark {
             }
             Self::ShorterThanWindow { stretches } => message!(
                 "left out " (counted(*stretches, "piece")) " of the log, since each is shorter than " [Window]
+            ),
+            Self::MissingSamples { columns, dropped, filled } => {
+                let fates = [
+                    (*filled, "the last value is repeated in", ""),
+                    (*dropped, "left out", " with no earlier value to repeat"),
+                ];
+                let fates = fates
+                    .into_iter()
+                    .filter(|fate| fate.0 > 0)
+                    .map(|(count, what, why)| format!("{what} {}{why}", counted(count, "sample")));
+                message!(
+                    "values of {} are missing: {}",
+                    listed_quoted(columns, 5),
+                    Vec::from_iter(fates).join("; ")
+                )
+            }
+            Self::TimeRunsBackward { first } => message!(
+                "time runs backward from {first}, so windows hold their newest sample first. Nothing is \
+                 learned from their parts, and a model that reads those misjudges them; sort the rows by time"
             ),
             Self::WindowsSpanLabels { windows } => message!(
                 "the label changes within " (counted(*windows, "window")) ", and the last sample's counts; "

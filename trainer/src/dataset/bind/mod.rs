@@ -209,6 +209,7 @@ impl<'a> Binding<'a> {
             let labels = self.places.target.filter(|_| self.split_at_labels);
             let seams = self.cutter.seams(&table, &self.places.groups, labels, &timing);
             remarks.extend(seams.remark_on_jumps(&table, &timing));
+            remarks.extend(timing.remark_on_order(&table));
             remarks.extend(self.remark_on_rate(&table, &timing));
             seams
         });

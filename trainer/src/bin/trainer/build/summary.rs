@@ -177,7 +177,15 @@ impl Summary {
         });
         let mut used = Vec::from_iter(of_budget.into_iter().chain(of_limits)).join("; ");
         if used.is_empty() {
-            return Vec::new();
+            let is_default_for_log =
+                model.schema().window.is_some() && self.options.learn.algorithm.is_none();
+            let could_gain =
+                self.build.estimate.as_ref().is_some_and(|it| it.evaluation.score < 0.95);
+            let advice =
+                "none given; on a sensor log, --budget 4KiB often does far better than one tree";
+            return Vec::from_iter(
+                (is_default_for_log && could_gain).then(|| ("budget", advice.to_owned())),
+            );
         }
         if self.build.saturated {
             used += "; larger models were no better, so the rest of the budget would not help";
