@@ -27,6 +27,7 @@ from specimens import ROW_BYTES, SEEDS, STREAM_SEEDS, TYPES, Specimen, specimen
 TARGET = 0.15
 #: What is reached, and so guarded: by this share, or in a small model by these bytes.
 OVER_SHARE, OVER_BYTES = 0.17, 320
+OVER_SHARE_OF_STREAM = 0.35
 #: Instructions get this much on top, for rows that are slower than any that were run.
 SPARE_INSTRUCTIONS = 1.25
 RUNTIMES = {
@@ -46,6 +47,10 @@ PRICES = ROOT / "trainer/src/footprint/prices.csv"
 STREAMS = ("sums", "samples", "levels", "loaded")
 #: Errors count as a share of a size plus this many bytes.
 SMALL = 100
+#: The same for a stream. It is inlined into its trees' code, which adds noise of its own.
+SMALL_STREAM = 600
+#: A stream's fit takes up what its trees' prices have to spare, but some trees have less than most.
+SPARE_OF_TREES = 96
 Array = NDArray[np.float64]
 MEASURES = ["flash", "ram", "instructions"]
 
@@ -106,40 +111,40 @@ def measured(cases: list[Specimen]) -> dict[Column, Array]:
         }
 
 
-def least_squares(x: Array, cost: Array, prior: Array, pull: float) -> Array:
+def least_squares(x: Array, cost: Array, prior: Array, pull: float, small: int) -> Array:
     """The prices with the least relative error, pulled a little toward `prior`."""
-    scaled, rest = x / (cost + SMALL)[:, None], (cost - x @ prior) / (cost + SMALL)
+    scaled, rest = x / (cost + small)[:, None], (cost - x @ prior) / (cost + small)
     return np.asarray(
         prior + np.linalg.solve(scaled.T @ scaled + pull * np.eye(len(prior)), scaled.T @ rest)
     )
 
 
-def envelope(x: Array, cost: Array, prior: Array) -> Array:
+def envelope(x: Array, cost: Array, prior: Array, small: int) -> Array:
     """The lowest prices that leave no model under, kept near a fit by least squares."""
-    prior = least_squares(x, cost, prior, 1e-5)
-    scaled, rest = x / (cost + SMALL)[:, None], (cost - x @ prior) / (cost + SMALL)
+    prior = least_squares(x, cost, prior, 1e-5, small)
+    scaled, rest = x / (cost + small)[:, None], (cost - x @ prior) / (cost + small)
     total, pull = scaled.sum(axis=0), 2 * scaled.max(axis=0) + 1e-9
     steps = linprog(np.r_[pull + total, pull - total], A_ub=np.c_[-scaled, scaled], b_ub=-rest).x
     return np.asarray(prior + steps[: len(prior)] - steps[len(prior) :])
 
 
 def prices_in_bytes(
-    parts: pd.DataFrame, cost: Array, is_of_family: NDArray[np.bool_], board: Board
+    parts: pd.DataFrame, cost: Array, is_of_family: NDArray[np.bool_], board: Board, small: int
 ) -> "pd.Series[float]":
     """One family's envelope, raised by what cross-validation shows that a new model may need."""
     x = parts.to_numpy()
 
     def fit_on(rows: NDArray[np.bool_]) -> Array:
-        pooled = least_squares(x[rows], cost[rows], np.zeros(x.shape[1]), 1e-7)
-        return envelope(x[rows & is_of_family], cost[rows & is_of_family], pooled)
+        pooled = least_squares(x[rows], cost[rows], np.zeros(x.shape[1]), 1e-7, small)
+        return envelope(x[rows & is_of_family], cost[rows & is_of_family], pooled, small)
 
     folds = np.arange(len(x)) % 10
     held_out = np.sum(x * np.array([fit_on(folds != fold) for fold in range(10)])[folds], axis=1)
-    shortfall = ((cost - held_out) / (held_out.clip(min=0) + SMALL))[is_of_family]
+    shortfall = ((cost - held_out) / (held_out.clip(min=0) + small))[is_of_family]
     # avr-gcc's sizes have the longest tail.
     spare = max(float(np.quantile(shortfall, 0.99)), 0.08 if board == AVR else 0.03)
     prices = pd.Series(fit_on(folds >= 0) * (1 + spare), index=parts.columns)
-    prices["base"] += SMALL * spare + 8
+    prices["base"] += small * spare + 8
     return prices
 
 
@@ -181,7 +186,9 @@ def prices_of(cases: list[Specimen], figures: dict[Column, Array]) -> pd.DataFra
                 ("flash", code.drop(columns=ONLY_RAM, errors="ignore")),
                 ("ram", code),
             ]:
-                fitted = prices_in_bytes(parts, costs[measure].to_numpy(), rows, column.board)
+                fitted = prices_in_bytes(
+                    parts, costs[measure].to_numpy(), rows, column.board, SMALL
+                )
                 fits[f"{family} {measure}"] = fitted[fitted.index.isin(own)]
         prices[str(column)] = pd.concat(fits, names=["measure", "part"])
     return np.ceil(pd.DataFrame(prices) - 1e-6).astype(int)
@@ -229,12 +236,13 @@ def stream_prices(
             every = np.full(len(code), True)
             fits[f"{family} flash"] = prices_in_bytes(
                 code.drop(columns=ONLY_RAM, errors="ignore"),
-                (flash - data[rows] - trees[rows, 0]).clip(min=0),
+                (flash - data[rows] - trees[rows, 0] + SPARE_OF_TREES).clip(min=0),
                 every,
                 column.board,
+                SMALL_STREAM,
             )
             ram = (ram - streams["bytes"][rows].to_numpy() - trees[rows, 1]).clip(min=0)
-            fits[f"{family} ram"] = prices_in_bytes(code, ram, every, column.board)
+            fits[f"{family} ram"] = prices_in_bytes(code, ram, every, column.board, SMALL)
             fits[f"{family} push"] = prices_in_instructions(push, usual, column.board)
             # The trees seldom take their worst path, so half of their price is left to the window.
             rest = (worst - usual - trees[rows, 2] / 2).clip(min=0)
@@ -252,7 +260,7 @@ def fit_streams(folder: Path) -> None:
 
 
 def check(models: Path, folder: Path) -> None:
-    cases = []
+    cases, shares = [], []
     for model in sorted(models.glob("*.bin")):
         facts = facts_of(model.read_bytes())
         rows = np.fromfile(model.with_suffix(".rows"), dtype=np.uint32).reshape(
@@ -262,6 +270,7 @@ def check(models: Path, folder: Path) -> None:
             rows.view(np.float32) if facts["input"] == "f32" else rows.astype(TYPES[facts["input"]])
         )
         cases.append(Specimen(model, rows[: ROW_BYTES // rows[0].nbytes]))
+        shares.append(OVER_SHARE_OF_STREAM if facts["window"] else OVER_SHARE)
     heading(
         f"Stated over measured, in {len(cases)} models: least, median and most",
         ["for", *MEASURES, f"flash over {TARGET:.0%}", "median bytes over"],
@@ -281,7 +290,7 @@ def check(models: Path, folder: Path) -> None:
             ]
         )
         is_wrong = (stated < real).any(axis=1) | (
-            over > np.maximum(OVER_SHARE * real[:, 0], OVER_BYTES)
+            over > np.maximum(shares * real[:, 0], OVER_BYTES)
         )
         faults += [
             f"{cases[case].model.stem}, {column}: {stated[case]} stated, {real[case]} measured"

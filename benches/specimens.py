@@ -19,7 +19,9 @@ TYPES = {"f32": np.float32, "u8": np.uint8, "i16": np.int16, "i32": np.int32}
 SEEDS = range(1260)
 FIRST_SLOPED = 1000
 #: Models of windows have prices of their own, which are fitted on top of the others'.
-STREAM_SEEDS = range(2000, 2330)
+STREAM_SEEDS = range(2000, 2390)
+#: From here on they are a few running sums, as an easy log gives.
+FIRST_SMALL_STREAM = 2330
 #: Rows must fit in an AVR's first 64 KiB of flash, beside the model.
 ROW_BYTES = 16_000
 
@@ -152,13 +154,17 @@ def of_import(random: np.random.Generator, model: Path) -> NDArray[Any]:
     return rows
 
 
-def of_log(random: np.random.Generator, model: Path, feature_set: str) -> NDArray[Any]:
+def of_log(
+    random: np.random.Generator, model: Path, feature_set: str, is_small: bool
+) -> NDArray[Any]:
     kind = pick(random, "f32", "f32", "u8", "i16", "i16", "i32")
     channels, length = pick(random, 1, 2, 3, 3, 6, 9), pick(random, 8, 16, 25, 64, 100)
     if feature_set != "basic" and channels < 3 and pick(random, False, True):
         length = pick(random, 128, 256, 300, 800 // channels)
     hop = pick(random, length // 4, length // 2, length // 2, length // 3, length)
     classes, vote = pick(random, 0, 2, 3, 3, 6), pick(random, 1, 1, 3, 9)
+    if is_small:
+        channels, classes, vote = min(channels, 2), pick(random, 2, 3), pick(random, 1, 1, 2)
     time = np.arange(2 * length)[:, None]
     recordings = [
         random.normal(size=channels)
@@ -178,10 +184,12 @@ def of_log(random: np.random.Generator, model: Path, feature_set: str) -> NDArra
         ["--algorithm", "forest", "--trees", 3, "--max-leaves", leaves, "--max-features", 1],
         ["--algorithm", "sloped", "--strip", "--budget", pick(random, 150, 400)],
     )
+    flags = ["--prune", "none", "--max-leaves", classes] if is_small else flags
     flags = [*flags, "--input", kind, "--features", ",".join(frame), "--feature-set", feature_set]
     flags += ["--window", length, "--hop", hop, "--group", "recording", "--target", "y"]
     flags += ["--vote", vote] if classes else ["--task", "regress"]
-    flags += pick(random, [], ["--magnitude", ",".join(frame.columns[:3])]) if channels > 1 else []
+    if channels > 1 and not is_small:
+        flags += pick(random, [], ["--magnitude", ",".join(frame.columns[:3])])
     flags += pick(random, [], [], [], ["--missing", "255"], ["--missing", "254,255"])
     target = target_of(random, random.normal(size=60), classes)
     frame.assign(recording=np.arange(60).repeat(2 * length), y=target.repeat(2 * length)).to_csv(
@@ -270,7 +278,9 @@ def specimen(seed: int, folder: Path) -> Specimen | None:
     random, model = np.random.default_rng(seed), folder / f"{seed}.bin"
     try:
         if seed in STREAM_SEEDS:
-            rows = of_log(random, model, ["sums", "spectral", "basic", "sums", "shape"][seed % 5])
+            is_small = seed >= FIRST_SMALL_STREAM
+            sets = ["sums"] if is_small else ["sums", "spectral", "basic", "sums", "shape"]
+            rows = of_log(random, model, sets[seed % len(sets)], is_small)
         elif seed >= FIRST_SLOPED:
             rows = of_slopes(random, model)
         elif seed % 5:

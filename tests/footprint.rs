@@ -73,7 +73,7 @@ fn more_room_never_loses_the_one_feature_that_tells_all_classes_apart() {
         let command =
             format!("build data.csv --window 16 --folds 2 --algorithm {algorithm} -o m.h");
         let least = least(&scratch, &command, "--flash");
-        for more in [500.0, 700.0, 1000.0] {
+        for more in [380.0, 500.0, 700.0, 1000.0] {
             let report = scratch.json(&format!("{command} --flash {}", least + more));
             assert!(figure(&report, "score") > 0.9, "{more} {report}");
         }

@@ -130,11 +130,24 @@ fn it_agrees_on_a_cortex_m0() {
 fn it_agrees_on_an_atmega328p_with_its_tables_in_flash() {
     for_each_case(EVERY_FORM, |scratch, case, form| {
         // As many words of rows as leave room for the model, and for the loader.
-        let words = if form == Form::Loaded { 1800 } else { 2400 };
+        // A loaded stream all but fills the chip. It gets only some of its rows, and not every kind of model.
+        let mut flags = format!("{ATMEGA328P} {ONLY_WHAT_IS_USED}");
+        if form == Form::Loaded && case.model().window().is_some() {
+            flags += " -DTREELET_FRAME_ROOM=16";
+            let is_sloped = u8::from(!case.model().file().trees.slopes.is_empty());
+            flags += &format!(
+                " -DTREELET_CATEGORIES=0 -DTREELET_EXPONENTIAL=0 -DTREELET_SLOPED={is_sloped}"
+            );
+        }
+        let (words, batches) = match (form, case.model().window()) {
+            (Form::Loaded, Some(_)) => (360, 3),
+            (Form::Loaded, None) => (1800, usize::MAX),
+            (Form::Table | Form::Inline, _) => (2400, usize::MAX),
+        };
         let batch = words / (case.rows[0].len() + 3);
-        for first in (0..case.rows.len()).step_by(batch) {
+        for first in (0..case.rows.len()).step_by(batch).take(batches) {
             write_case(scratch, case, form, first..case.rows.len().min(first + batch));
-            compile(scratch, form, "avr-gcc", &format!("{ATMEGA328P} {ONLY_WHAT_IS_USED}"));
+            compile(scratch, form, "avr-gcc", &flags);
             let sizes = succeed(&mut scratch.command("avr-size", "driver"));
             assert_eq!(sizes.split_whitespace().nth(7), Some("0"), "data in RAM: {sizes}");
             // The chip cannot end the emulator, so it is stopped once it has said its line.

@@ -162,7 +162,7 @@ static int treelet_channels_are_valid(const treelet_model *m, const uint8_t *cha
 TREELET_INLINE int treelet_plan_is_valid(treelet_model *m, size_t size) {
     const uint8_t *feature;
     uint8_t signals = TREELET_BYTE(m->plan), last = 0;
-    if (size != 2u + TREELET_SIGNAL_SIZE * signals + TREELET_SHAPE_SIZE * m->inputs) return 0;
+    if (size != 2u + TREELET_SIGNAL_SIZE * (size_t)signals + TREELET_SHAPE_SIZE * m->inputs) return 0;
     m->peers = TREELET_BYTE(m->plan + 1);
     m->features = m->plan + 2 + TREELET_SIGNAL_SIZE * signals;
     for (feature = m->features; feature != m->plan + size; feature += TREELET_SHAPE_SIZE) {

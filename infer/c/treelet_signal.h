@@ -20,7 +20,7 @@ TREELET_OUTLINE uint32_t treelet_sqrt(uint64_t square) {
     uint32_t word = (uint32_t)(square >> 32), root = 0, rest = 0;
     uint_fast8_t pairs_left = 32;
     if (word == 0) word = (uint32_t)square, pairs_left = 16;
-    for (; word >> 24 == 0 && pairs_left > 4; pairs_left -= 4) word <<= 8;
+    for (; word >> 24 == 0 && pairs_left > 4; pairs_left = (uint_fast8_t)(pairs_left - 4)) word <<= 8;
     /* Each pair of bits gives one bit of the root, as in long division. */
     for (;; word = (uint32_t)square) {
         do {

@@ -70,7 +70,10 @@ impl Grower for ForestGrower<'_> {
             };
             self.trees.extend(forest::fit(self.data, self.rows, &batch, &()));
         }
-        budget.largest(self.trees.len() - 1, |extra| averaged(&self.trees[..extra + 2]))
+        let forest =
+            budget.largest(self.trees.len() - 1, |extra| averaged(&self.trees[..extra + 2]));
+        // One tree links less code, and is better than no model.
+        forest.or_else(|| Some(averaged(&self.trees[..1])).filter(|tree| budget.fits(tree)))
     }
 }
 

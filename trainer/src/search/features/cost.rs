@@ -24,20 +24,25 @@ pub(super) struct Costs<'a> {
     limits: Limits,
     form: Form,
     device: Device,
-    /// What a model of one split takes without its stream.
-    trees: Footprint,
+    /// What the least model takes without its stream: one split for one feature, and a few for several.
+    trees: [Footprint; 2],
     /// What its stream takes, with the cheapest feature.
     least: Footprint,
 }
 
-/// A tree of one split on the first input, for a model with so many scores.
-fn stump(scores: usize) -> Tree<Vec<(u16, f64)>> {
-    let last_class = scores as u16 - 1;
-    let leaf =
-        |side: u16| Node::Leaf(vec![(side * last_class, f64::from(side.max(last_class.min(1))))]);
-    // A feature's threshold seldom fits in fewer bytes than this one.
-    let split = Split { test: Test::at_most(0, 1 << 20), missing_right: false };
-    Tree { nodes: vec![Node::Branch(split, [1, 2]), leaf(0), leaf(1)] }
+/// A chain of so many splits on the first input, for a model with so many scores.
+fn chain(splits: usize, scores: usize) -> Tree<Vec<(u16, f64)>> {
+    let leaf = |place: usize| {
+        let score = if scores > 1 { 1.0 } else { place as f64 };
+        Node::Leaf(vec![((place * (scores - 1) % scores) as u16, score)])
+    };
+    let link = |place: usize| {
+        // A feature's threshold seldom fits in fewer bytes than this one.
+        let split =
+            Split { test: Test::at_most(0, (1 << 20) + place as i32), missing_right: false };
+        [Node::Branch(split, [2 * place + 1, 2 * place + 2]), leaf(place)]
+    };
+    Tree { nodes: (0..splits).flat_map(link).chain([leaf(splits)]).collect() }
 }
 
 impl<'a> Costs<'a> {
@@ -50,13 +55,15 @@ impl<'a> Costs<'a> {
         let least = of_stream(&schema, form, budget.device);
         // An ensemble links more code than one tree.
         let is_ensemble = matches!(settings.algorithm, Some(Algorithm::Forest | Algorithm::Boost));
-        let stumps = vec![stump(schema.scores()); 1 + usize::from(is_ensemble)];
-        let whole = budget.cost(&Ensemble::averaged(&schema, stumps)).footprint;
-        let trees = Footprint {
-            flash: whole.flash.saturating_sub(least.flash),
-            ram: whole.ram.saturating_sub(least.ram),
-            instructions: whole.instructions.saturating_sub(least.instructions),
-        };
+        let trees = [1, 4].map(|splits| {
+            let trees = vec![chain(splits, schema.scores()); 1 + usize::from(is_ensemble)];
+            let whole = budget.cost(&Ensemble::averaged(&schema, trees)).footprint;
+            Footprint {
+                flash: whole.flash.saturating_sub(least.flash),
+                ram: whole.ram.saturating_sub(least.ram),
+                instructions: whole.instructions.saturating_sub(least.instructions),
+            }
+        });
         let window = data.schema.window.as_ref();
         Self { schema, window, limits: budget.limits, form, device: budget.device, trees, least }
     }
@@ -75,7 +82,8 @@ impl<'a> Costs<'a> {
         let allowed = if features.len() > 1 { SHARE } else { 1.0 };
         let usual = [USUAL[0], USUAL[1] * pool.length as f64, USUAL[2] * pool.length as f64];
         let [taken, trees, least] =
-            [taken, self.trees, self.least].map(|it| self.limits.beside(it));
+            [taken, self.trees[usize::from(features.len() > 1)], self.least]
+                .map(|it| self.limits.beside(it));
         let share = |measure: usize| {
             let (limit, taken) = taken[measure];
             let more = taken.saturating_sub(least[measure].1) as f64;

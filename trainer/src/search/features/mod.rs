@@ -256,7 +256,19 @@ impl<'a> Selection<'a, '_> {
     pub fn apply(&self, choice: Option<FeatureChoice>) -> Cow<'a, Dataset> {
         let Some(choice) = choice else { return Cow::Borrowed(self.data) };
         let costs = Costs::new(self.data, self.settings);
-        Cow::Owned(self.with(&self.ranker(self.rows).order(choice, &costs)))
+        let mut order = self.ranker(self.rows).order(choice, &costs);
+        // These may be dearer than the folds' features were, and leave no room for a model.
+        let is_limited = self.settings.constraints.limits.any();
+        let asks = |model: &Ensemble| {
+            model.sloped.is_some() || model.trees.iter().any(|tree| tree.nodes.len() > 1)
+        };
+        while is_limited
+            && order.len() > 1
+            && !self.probes(&self.with(&order), self.rows).iter().any(asks)
+        {
+            order.truncate(order.len() * 2 / 3);
+        }
+        Cow::Owned(self.with(&order))
     }
 
     /// For each of these counts of `votes`, what quick models say of the windows that they have not seen.
