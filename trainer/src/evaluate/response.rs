@@ -22,7 +22,7 @@ pub(crate) struct Curve {
 }
 
 /// At most `count` of the items, at even steps.
-fn thinned<T: Copy>(items: &[T], count: usize) -> Vec<T> {
+pub(super) fn thinned<T: Copy>(items: &[T], count: usize) -> Vec<T> {
     items.iter().copied().step_by(items.len().div_ceil(count).max(1)).collect()
 }
 

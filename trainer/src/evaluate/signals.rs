@@ -1,6 +1,7 @@
 //! What each class of a log looks like, in the channels and the features that matter to a model.
 
 use super::Runner;
+use super::response::thinned;
 use crate::dataset::Dataset;
 use crate::model::{Feature, Frames, Measure, Part, Signal, Task};
 use crate::support::text::rounded;
@@ -115,7 +116,7 @@ impl Runner<'_> {
         let frame = Frames::of(Part::WHOLE, window.length).size;
 
         let portrait = |(name, rows): (String, Vec<u32>)| {
-            let some = Vec::from_iter(rows.iter().copied().step_by(rows.len().div_ceil(WINDOWS)));
+            let some = thinned(&rows, WINDOWS);
             let (loudness, spectra): (Vec<_>, _) =
                 channels.iter().map(|&channel| self.spectrum(channel, &some, frame)).unzip();
             let loudness = |&place: &usize| loudness.iter().map(|it: &Vec<f64>| it[place]).sum();

@@ -116,7 +116,6 @@ fn fields(file: &File, program: &Program) -> Vec<(&'static str, String)> {
 fn stream_fields(layout: &StreamLayout) -> [(&'static str, String); 8] {
     let size = |number: usize| format!("((size_t){number}u)");
     let window = layout.window;
-    let has_magnitudes = layout.signals.iter().any(|signal| signal.is_magnitude());
     [
         ("sample_marker_count", size(layout.schema.missing.markers.len())),
         ("sample_type", type_constant(layout.schema.input)),
@@ -124,7 +123,7 @@ fn stream_fields(layout: &StreamLayout) -> [(&'static str, String); 8] {
         ("window_length", size(window.length)),
         ("vote", size(window.vote.into())),
         ("hop", format!("UINT32_C({})", window.hop)),
-        ("has_magnitudes", u8::from(has_magnitudes).to_string()),
+        ("has_magnitudes", u8::from(layout.magnitudes() > 0).to_string()),
         ("peers", size(window.used_peers().len())),
     ]
 }

@@ -33,8 +33,7 @@ fn basic_record(layout: &StreamLayout, input: usize) -> [u8; 5] {
 /// A bit for each statistic or measure that the features have.
 fn used(window: &Windowing) -> u32 {
     let basic = window.basic_features().map(|it| 1 << it.record()[0].min(FIRST_BAND));
-    let shapes = window.shape_features().map(|(_, measure)| measure.bit());
-    basic.chain(shapes).fold(0, |all, bit| all | bit)
+    basic.fold(window.used_measures(), |all, bit| all | bit)
 }
 
 pub(super) fn describe(schema: &Schema, window: &Windowing, syntax: Syntax) -> Value {

@@ -105,10 +105,6 @@ impl Counter<'_> {
         if self.is_loaded { self.layout.schema.columns.len() } else { self.layout.channels.len() }
     }
 
-    fn magnitudes(&self) -> usize {
-        self.layout.signals.iter().filter(|signal| signal.is_magnitude()).count()
-    }
-
     /// How many features each of the [`STATISTICS`] has.
     fn statistics(&self) -> [usize; STATISTICS.len()] {
         let mut counts = [0; STATISTICS.len()];
@@ -147,8 +143,8 @@ impl Counter<'_> {
         ]);
         if !self.is_loaded {
             parts.extend([
-                ("any magnitude", (self.magnitudes() > 0).into()),
-                ("magnitudes", self.magnitudes()),
+                ("any magnitude", (self.layout.magnitudes() > 0).into()),
+                ("magnitudes", self.layout.magnitudes()),
                 ("signals", self.layout.signals.len()),
                 ("one signal", (self.layout.signals.len() == 1).into()),
                 ("one feature", (self.window.features.len() == 1).into()),
@@ -160,7 +156,7 @@ impl Counter<'_> {
     /// A loaded stream links everything, and has stack for the frame of a whole window.
     fn rooms(&self) -> Vec<Part> {
         let size = Frames::of(crate::model::Part::WHOLE, self.window.length).size;
-        let has_bands = self.used() >> measure::BAND != 0;
+        let has_bands = self.window.used_measures() >> measure::BAND != 0;
         vec![("room for a frame", size), ("any band", has_bands.into())]
     }
 
@@ -170,20 +166,15 @@ impl Counter<'_> {
         let mut parts = Vec::from_iter(any.map(|(names, count)| (names[1], count.min(1))));
         parts.extend(self.of_statistics(1));
         parts.extend(once_each([
-            ("any root", self.roots() + self.magnitudes() > 0),
+            ("any root", self.roots() + self.layout.magnitudes() > 0),
             ("overlap", open > 1),
             ("over 2 open", open > 2),
         ]));
         parts
     }
 
-    /// A bit for each measure of the shape features.
-    fn used(&self) -> u32 {
-        self.window.shape_features().fold(0, |used, (_, measure)| used | measure.bit())
-    }
-
     fn shape_code(&self, level: InputType) -> Vec<Part> {
-        let used = self.used();
+        let used = self.window.used_measures();
         let has = |number: u8| used >> number & 1 != 0;
         let mut parts = once_each([
             ("wide levels", level == InputType::I32),
@@ -265,8 +256,11 @@ impl Counter<'_> {
     fn shape_work(&self) -> Vec<Part> {
         let mut work = ShapeWork { length: self.window.length, ..ShapeWork::default() };
         // A loaded model takes the third pass over every peer, since it is not known what needs it.
-        let of_peers =
-            if self.is_loaded { measure::RELATIVE } else { self.used() & measure::RELATIVE };
+        let of_peers = if self.is_loaded {
+            measure::RELATIVE
+        } else {
+            self.window.used_measures() & measure::RELATIVE
+        };
         for (number, &signal) in self.layout.signals.iter().enumerate() {
             let own = self.window.shape_features().filter(|feature| feature.0 == signal);
             let is_peer = number < self.window.used_peers().len();
@@ -282,7 +276,10 @@ impl Counter<'_> {
             ("shapes", work.shapes),
             ("samples of shapes", work.shapes * work.length),
             ("samples of third passes", work.third_passes),
-            ("samples of moments", only_if(self.used() & moments != 0, work.third_passes)),
+            (
+                "samples of moments",
+                only_if(self.window.used_measures() & moments != 0, work.third_passes),
+            ),
             ("samples of parts", work.in_parts),
             ("products", work.products),
             ("logarithms", work.logarithms),

@@ -76,6 +76,11 @@ impl<'a> StreamLayout<'a> {
         }
     }
 
+    /// How many of its signals are magnitudes.
+    pub fn magnitudes(&self) -> usize {
+        self.signals.iter().filter(|signal| signal.is_magnitude()).count()
+    }
+
     /// Whether a value can be missing, so that the last one must be kept.
     pub fn fills_gaps(&self) -> bool {
         self.schema.input == InputType::F32 || !self.schema.missing.markers.is_empty()

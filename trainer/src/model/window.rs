@@ -54,6 +54,11 @@ impl Windowing {
         })
     }
 
+    /// A bit for each measure of the shape features.
+    pub(crate) fn used_measures(&self) -> u32 {
+        self.shape_features().fold(0, |used, (_, measure)| used | measure.bit())
+    }
+
     /// The peers, if a feature needs them.
     pub(crate) fn used_peers(&self) -> &[Signal] {
         let is_needed = self.shape_features().any(|(_, measure)| measure.is_relative());

@@ -29,10 +29,9 @@ pub fn compare(
 ) -> Result<Vec<Comparison>> {
     let mut options = options.clone();
     // A search would otherwise change to a single hold-out sooner than the other algorithms.
-    let has_chosen_window = data.source.as_ref().is_some_and(|source| source.choice.is_some());
     if matches!(options.validation, Validation::Auto)
         && !validation::is_large(data, false)
-        && !has_chosen_window
+        && validation::window_choice(data).is_none()
     {
         options.validation = Validation::Folds(validation::FOLDS);
     }

@@ -72,7 +72,7 @@ pub(super) struct TestSet {
     pub method: String,
 }
 
-fn window_choice(data: &Dataset) -> Option<&Choice> {
+pub(super) fn window_choice(data: &Dataset) -> Option<&Choice> {
     data.source.as_ref()?.choice.as_ref()
 }
 
