@@ -58,6 +58,8 @@ fn the_loader_reads_what_serde_reads() {
                     Section::Markers(markers) => expected = expected.with_markers(markers),
                     Section::Slopes(slopes) => expected.trees.slopes = slopes,
                     Section::Plan(plan) => expected.window.as_mut().unwrap().plan = plan,
+                    Section::Distances(distances) => expected.distances = distances,
+                    Section::Trigger(trigger) => expected.trigger = trigger,
                 }
             }
         }

@@ -5,11 +5,13 @@
  *     if (treelet_load(&model, bytes, size) == TREELET_OK &&
  *         treelet_predict(&model, TREELET_F32, row, 4, &answer) == TREELET_OK) { ... }
  *
- * Compile treelet_load.c and treelet_predict.c, and for a model of windows treelet_stream.c. */
+ * Compile treelet_load.c and treelet_predict.c. A model of windows also needs treelet_stream.c, and one with
+ * scores needs treelet_score.c. One of events needs both, and treelet_events.c. */
 #ifndef TREELET_H
 #define TREELET_H
 
-#include "treelet_base.h"
+#include "treelet_score.h"
+#include "treelet_trigger.h"
 
 /* A model with more classes is refused as unsupported. It must be 2 or more. Predicting takes four
  * bytes of stack for each. */
@@ -30,6 +32,12 @@
  * Measuring bands takes two bytes of stack for each. */
 #ifndef TREELET_FRAME_ROOM
 #define TREELET_FRAME_ROOM 512
+#endif
+
+/* A model whose score has more terms is refused as unsupported. It must be even. Scoring takes eight bytes
+ * of stack for each. */
+#ifndef TREELET_DISTANCE_ROOM
+#define TREELET_DISTANCE_ROOM 128
 #endif
 
 /* The most predictions that can vote in a stream. */
@@ -71,7 +79,7 @@ typedef enum treelet_status {
     TREELET_ERROR_NO_VALUE,
     /* A model of windows was given a row, or a stream was given a model that it cannot hold. */
     TREELET_ERROR_WINDOW,
-    /* The rest come only from treelet_update.h. The model was trained on other inputs or classes. */
+    /* The next six come only from treelet_update.h. The model was trained on other inputs or classes. */
     TREELET_ERROR_FINGERPRINT,
     /* The range for the slots is not two or more whole erase units inside the flash. */
     TREELET_ERROR_RANGE,
@@ -82,7 +90,10 @@ typedef enum treelet_status {
     /* The model is larger than a slot. */
     TREELET_ERROR_TOO_LARGE,
     /* The caller's own check refused the model. */
-    TREELET_ERROR_REFUSED
+    TREELET_ERROR_REFUSED,
+    /* A model with scores needs the calls that end in _with_score, and a model of events needs a
+     * treelet_event_stream. No other model takes those calls. */
+    TREELET_ERROR_WRONG_CALL
 } treelet_status;
 
 /* A classifier sets `class_number`, which counts from 0 in sorted order. Regression sets `value`. */
@@ -115,6 +126,14 @@ treelet_status treelet_predict_with_confidence(const treelet_model *model, enum 
 /* Fills `out`, which has `classes` places, with each class's probability. */
 treelet_status treelet_probabilities(const treelet_model *model, enum treelet_type type, const void *row, size_t count, float *out, size_t classes);
 
+/* For a model that was built with --task anomaly or --unknown: the class, and the row's score. Above the
+ * threshold, the class is `anomaly` or `unknown`. Its number is `classes`, which counts only the others. */
+treelet_status treelet_predict_with_score(const treelet_model *model, enum treelet_type type, const void *row, size_t count, int *class_number, treelet_score *score);
+
+/* Such a model's threshold, and the period of false alarms that it is for, as treelet_calibration_start
+ * takes it. */
+treelet_status treelet_threshold(const treelet_model *model, uint32_t *threshold, uint16_t *period);
+
 /* Turns samples into a prediction every hop. Its fields are private. */
 typedef struct treelet_stream {
     treelet_ring ring;
@@ -142,9 +161,46 @@ treelet_status treelet_stream_push_fixed(treelet_stream *stream, const treelet_m
 treelet_status treelet_stream_push_with_confidence(treelet_stream *stream, const treelet_model *model, const void *sample, int *class_number, uint8_t *confidence);
 treelet_status treelet_stream_push_with_probabilities(treelet_stream *stream, const treelet_model *model, const void *sample, int *class_number, float *out, size_t classes);
 
-/* Private: what treelet_stream.c needs of treelet_predict.c. They check nothing. */
+/* Turns samples into one answer for each event. Its fields are private. */
+typedef struct treelet_event_stream {
+    treelet_stream stream;
+    treelet_trigger trigger;
+} treelet_event_stream;
+
+/* These are as for a treelet_stream. A push gives TREELET_OK and the class when it is time to answer for an
+ * event, and otherwise TREELET_WAITING. It never gives the background's class. */
+void treelet_event_stream_init(treelet_event_stream *events, enum treelet_type type, size_t channels, size_t length, void *samples, int32_t *features, size_t max_features);
+void treelet_event_stream_reset(treelet_event_stream *events);
+treelet_status treelet_event_stream_push(treelet_event_stream *events, const treelet_model *model, const void *sample, int *class_number);
+
+/* Private: what the runtime's files need of each other. */
 void treelet_answer_(const treelet_model *model, const void *row, treelet_prediction *answer);
 int treelet_all_scores_(const treelet_model *model, const void *row, int32_t *scores);
+/* Adds a sample, and measures the features if it ends a window. The model must be of this kind. */
+treelet_status treelet_advance_(treelet_stream *stream, const treelet_model *model, const void *sample, unsigned kind);
+void treelet_measure_(treelet_stream *stream, const treelet_model *model);
+int treelet_vote_(treelet_stream *stream, const treelet_model *model, int newest);
+/* The last section with this number, or NULL. */
+const uint8_t *treelet_section_(const treelet_model *model, uint32_t wanted, size_t *size);
+treelet_status treelet_judge_(const treelet_model *model, const void *row, int *class_number, treelet_score *score);
+
+/* `handled` has the kinds of model that the call can deal with. */
+TREELET_INLINE treelet_status treelet_accepts_row_(const treelet_model *model, enum treelet_type type, size_t count, unsigned handled) {
+    if (!model->is_loaded) return TREELET_ERROR_NOT_A_MODEL;
+    if (TREELET_WINDOWS && model->has_window) return TREELET_ERROR_WINDOW;
+    if (model->kind & ~handled) return TREELET_ERROR_WRONG_CALL;
+    if (type != model->input_type) return TREELET_ERROR_INPUT_TYPE;
+    return count == model->inputs ? TREELET_OK : TREELET_ERROR_INPUT_COUNT;
+}
+
+/* Like treelet_stream_push, with the results of treelet_predict_with_score. After a vote, the score is the
+ * newest window's. It is defined here, so that neither of the two files that it needs depends on the other. */
+static inline treelet_status treelet_stream_push_with_score(treelet_stream *stream, const treelet_model *model, const void *sample, int *class_number, treelet_score *score) {
+    treelet_status status = treelet_advance_(stream, model, sample, TREELET_SCORED);
+    if (status == TREELET_OK) status = treelet_judge_(model, stream->features, class_number, score);
+    if (status == TREELET_OK) *class_number = treelet_vote_(stream, model, *class_number);
+    return status;
+}
 
 #ifdef __cplusplus
 }

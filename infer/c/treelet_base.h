@@ -63,6 +63,8 @@
 enum treelet_type { TREELET_F32, TREELET_U8, TREELET_I16, TREELET_I32 };
 enum treelet_link_kind { TREELET_LINK_VOTE, TREELET_LINK_SOFTMAX, TREELET_LINK_LINEAR, TREELET_LINK_EXPONENTIAL, TREELET_LINK_FLOAT };
 enum treelet_leaves_kind { TREELET_SCALAR, TREELET_SPARSE };
+/* Each of these is its section's number less 2. */
+enum treelet_kind { TREELET_SCORED = 1, TREELET_EVENTS = 2 };
 
 /* A checked model. treelet's docs/format.md explains the fields. The bytes come first, and the
  * fields of a window last, because a Cortex-M0 reads a small offset with less code. */
@@ -78,6 +80,8 @@ typedef struct treelet_model {
     /* The operand's width if treelet_predict.c may run the model as a compact one, and otherwise 0. */
     uint8_t compact_width;
     uint8_t has_window, sample_type, channels, vote;
+    /* A bit of treelet_kind for each section that needs a call of its own. */
+    uint8_t kind;
     uint32_t inputs, classes, trees, span, zero, margin_step, rounds, trees_per_round;
     /* Leaf numbers below this are a whole vote for that class, and have no entry in the table. */
     uint32_t whole_votes;
@@ -99,6 +103,8 @@ typedef struct treelet_model {
     uint8_t has_magnitudes, peers;
     /* The section of shape features, or NULL. With one, `features` points to the records in it. */
     const uint8_t *plan;
+    /* Where the file's sections start. */
+    const uint8_t *sections;
 } treelet_model;
 
 /* A basic feature's record is its statistic, its exponent and three channels. */

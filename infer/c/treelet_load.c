@@ -134,13 +134,18 @@ static treelet_status treelet_open(treelet_model *m, const uint8_t *bytes, size_
     /* The names are for the host. */
     treelet_take(&reader, treelet_take_varint(&reader));
     sizes[TREELET_MARKERS] = 0;
+    m->sections = reader.at;
     for (sections = version > 1 ? treelet_take_varint(&reader) : 0u; sections > 0 && !reader.is_truncated; sections--) {
         uint32_t number = treelet_take_varint(&reader), length = treelet_take_varint(&reader);
         const uint8_t *contents = treelet_take(&reader, length);
+        if (number > 2) {
+            if (number > 4) has_unknown_section = 1;
+            m->kind |= (uint8_t)(number - 2u);
+            continue;
+        }
         if (number == 0) m->markers = contents;
         else *(number == 1 ? &m->slopes : &m->plan) = length ? contents : NULL;
-        if (number > 2) has_unknown_section = 1;
-        else sizes[TREELET_MARKERS + number] = (size_t)length;
+        sizes[TREELET_MARKERS + number] = (size_t)length;
     }
     treelet_take(&reader, 4);
     if (reader.is_truncated) return TREELET_ERROR_TRUNCATED;

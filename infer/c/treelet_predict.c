@@ -41,13 +41,6 @@ TREELET_INLINE treelet_walker *treelet_walker_of(const treelet_model *m) {
     return TREELET_FAST_WALKS ? walkers[m->compact_width] : treelet_walk;
 }
 
-TREELET_INLINE treelet_status treelet_accepts_row(const treelet_model *model, enum treelet_type type, size_t count) {
-    if (!model->is_loaded) return TREELET_ERROR_NOT_A_MODEL;
-    if (TREELET_WINDOWS && model->has_window) return TREELET_ERROR_WINDOW;
-    if (type != model->input_type) return TREELET_ERROR_INPUT_TYPE;
-    return count == model->inputs ? TREELET_OK : TREELET_ERROR_INPUT_COUNT;
-}
-
 TREELET_INLINE void treelet_answer(const treelet_model *model, const void *row, treelet_prediction *answer) {
     int32_t scores[TREELET_MAX_CLASSES];
     if (model->classes > 0) {
@@ -70,13 +63,13 @@ int treelet_all_scores_(const treelet_model *model, const void *row, int32_t *sc
 }
 
 treelet_status treelet_predict(const treelet_model *model, enum treelet_type type, const void *row, size_t count, treelet_prediction *answer) {
-    treelet_status status = treelet_accepts_row(model, type, count);
+    treelet_status status = treelet_accepts_row_(model, type, count, 0);
     if (status == TREELET_OK) treelet_answer(model, row, answer);
     return status;
 }
 
 treelet_status treelet_predict_fixed(const treelet_model *model, enum treelet_type type, const void *row, size_t count, int8_t fraction_bits, int32_t *value) {
-    treelet_status status = treelet_accepts_row(model, type, count);
+    treelet_status status = treelet_accepts_row_(model, type, count, 0);
     int32_t score;
     if (status != TREELET_OK) return status;
     if (model->classes > 0) return TREELET_ERROR_NO_VALUE;
@@ -86,7 +79,7 @@ treelet_status treelet_predict_fixed(const treelet_model *model, enum treelet_ty
 }
 
 treelet_status treelet_predict_with_confidence(const treelet_model *model, enum treelet_type type, const void *row, size_t count, int *class_number, uint8_t *confidence) {
-    treelet_status status = treelet_accepts_row(model, type, count);
+    treelet_status status = treelet_accepts_row_(model, type, count, 0);
     int32_t scores[TREELET_MAX_CLASSES];
     if (status != TREELET_OK) return status;
     if (!model->has_probabilities) return TREELET_ERROR_NO_PROBABILITIES;
@@ -96,7 +89,7 @@ treelet_status treelet_predict_with_confidence(const treelet_model *model, enum 
 }
 
 treelet_status treelet_probabilities(const treelet_model *model, enum treelet_type type, const void *row, size_t count, float *out, size_t classes) {
-    treelet_status status = treelet_accepts_row(model, type, count);
+    treelet_status status = treelet_accepts_row_(model, type, count, TREELET_SCORED);
     int32_t scores[TREELET_MAX_CLASSES];
     if (status != TREELET_OK) return status;
     if (!model->has_probabilities) return TREELET_ERROR_NO_PROBABILITIES;

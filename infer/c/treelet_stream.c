@@ -33,18 +33,26 @@ treelet_status treelet_stream_accepts(const treelet_stream *stream, const treele
     return model->window_length == stream->length && model->inputs <= stream->max_features ? TREELET_OK : TREELET_ERROR_WINDOW;
 }
 
-/* Adds a sample, and measures the features if it ends a window. `refusal` is the caller's own
- * reason to refuse the model, or TREELET_OK. */
-static treelet_status treelet_advance(treelet_stream *stream, const treelet_model *model, const void *sample, treelet_status refusal) {
-    treelet_status status = refusal != TREELET_OK ? refusal : treelet_stream_accepts(stream, model);
-    if (status != TREELET_OK) return status;
-    if (!treelet_push_sample(model, &stream->ring, sample, 1)) return TREELET_WAITING;
+void treelet_measure_(treelet_stream *stream, const treelet_model *model) {
     if (TREELET_SHAPE_FEATURES && model->plan) treelet_measure_shapes(model, &stream->ring, stream->features);
     else treelet_measure_basic(model, &stream->ring, stream->features);
+}
+
+treelet_status treelet_advance_(treelet_stream *stream, const treelet_model *model, const void *sample, unsigned kind) {
+    treelet_status status = treelet_stream_accepts(stream, model);
+    if (status != TREELET_OK) return status;
+    if (model->kind != kind) return TREELET_ERROR_WRONG_CALL;
+    if (!treelet_push_sample(model, &stream->ring, sample, 1)) return TREELET_WAITING;
+    treelet_measure_(stream, model);
     return TREELET_OK;
 }
 
-static int treelet_vote(treelet_stream *stream, const treelet_model *model, int newest) {
+/* `refusal` is the caller's own reason to refuse the model, or TREELET_OK. */
+TREELET_INLINE treelet_status treelet_advance(treelet_stream *stream, const treelet_model *model, const void *sample, treelet_status refusal) {
+    return refusal != TREELET_OK ? refusal : treelet_advance_(stream, model, sample, 0);
+}
+
+int treelet_vote_(treelet_stream *stream, const treelet_model *model, int newest) {
     return treelet_majority(model, stream->votes, &stream->voters, newest);
 }
 
@@ -52,7 +60,7 @@ treelet_status treelet_stream_push(treelet_stream *stream, const treelet_model *
     treelet_status status = treelet_advance(stream, model, sample, TREELET_OK);
     if (status != TREELET_OK) return status;
     treelet_answer_(model, stream->features, answer);
-    if (model->classes > 0) answer->class_number = treelet_vote(stream, model, answer->class_number);
+    if (model->classes > 0) answer->class_number = treelet_vote_(stream, model, answer->class_number);
     return TREELET_OK;
 }
 
@@ -71,7 +79,7 @@ treelet_status treelet_stream_push_with_confidence(treelet_stream *stream, const
     int leader;
     if (status != TREELET_OK) return status;
     leader = treelet_all_scores_(model, stream->features, scores);
-    *class_number = treelet_vote(stream, model, leader);
+    *class_number = treelet_vote_(stream, model, leader);
     *confidence = treelet_confidence(model, scores, leader, *class_number);
     return TREELET_OK;
 }
@@ -81,7 +89,7 @@ treelet_status treelet_stream_push_with_probabilities(treelet_stream *stream, co
     int32_t scores[TREELET_MAX_CLASSES];
     status = treelet_advance(stream, model, sample, model->has_probabilities ? status : TREELET_ERROR_NO_PROBABILITIES);
     if (status != TREELET_OK) return status;
-    *class_number = treelet_vote(stream, model, treelet_all_scores_(model, stream->features, scores));
+    *class_number = treelet_vote_(stream, model, treelet_all_scores_(model, stream->features, scores));
     treelet_shares(model, scores, out);
     return TREELET_OK;
 }

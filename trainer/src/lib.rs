@@ -37,22 +37,23 @@ pub use dataset::{
     WindowOptions,
 };
 pub use evaluate::{
-    ClassScore, ColumnProfile, Confusion, Correlation, Detail, Evaluation, GroupScore, Importance,
-    Leak, LeakyInput, Profile, Runner,
+    AlarmScore, ClassScore, ColumnProfile, Confusion, Correlation, Detail, Evaluation, EventScore,
+    GroupScore, Importance, Leak, LeakyInput, Profile, Runner,
 };
 pub use export::{ExportOptions, save_c_runtime};
 pub use footprint::{Cpu, Device, Footprint, Language, Limits, Parts};
 pub use import::{ImportOptions, Library};
 pub use infer::window::Votes;
-pub use infer::{InputType, Prediction};
+pub use infer::{InputType, Prediction, Score};
 pub use learn::{Algorithm, ClassWeight, Criterion, DepthScore, Prune, SizeScore};
 pub use model::{
-    Column, Feature, FeatureSet, InputScale, Measure, MissingValues, Part, Schema, Signal, Target,
-    TargetKind, Task, TimeColumn, Windowing,
+    Column, Feature, FeatureSet, InputScale, Measure, MissingValues, Novelty, Part, Schema, Signal,
+    Target, TargetKind, Task, TimeColumn, Windowing,
 };
 pub use pipeline::{
-    Build, BuildOptions, Comparison, Depth, Estimate, FrontierPoint, Imported, LearnOptions,
-    Parameter, Shrunk, Validation, WindowScore, build, choose_window, compare, frontier, import,
+    AlarmOptions, Build, BuildOptions, Comparison, Depth, Estimate, FrontierPoint, Imported,
+    LearnOptions, Parameter, Shrunk, Validation, WindowScore, build, choose_window, compare,
+    frontier, import,
 };
 pub use support::error::{Error, ErrorKind, Result};
 pub use support::files;

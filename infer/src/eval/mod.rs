@@ -1,9 +1,11 @@
 //! Prediction: walks the trees, sums their leaves' scores, and turns the sums into an answer.
 //!
-//! `float`, `integer`, `link`, `math` and `term` use nothing outside themselves, because the trainer copies
-//! their text into inline Rust. Some of their functions are called only from there.
+//! `calibration`, `distance`, `float`, `integer`, `link`, `math` and `term` use nothing outside themselves,
+//! because the trainer copies their text into inline Rust. Some of their functions are called only from there.
 
 mod answers;
+mod calibration;
+pub(crate) mod distance;
 #[allow(dead_code)]
 mod float;
 mod input;
@@ -11,6 +13,7 @@ mod input;
 mod integer;
 mod link;
 pub(crate) mod math;
+pub(crate) mod novelty;
 mod path;
 mod scores;
 mod side;
@@ -18,6 +21,8 @@ mod sloped;
 pub(crate) mod term;
 mod walk;
 
+pub use calibration::Calibration;
+pub use distance::Score;
 pub use input::Input;
 pub use path::{Path, Step};
 pub use scores::CLASSES_PER_PASS;

@@ -10,10 +10,12 @@ pub mod version_1;
 #[doc(hidden)]
 pub use bytemuck;
 
+pub use crate::eval::novelty::score;
 use crate::eval::{Input, Path};
 pub use crate::window::levels::Levels;
 pub use crate::window::signal::{LastValues, level, plan_level};
 pub use crate::window::sums::RunningSums;
+pub use crate::window::trigger::{Trigger, TriggerSettings};
 pub use crate::window::{Buffer, Statistic, Votes};
 use crate::window::{Feature, FeaturePlan};
 use crate::wire::{Reader, Tables, VERSION, Verdict, bytes_are_valid};

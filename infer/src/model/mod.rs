@@ -1,12 +1,15 @@
 //! A model file as firmware loads and runs it.
 
+mod events;
+mod scored;
 mod stream;
 
+pub use events::EventStream;
 pub use stream::Stream;
 
 use crate::eval::{CLASSES_PER_PASS, Input, Path};
 use crate::wire::kinds::WINDOWS;
-use crate::wire::{Error, InputType, Names, Opened, Reader, Tables, Tail};
+use crate::wire::{Error, InputType, Kind, Names, Opened, Reader, Tables, Tail};
 
 /// What a model answers.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,7 +25,7 @@ pub enum Prediction {
 #[derive(Clone, Copy, Debug)]
 pub struct Model<'a> {
     pub(crate) tables: Tables<'a>,
-    file: Opened<'a>,
+    pub(crate) file: Opened<'a>,
 }
 
 impl<'a> Model<'a> {
@@ -59,10 +62,12 @@ impl<'a> Model<'a> {
         self.file.tail()
     }
 
+    /// `handled` has the parts of a model that the call can deal with.
     #[inline(always)]
-    fn accepts<I: Input>(&self, row: &[I]) -> Result<(), Error> {
-        if self.file.has_window() {
-            Err(Error::Window)
+    fn accepts<I: Input>(&self, row: &[I], handled: Kind) -> Result<(), Error> {
+        if !self.file.kind.is_within(handled) {
+            let has_window = WINDOWS && self.file.kind.has(Kind::WINDOW);
+            Err(if has_window { Error::Window } else { Error::WrongCall })
         } else if !self.tables.takes(I::TYPE) {
             Err(Error::InputType)
         } else if row.len() != self.tables.inputs as usize {
@@ -75,7 +80,7 @@ impl<'a> Model<'a> {
     /// The class or value for a row. Pass a category as its code. A missing value is NaN, or a
     /// number that the model was trained to take as missing.
     pub fn predict<I: Input>(&self, row: &[I]) -> Result<Prediction, Error> {
-        self.accepts(row)?;
+        self.accepts(row, Kind::PLAIN)?;
         Ok(self.answer(row))
     }
 
@@ -92,7 +97,7 @@ impl<'a> Model<'a> {
     /// A regression model's value times `2^fraction_bits`, rounded toward zero and held within an
     /// `i32`. With 8 fraction bits, 1.5 is 384. It uses no floating point.
     pub fn predict_fixed<I: Input>(&self, row: &[I], fraction_bits: i8) -> Result<i32, Error> {
-        self.accepts(row).and(self.gives_value())?;
+        self.accepts(row, Kind::PLAIN).and(self.gives_value())?;
         Ok(self.fixed(row, fraction_bits))
     }
 
@@ -108,7 +113,7 @@ impl<'a> Model<'a> {
     /// The class, and the confidence in it: its probability in 256ths, at most 255. It uses no
     /// floating point.
     pub fn predict_with_confidence<I: Input>(&self, row: &[I]) -> Result<(usize, u8), Error> {
-        self.accepts(row).and(self.gives_probabilities(self.classes()))?;
+        self.accepts(row, Kind::PLAIN).and(self.gives_probabilities(self.classes()))?;
         Ok(self.tables.class_with_confidence::<I, CLASSES_PER_PASS, false>(row, |class| class))
     }
 
@@ -125,7 +130,7 @@ impl<'a> Model<'a> {
 
     /// Fills `out` with the probability of each class.
     pub fn probabilities<I: Input>(&self, row: &[I], out: &mut [f32]) -> Result<(), Error> {
-        self.accepts(row).and(self.gives_probabilities(out.len()))?;
+        self.accepts(row, Kind::SCORED).and(self.gives_probabilities(out.len()))?;
         self.tables.probabilities::<I, false>(row, out);
         Ok(())
     }
@@ -135,7 +140,7 @@ impl<'a> Model<'a> {
     where
         'a: 'r,
     {
-        self.accepts(row)?;
+        self.accepts(row, Kind::SCORED)?;
         Ok(self.tables.path(row))
     }
 
@@ -154,7 +159,7 @@ impl<'a> Model<'a> {
         self.tables.classes > 0
     }
 
-    /// The number of classes. A regression model has none.
+    /// The number of classes, without `anomaly` or `unknown`. A regression model has none.
     pub fn classes(&self) -> usize {
         self.tables.classes as usize
     }

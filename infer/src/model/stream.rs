@@ -1,10 +1,47 @@
 //! Turns samples, one at a time, into a loaded model's prediction every hop.
 
 use super::{Model, Prediction};
-use crate::eval::{CLASSES_PER_PASS, Input, zero};
-use crate::window::{Buffer, FeaturePlan, Votes};
+use crate::eval::{CLASSES_PER_PASS, Input, Score, zero};
+use crate::window::{Buffer, FeaturePlan, Samples, Votes};
 use crate::wire::kinds::SHAPES;
-use crate::wire::{Error, Window};
+use crate::wire::{Error, Kind, Window};
+
+/// The model's window, if a stream with these parameters can hold it.
+pub(super) fn window_of<
+    'a,
+    I: Input,
+    const CHANNELS: usize,
+    const LENGTH: usize,
+    const FEATURES: usize,
+>(
+    model: &Model<'a>,
+) -> Result<Window<'a>, Error> {
+    let window = model.tail().window.ok_or(Error::Window)?;
+    if window.input != I::TYPE {
+        Err(Error::InputType)
+    } else if usize::from(window.channels) != CHANNELS {
+        Err(Error::InputCount)
+    } else if window.length as usize != LENGTH || model.tables.inputs as usize > FEATURES {
+        Err(Error::Window)
+    } else {
+        Ok(window)
+    }
+}
+
+/// Fills `row` with a window's features.
+#[inline(always)]
+pub(super) fn measure<I: Input, const LENGTH: usize>(
+    window: &Window<'_>,
+    samples: &Samples<'_, I>,
+    row: &mut [i32],
+) {
+    for (value, feature) in row.iter_mut().zip(window.features()) {
+        *value = feature.measure(samples);
+    }
+    if let (Some(plan), true) = (FeaturePlan::of(window.plan), SHAPES) {
+        plan.measure_samples::<I, LENGTH>(samples, row);
+    }
+}
 
 /// Runs a loaded model of windows. Generated source has a `Stream` of its own.
 ///
@@ -34,20 +71,7 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize, const FEATURES: usize
 
     /// Whether a stream of this type can run `model`.
     pub fn accepts(model: &Model<'_>) -> Result<(), Error> {
-        Self::window_of(model).map(drop)
-    }
-
-    fn window_of<'a>(model: &Model<'a>) -> Result<Window<'a>, Error> {
-        let window = model.tail().window.ok_or(Error::Window)?;
-        if window.input != I::TYPE {
-            Err(Error::InputType)
-        } else if usize::from(window.channels) != CHANNELS {
-            Err(Error::InputCount)
-        } else if window.length as usize != LENGTH || model.tables.inputs as usize > FEATURES {
-            Err(Error::Window)
-        } else {
-            Ok(window)
-        }
+        window_of::<I, CHANNELS, LENGTH, FEATURES>(model).map(drop)
     }
 
     /// Adds a sample, and predicts if it ends a window. See [`Buffer::push`] for missing values.
@@ -56,7 +80,7 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize, const FEATURES: usize
         model: &Model<'_>,
         sample: [I; CHANNELS],
     ) -> Result<Option<Prediction>, Error> {
-        self.push_then(model, sample, |row, vote| match model.answer(row) {
+        self.push_then(model, Kind::WINDOW, sample, |row, vote| match model.answer(row) {
             Prediction::Class(class) => Prediction::Class(vote(class)),
             value @ Prediction::Value(_) => value,
         })
@@ -70,7 +94,7 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize, const FEATURES: usize
         fraction_bits: i8,
     ) -> Result<Option<i32>, Error> {
         model.gives_value()?;
-        self.push_then(model, sample, |row, _| model.fixed(row, fraction_bits))
+        self.push_then(model, Kind::WINDOW, sample, |row, _| model.fixed(row, fraction_bits))
     }
 
     /// Like [`push`](Self::push), with the answer of [`Model::predict_with_confidence`]. After a vote,
@@ -81,7 +105,7 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize, const FEATURES: usize
         sample: [I; CHANNELS],
     ) -> Result<Option<(usize, u8)>, Error> {
         model.gives_probabilities(model.classes())?;
-        self.push_then(model, sample, |row, vote| {
+        self.push_then(model, Kind::WINDOW, sample, |row, vote| {
             model.tables.class_with_confidence::<_, CLASSES_PER_PASS, false>(row, vote)
         })
     }
@@ -94,10 +118,23 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize, const FEATURES: usize
         out: &mut [f32],
     ) -> Result<Option<usize>, Error> {
         model.gives_probabilities(out.len())?;
-        self.push_then(model, sample, |row, vote| {
+        self.push_then(model, Kind::WINDOW, sample, |row, vote| {
             model.tables.probabilities::<_, false>(row, out);
             vote(model.tables.winner::<_, CLASSES_PER_PASS, false>(row).0)
         })
+    }
+
+    /// Like [`push`](Self::push), with the answer of [`Model::predict_with_score`]. After a vote, the
+    /// score is the newest window's.
+    pub fn push_with_score(
+        &mut self,
+        model: &Model<'_>,
+        sample: [I; CHANNELS],
+    ) -> Result<Option<(usize, Score)>, Error> {
+        let answer = self.push_then(model, Kind::SCORED_WINDOW, sample, |row, vote| {
+            model.judge(row).map(|(class, score)| (vote(class), score))
+        });
+        answer?.transpose()
     }
 
     /// Adds a sample. If it ends a window, calls `answer` with the window's features, and with a
@@ -106,22 +143,21 @@ impl<I: Input, const CHANNELS: usize, const LENGTH: usize, const FEATURES: usize
     fn push_then<T>(
         &mut self,
         model: &Model<'_>,
+        kind: Kind,
         sample: [I; CHANNELS],
         answer: impl FnOnce(&[i32], &mut dyn FnMut(usize) -> usize) -> T,
     ) -> Result<Option<T>, Error> {
-        let window = Self::window_of(model)?;
+        let window = window_of::<I, CHANNELS, LENGTH, FEATURES>(model)?;
+        if model.file.kind != kind {
+            return Err(Error::WrongCall);
+        }
         let Some(samples) = self.buffer.push_with_markers(sample, window.hop, window.markers)
         else {
             return Ok(None);
         };
         let mut row = [zero::<FEATURES>(); FEATURES];
         let row = row.get_mut(..model.tables.inputs as usize).ok_or(Error::Window)?;
-        for (value, feature) in row.iter_mut().zip(window.features()) {
-            *value = feature.measure(&samples);
-        }
-        if let (Some(plan), true) = (FeaturePlan::of(window.plan), SHAPES) {
-            plan.measure_samples::<I, LENGTH>(&samples, row);
-        }
+        measure::<I, LENGTH>(&window, &samples, row);
         Ok(Some(answer(row, &mut |class| self.votes.add(class, window.vote))))
     }
 }

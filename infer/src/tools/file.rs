@@ -1,7 +1,9 @@
 //! The definition of the model file, as serde types. Stored files fix the order of all their fields.
 
 use crate::model::Model;
-use crate::wire::{InputType, Layout, Leaves, Link, Tables, Window};
+use crate::wire::{
+    InputType, Layout, Leaves, Link, SECTION_OF_DISTANCES, SECTION_OF_TRIGGER, Tables, Window,
+};
 
 /// The postcard message that follows the version.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -15,6 +17,12 @@ pub struct File<'a> {
     pub window: Option<Window<'a>>,
     /// What [`Names`](crate::Names) reads; empty in a stripped model.
     pub names: &'a [u8],
+    /// From the section of distances.
+    #[serde(skip)]
+    pub distances: &'a [u8],
+    /// From the section for events.
+    #[serde(skip)]
+    pub trigger: &'a [u8],
 }
 
 impl<'a> File<'a> {
@@ -42,6 +50,10 @@ pub enum Section<'a> {
     Slopes(&'a [u8]),
     /// A window's shape features, as [`FeaturePlan`](super::FeaturePlan) reads them.
     Plan(&'a [u8]),
+    /// How far a row is from the training rows, as [`distance`](super::distance) reads it.
+    Distances(&'a [u8]),
+    /// When to answer for an event, as [`TriggerRecord`](super::TriggerRecord) reads it.
+    Trigger(&'a [u8]),
 }
 
 /// One record of the node array. Each field is a little-endian number as wide as the [`Layout`]
@@ -178,6 +190,8 @@ impl<'a> Model<'a> {
             },
             window: self.window(),
             names: self.tail().names,
+            distances: self.file.section(SECTION_OF_DISTANCES).unwrap_or(&[]),
+            trigger: self.file.section(SECTION_OF_TRIGGER).unwrap_or(&[]),
         }
     }
 

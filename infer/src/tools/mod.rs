@@ -12,6 +12,7 @@ pub use self::nodes::{Child, Split, Terms};
 pub use crate::window::fft::{MAX_FRAME, frame_size};
 pub use crate::window::plan::{FEATURE_SIZE, FeaturePlan, SIGNAL_SIZE, part_bounds};
 pub use crate::window::shape::Signal;
+pub use crate::window::trigger::{TRIGGER_CHANNELS, TriggerRecord};
 pub use crate::wire::{
     Layout, Leaves, Link, MAGIC, MAX_CLASSES, MAX_SLOPE_TERMS, MAX_TERMS, Root, Run, SlopeHeader,
     Tables, TermCursor, VERSION, Window, checksum,
@@ -21,6 +22,14 @@ pub use crate::wire::{
 pub mod term {
     pub use crate::eval::term::{
         CATEGORY_SHIFT, INPUT_MAX, LIMIT_SHIFT, TERM_BITS, centred, logarithm,
+    };
+}
+
+/// The section that says how far a row is from the training rows.
+pub mod distance {
+    pub use crate::eval::distance::{
+        HEADER_SIZE, INPUT_MAX, MAX_TERMS, PRESENT, TERM_SIZE, UNIT_BITS, is_valid, period, term,
+        threshold,
     };
 }
 
@@ -36,6 +45,10 @@ pub mod source {
     pub const RUST_TERM: &str = include_str!("../eval/term.rs");
     /// Rust: turning scores into answers.
     pub const RUST_LINK: &str = include_str!("../eval/link.rs");
+    /// Rust: how far a row is from the training rows.
+    pub const RUST_DISTANCE: &str = include_str!("../eval/distance.rs");
+    /// Rust: finding a threshold for that on the device.
+    pub const RUST_CALIBRATION: &str = include_str!("../eval/calibration.rs");
 
     /// C: types and portability. The other files need it.
     pub const C_BASE: &str = include_str!("../../c/treelet_base.h");
@@ -59,6 +72,12 @@ pub mod source {
     pub const C_SHAPE: &str = include_str!("../../c/treelet_shape.h");
     /// C: what a stream keeps between samples.
     pub const C_WINDOW: &str = include_str!("../../c/treelet_window.h");
+    /// C: when to answer for an event.
+    pub const C_TRIGGER: &str = include_str!("../../c/treelet_trigger.h");
+    /// C: a row's score, and finding a threshold for it on the device.
+    pub const C_SCORE_HEADER: &str = include_str!("../../c/treelet_score.h");
+    /// C: how far a row is from the training rows.
+    pub const C_DISTANCE: &str = include_str!("../../c/treelet_distance.h");
     /// C: the interface for loaded models.
     pub const C_LOADER: &str = include_str!("../../c/treelet.h");
     /// C: reading a model file.
@@ -69,6 +88,10 @@ pub mod source {
     pub const C_PREDICT: &str = include_str!("../../c/treelet_predict.c");
     /// C: a loaded model's stream.
     pub const C_STREAM: &str = include_str!("../../c/treelet_stream.c");
+    /// C: a loaded model's scores.
+    pub const C_SCORE: &str = include_str!("../../c/treelet_score.c");
+    /// C: a loaded model's events.
+    pub const C_EVENTS: &str = include_str!("../../c/treelet_events.c");
     /// C: the interface for two model slots in flash.
     pub const C_UPDATE_HEADER: &str = include_str!("../../c/treelet_update.h");
     /// C: two model slots in flash.

@@ -48,6 +48,53 @@ impl<S: Copy, const SIGNALS: usize, const LENGTH: usize> Levels<S, SIGNALS, LENG
         self.count = count + 1;
         if self.count == LENGTH as i32 { Some(&self.rows) } else { None }
     }
+
+    /// In place of [`push`](Self::push), for events. A window is seldom measured there, so the rows are
+    /// rings, and `count` is their oldest place. The first levels stand for all that came before them.
+    #[inline(always)]
+    pub fn push_to_rings(&mut self, levels: &[S; SIGNALS], is_first: bool) {
+        let first = self.count as usize;
+        let end = if is_first { LENGTH } else { first.wrapping_add(1) };
+        let mut signal = 0;
+        while signal < SIGNALS {
+            let mut place = first;
+            while place < end && place < LENGTH {
+                // The compiler would make this loop a call to `memset`.
+                self.rows[signal][place] = core::hint::black_box(levels[signal]);
+                place += 1;
+            }
+            signal += 1;
+        }
+        self.count = if end < LENGTH { end as i32 } else { 0 };
+    }
+
+    /// Turns each ring until its oldest level is first, and gives the rows.
+    #[inline(always)]
+    pub fn unroll(&mut self) -> &[[S; LENGTH]; SIGNALS] {
+        #[inline(never)]
+        fn reverse<S: Copy, const LENGTH: usize>(
+            row: &mut [S; LENGTH],
+            mut first: usize,
+            mut end: usize,
+        ) {
+            while first < end && end <= LENGTH {
+                end -= 1;
+                (row[first], row[end]) = (row[end], row[first]);
+                first += 1;
+            }
+        }
+        let oldest = self.count as usize;
+        let mut signal = 0;
+        while signal < SIGNALS {
+            let row = &mut self.rows[signal];
+            reverse(row, 0, oldest);
+            reverse(row, oldest, LENGTH);
+            reverse(row, 0, LENGTH);
+            signal += 1;
+        }
+        self.count = 0;
+        &self.rows
+    }
 }
 
 #[cfg(test)]

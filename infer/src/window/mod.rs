@@ -13,6 +13,7 @@ pub(crate) mod plan;
 pub(crate) mod shape;
 pub(crate) mod signal;
 pub(crate) mod sums;
+pub(crate) mod trigger;
 mod votes;
 
 pub use basic::{BANDS, Feature, Statistic};

@@ -35,6 +35,9 @@ pub enum Error {
     Unsupported,
     /// A value was asked of a classifier.
     NoValue,
+    /// A model with scores needs `predict_with_score` or `push_with_score`, and a model of events needs an
+    /// [`EventStream`](crate::EventStream). No other model takes those calls.
+    WrongCall,
 }
 
 impl fmt::Display for Error {
@@ -62,6 +65,7 @@ impl fmt::Display for Error {
             Self::OutputCount => "the buffer must have one place per class",
             Self::Unsupported => "the model needs a feature of `infer` that is switched off",
             Self::NoValue => "the model gives a class, not a value",
+            Self::WrongCall => "scores and events have calls of their own, and this is the wrong one",
             Self::Window => "the model's window does not suit this call",
         })
     }

@@ -23,7 +23,7 @@ pub(crate) use check::Verdict;
 pub use checksum::checksum;
 pub use error::Error;
 pub use names::{Column, Names};
-pub(crate) use reader::{Opened, Reader, Tail};
+pub(crate) use reader::{Kind, Opened, Reader, SECTION_OF_DISTANCES, SECTION_OF_TRIGGER, Tail};
 pub use records::Root;
 pub(crate) use records::SUM_THRESHOLD;
 #[cfg(feature = "tools")]

@@ -11,6 +11,32 @@ const PREFIX: usize = 8;
 /// The checksum of any bytes that end with their own checksum.
 const RESIDUE: u32 = 0x2144_df1c;
 
+/// The sections that only calls of their own read.
+pub(crate) const SECTION_OF_DISTANCES: u32 = 3;
+pub(crate) const SECTION_OF_TRIGGER: u32 = 4;
+
+/// Which calls a model takes. It has a bit for each part that needs a call of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Kind(u8);
+
+impl Kind {
+    pub const PLAIN: Self = Self(0);
+    /// A section's bit is its number less 2.
+    pub const SCORED: Self = Self(1);
+    pub const WINDOW: Self = Self(4);
+    pub const SCORED_WINDOW: Self = Self(5);
+
+    #[inline(always)]
+    pub fn has(self, part: Self) -> bool {
+        self.0 & part.0 != 0
+    }
+
+    #[inline(always)]
+    pub fn is_within(self, parts: Self) -> bool {
+        self.0 & !parts.0 == 0
+    }
+}
+
 /// A position in a message. Past the end it reads only zeros, so one check afterwards is enough.
 pub(crate) struct Reader<'a> {
     message: &'a [u8],
@@ -134,6 +160,8 @@ impl<'a> Reader<'a> {
             markers: &[],
             slopes: &[],
             plan: &[],
+            sections: self.at,
+            kind: Kind(if has_window == 0 { 0 } else { Kind::WINDOW.0 }),
             unknown: 0,
             is_malformed,
         };
@@ -143,6 +171,9 @@ impl<'a> Reader<'a> {
                 (0, markers) => tail.markers = markers,
                 (1, slopes) => tail.slopes = slopes,
                 (2, plan) => tail.plan = plan,
+                (number @ (SECTION_OF_DISTANCES | SECTION_OF_TRIGGER), _) => {
+                    tail.kind.0 |= number as u8 - 2;
+                }
                 (number, _) => tail.unknown = if number > 255 { 255 } else { number as u8 },
             }
             sections -= 1;
@@ -162,6 +193,9 @@ pub(crate) struct Tail<'a> {
     markers: &'a [u8],
     slopes: &'a [u8],
     plan: &'a [u8],
+    /// Where the sections start, in a file that has any.
+    sections: usize,
+    kind: Kind,
     /// The number of the last section that this release does not know, or else 0.
     unknown: u8,
     /// Whether an enum or a flag is out of range.
@@ -174,6 +208,7 @@ pub(crate) struct Opened<'a> {
     pub bytes: &'a [u8],
     /// Where its [`Tail`] starts.
     tail: usize,
+    pub kind: Kind,
 }
 
 impl<'a> Opened<'a> {
@@ -227,7 +262,9 @@ impl<'a> Opened<'a> {
         };
         tables.nodes = nodes;
         match tables.check_file(count) {
-            Verdict::Sound => Ok((Self { bytes, tail: tail_offset }, tables, tail)),
+            Verdict::Sound => {
+                Ok((Self { bytes, tail: tail_offset, kind: tail.kind }, tables, tail))
+            }
             Verdict::Malformed => Err(Error::Malformed),
             Verdict::Unsupported => Err(Error::Unsupported),
         }
@@ -237,10 +274,23 @@ impl<'a> Opened<'a> {
         read::<false>(self.bytes, PREFIX - 4, 4)
     }
 
-    /// The same as asking its [`tail`](Self::tail), but faster.
-    #[inline(always)]
-    pub fn has_window(&self) -> bool {
-        WINDOWS && byte(self.bytes, self.tail) != 0
+    /// The contents of the last section with one of the two numbers that [`Kind`] has a bit for.
+    #[inline(never)]
+    pub fn section(&self, number: u32) -> Option<&'a [u8]> {
+        if !self.kind.has(Kind(number as u8 - 2)) {
+            return None;
+        }
+        let mut reader = Reader { message: self.bytes, at: self.tail().sections };
+        let mut found = None;
+        let mut sections = reader.varint();
+        while sections > 0 {
+            let (own, contents) = (reader.varint(), reader.bytes());
+            if own == number {
+                found = Some(contents);
+            }
+            sections -= 1;
+        }
+        found
     }
 
     pub fn tail(&self) -> Tail<'a> {

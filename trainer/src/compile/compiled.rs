@@ -6,6 +6,7 @@ use infer::Model;
 use infer::tools::File;
 
 use super::{Precision, Program, compile, decode, file, names};
+use crate::model::detector::Detector;
 use crate::model::ensemble::Ensemble;
 use crate::model::stream::StreamLayout;
 use crate::model::tree::{Split, Test, Tree};
@@ -44,6 +45,8 @@ fn stripped(model: &Model) -> Vec<u8> {
 pub struct Compiled {
     bytes: Vec<u8>,
     pub(crate) program: Program,
+    /// The program's, with the class of its detector.
+    schema: Schema,
     max_steps: u32,
 }
 
@@ -58,7 +61,8 @@ impl Compiled {
             }
             _ => Error::from(cause).advise("copy or build it again".into()),
         })?;
-        Ok(Self { program: decode::decode(&model)?, max_steps: model.max_steps(), bytes })
+        let program = decode::decode(&model)?;
+        Ok(Self { schema: program.whole_schema(), program, max_steps: model.max_steps(), bytes })
     }
 
     pub(crate) fn of(
@@ -104,13 +108,20 @@ impl Compiled {
 
     /// The inputs and the target.
     pub fn schema(&self) -> &Schema {
-        &self.program.schema
+        &self.schema
+    }
+
+    /// The score above which a row is `anomaly` or `unknown`, and the share of familiar rows that it was set to
+    /// leave above it.
+    pub fn threshold(&self) -> Option<(u32, f64)> {
+        self.program.detector.as_ref().map(|it| (it.threshold, 1.0 / f64::from(it.period.max(1))))
     }
 
     /// Whether it splits on categories whose names it lacks, and so must be given their codes.
     pub fn takes_codes(&self) -> bool {
         let unnamed = |split: &Split| matches!(split.test, Test::Set { input, .. } if self.schema().categories(input).is_empty());
-        self.program.splits().any(unnamed)
+        let has_categories = self.program.detector.as_ref().is_some_and(Detector::has_categories);
+        self.program.splits().any(unnamed) || has_categories && !self.schema.named
     }
 
     /// Whether it can give each class's probability.
@@ -141,6 +152,8 @@ pub struct Shape {
     pub depth: usize,
     /// The stumps in all its sloped leaves.
     pub stumps: usize,
+    /// The regions that say how far a row is from the training rows.
+    pub regions: usize,
     /// The most comparisons and terms in one prediction.
     pub max_steps: u32,
 }
@@ -154,6 +167,7 @@ impl Shape {
             leaves: trees.iter().map(|tree| tree.leaf_counts()[0]).fold(0, usize::saturating_add),
             depth: trees.iter().map(Tree::depth).max().unwrap_or(0),
             stumps: model.program.slopes.as_ref().map_or(0, |it| it.leaves.len() * it.stumps()),
+            regions: model.program.detector.as_ref().map_or(0, |it| it.regions.len()),
             max_steps: model.max_steps,
         }
     }

@@ -3,7 +3,7 @@
 use infer::tools::{self, Child, Root, Tables};
 use infer::{InputType, Model};
 
-use super::{Leaf, Program, Scoring, names, slopes};
+use super::{Leaf, Program, Scoring, detector, names, slopes};
 use crate::model::key::float_of;
 use crate::model::tree::{Node, Split, Test, Tree};
 use crate::support::error::{Error, ErrorKind, Result};
@@ -20,10 +20,14 @@ pub(super) fn decode(model: &Model) -> Result<Program> {
     limits::TREES.check(header.trees as usize)?;
     limits::CLASSES.check(model.classes())?;
     let turns_with_bias = if bias.is_empty() { 0 } else { tables.trees_per_round() };
+    let mut schema = names::read(model)?;
     let program = Program {
+        detector: schema
+            .take_novelty()
+            .map(|novelty| detector::read(model.file().distances, novelty)),
         trees: Decoder { tables, size: 0 }.trees(header.trees, tables.nodes())?,
         slopes: slopes::read(tables, slopes),
-        schema: names::read(model)?,
+        schema,
         scoring: Scoring::of(&header),
         leaves: header.leaves,
         probabilities: header.probabilities,

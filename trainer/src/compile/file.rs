@@ -8,11 +8,16 @@ pub(crate) fn encoded(value: &impl serde::Serialize) -> Vec<u8> {
 }
 
 fn sections<'a>(file: &File<'a>) -> Vec<Section<'a>> {
-    let markers = Some(file.markers()).filter(|markers| !markers.is_empty());
-    let slopes = Some(file.trees.slopes).filter(|slopes| !slopes.is_empty());
-    let plan = file.window.map(|window| window.plan).filter(|plan| !plan.is_empty());
-    let sections =
-        [markers.map(Section::Markers), slopes.map(Section::Slopes), plan.map(Section::Plan)];
+    let section = |kind: fn(&'a [u8]) -> Section<'a>, bytes: &'a [u8]| {
+        (!bytes.is_empty()).then(|| kind(bytes))
+    };
+    let sections = [
+        section(Section::Markers, file.markers()),
+        section(Section::Slopes, file.trees.slopes),
+        section(Section::Plan, file.window.map_or(&[], |window| window.plan)),
+        section(Section::Distances, file.distances),
+        section(Section::Trigger, file.trigger),
+    ];
     sections.into_iter().flatten().collect()
 }
 
@@ -54,5 +59,6 @@ pub(crate) fn tables<'a>(trees: &Trees<'a>) -> [(&'static str, &'a [u8]); 9] {
 /// The bytes of data in generated source.
 pub(super) fn table_bytes(file: &File) -> usize {
     let window = file.window.map_or(0, |it| it.features.len() + it.plan.len() + it.markers.len());
-    window + tables(&file.trees).iter().map(|(_, table)| table.len()).sum::<usize>()
+    let alarms = file.distances.len() + file.trigger.len();
+    window + alarms + tables(&file.trees).iter().map(|(_, table)| table.len()).sum::<usize>()
 }

@@ -5,6 +5,7 @@
 
 mod compiled;
 mod decode;
+mod detector;
 mod early_stop;
 mod file;
 mod leaves;

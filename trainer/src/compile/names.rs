@@ -2,12 +2,13 @@
 //! them back.
 
 use infer::Model;
-use infer::tools::{FeaturePlan, Window};
+use infer::tools::{FeaturePlan, TriggerRecord, Window};
 
 use super::decode::damaged;
 use super::encoded;
 use crate::model::{
-    Column, Feature, MissingValues, Schema, Target, TargetKind, TimeColumn, Windowing,
+    Column, Feature, MissingValues, Novelty, Schema, Target, TargetKind, Task, TimeColumn,
+    Windowing,
 };
 use crate::support::error::Result;
 use crate::support::limits;
@@ -21,6 +22,8 @@ enum Fact {
     MissingSpellings(Vec<String>),
     Scales(Vec<f64>),
     OtherGroups(Vec<String>),
+    Normal(Vec<String>),
+    Positive(usize),
 }
 
 fn facts(schema: &Schema) -> impl Iterator<Item = Fact> {
@@ -32,7 +35,16 @@ fn facts(schema: &Schema) -> impl Iterator<Item = Fact> {
     let missing = schema.missing.spellings.clone().map(Fact::MissingSpellings);
     let scales = (!schema.scales.is_empty()).then(|| Fact::Scales(schema.scales.clone()));
     let groups = window.map(|window| window.other_groups.clone()).filter(|it| !it.is_empty());
-    [rate, time, ranges, missing, scales, groups.map(Fact::OtherGroups)].into_iter().flatten()
+    let normal = match &schema.novelty {
+        Some(Novelty::Anomaly { normal }) if !normal.is_empty() => {
+            Some(Fact::Normal(normal.clone()))
+        }
+        Some(Novelty::Anomaly { .. } | Novelty::Unknown) | None => None,
+    };
+    let positive = schema.positive.map(Fact::Positive);
+    [rate, time, ranges, missing, scales, groups.map(Fact::OtherGroups), normal, positive]
+        .into_iter()
+        .flatten()
 }
 
 /// Reads up to the first fact that this release does not know.
@@ -46,6 +58,12 @@ fn read_facts(section: &[u8], schema: &mut Schema) {
             (Fact::Time(time), Some(window)) => window.time = Some(time),
             (Fact::OtherGroups(names), Some(window)) => window.other_groups = names,
             (Fact::Rate(_) | Fact::Time(_) | Fact::OtherGroups(_), None) => {}
+            (Fact::Normal(labels), _) => {
+                if let Some(Novelty::Anomaly { normal }) = &mut schema.novelty {
+                    *normal = labels;
+                }
+            }
+            (Fact::Positive(class), _) => schema.positive = Some(class),
             (Fact::Scales(scales), _) => schema.scales = scales,
             (Fact::Ranges(ranges), _) => schema.ranges = ranges,
             (Fact::MissingSpellings(words), _) => schema.missing.spellings = Some(words),
@@ -72,7 +90,7 @@ pub(super) fn write(schema: &Schema) -> Vec<u8> {
     section
 }
 
-fn windowing(window: Window) -> Windowing {
+fn windowing(window: Window, trigger: &[u8]) -> Windowing {
     let mut windowing = Windowing {
         length: window.length as usize,
         hop: window.hop as usize,
@@ -83,6 +101,7 @@ fn windowing(window: Window) -> Windowing {
         time: None,
         features: window.features().map(Feature::Basic).collect(),
         peers: Vec::new(),
+        trigger: TriggerRecord::of(trigger),
     };
     if let Some(plan) = FeaturePlan::of(window.plan) {
         windowing.read_plan(plan);
@@ -92,14 +111,34 @@ fn windowing(window: Window) -> Windowing {
 
 /// The schema of a model without its names.
 fn unnamed(model: &Model) -> Schema {
-    let kind = match model.classifies() {
-        true => TargetKind::numbered_classes(model.classes()),
-        false => TargetKind::Value,
+    let (kind, novelty) = match (model.classes(), model.threshold()) {
+        (0, _) => (TargetKind::Value, None),
+        (1, Some(_)) => {
+            let normal = TargetKind::Classes(vec![Novelty::NORMAL.to_owned()]);
+            (normal, Some(Novelty::Anomaly { normal: Vec::new() }))
+        }
+        (classes, threshold) => {
+            (TargetKind::numbered_classes(classes), threshold.map(|_| Novelty::Unknown))
+        }
     };
-    let window = model.window().map(windowing);
+    let window = model.window().map(|window| windowing(window, model.file().trigger));
     let markers = model.file().markers().as_chunks().0.iter().map(|&key| i32::from_le_bytes(key));
     let missing = MissingValues { markers: markers.collect(), spellings: None };
     Schema { window, missing, ..Schema::unnamed(model.input_type(), model.inputs(), kind) }
+        .with_novelty(novelty)
+}
+
+/// Whether a trigger is one that generated source can have.
+fn trigger_holds(schema: &Schema) -> bool {
+    schema.window.as_ref().is_some_and(|window| {
+        window.trigger.is_some_and(|it| {
+            it.settings.shift < 16 && usize::from(it.background) < schema.scores()
+        }) && schema.task() == Task::Classify
+            && window.vote == 1
+            && window.shape_features().next().is_some()
+            && window.watched().next().is_some()
+            && window.watched_channels().all(|channel| channel < schema.columns.len())
+    })
 }
 
 pub(super) fn read(model: &Model) -> Result<Schema> {
@@ -107,6 +146,12 @@ pub(super) fn read(model: &Model) -> Result<Schema> {
     let plans = schema.window.as_ref().zip(model.window());
     if plans.is_some_and(|(ours, stored)| ours.plan() != stored.plan) {
         return Err(damaged("its window's signals are not those that its features need"));
+    }
+    if model.file().distances.is_empty() != schema.novelty.is_none() {
+        return Err(damaged("its regions are not whole"));
+    }
+    if !model.file().trigger.is_empty() && !trigger_holds(&schema) {
+        return Err(damaged("its trigger does not suit its window"));
     }
     if model.file().names.is_empty() {
         return Ok(schema);
@@ -120,7 +165,7 @@ pub(super) fn read(model: &Model) -> Result<Schema> {
     };
     let Column { name, position, labels: classes } = column(names.target);
     schema.columns = names.inputs().map(column).collect();
-    if schema.columns.len() != model.inputs() || classes.len() != model.classes() {
+    if schema.columns.len() != model.inputs() || classes.len() != schema.classes().len() {
         return Err(mismatch());
     }
     let kind = match schema.target.kind {
@@ -149,6 +194,7 @@ fn is_consistent(schema: &Schema) -> bool {
     let most_labels = if schema.window.is_some() { 0 } else { limits::CATEGORIES.most };
     let facts_hold = [0, schema.columns.len()].contains(&schema.ranges.len())
         && [0, schema.columns.len()].contains(&schema.scales.len())
+        && schema.positive.is_none_or(|class| class < schema.scores() && schema.scores() > 1)
         && schema.scales.iter().all(|&scale| scale.is_finite() && scale > 0.0)
         && schema.window.iter().all(|window| {
             window.rate.is_none_or(|rate| rate.is_finite() && rate > 0.0)

@@ -7,7 +7,8 @@ use infer::tools::{File, Header, Layout, Link, Trees, Window};
 use super::leaves::{self, LeafTables};
 use super::nodes::{self, Stored};
 use super::splits::{self, SplitTables};
-use super::{Precision, Program, file, names, put, slopes};
+use super::{Precision, Program, detector, file, names, put, slopes};
+use crate::model::detector::Detector;
 use crate::model::slopes::Slopes;
 use crate::model::tree::{Split, Test, Tree};
 use crate::model::{Task, Windowing};
@@ -49,6 +50,9 @@ fn drop_unused_features(program: &mut Program) {
     for term in program.slopes.iter_mut().flat_map(|slopes| &mut slopes.terms) {
         renumber(&mut term.input);
     }
+    for coordinate in program.detector.iter_mut().flat_map(|it| &mut it.coordinates) {
+        renumber(coordinate.input_mut());
+    }
     for split in program.trees.iter_mut().flat_map(Tree::splits_mut) {
         match &mut split.test {
             Test::Number { input, .. } | Test::Set { input, .. } => renumber(input),
@@ -58,7 +62,11 @@ fn drop_unused_features(program: &mut Program) {
 }
 
 fn lay_out(mut program: Program, compact: bool) -> Result<Vec<u8>> {
-    let input = program.slopes.as_ref().map_or(0, |slopes| slopes.terms[0].input);
+    // A lone leaf's node reads an input, which should be one that is needed anyway.
+    let input = program.slopes.as_ref().map(|slopes| slopes.terms[0].input);
+    let input = input
+        .or_else(|| program.detector.as_ref().map(|it| it.coordinates[0].input()))
+        .unwrap_or(0);
     program.trees = program.trees.into_iter().map(|tree| nodes::with_a_node(tree, input)).collect();
     drop_unused_features(&mut program);
     let stored: Vec<Vec<Stored>> = program.trees.iter().map(nodes::in_order).collect();
@@ -70,7 +78,7 @@ fn lay_out(mut program: Program, compact: bool) -> Result<Vec<u8>> {
         leaves.roots.extend(program.early_stop_bounds());
     }
 
-    let schema = &program.schema;
+    let schema = &program.whole_schema();
     let bias: Vec<u8> = program.bias.iter().flat_map(|bias| bias.to_le_bytes()).collect();
     let features = schema.window.iter().flat_map(Windowing::basic_features);
     let features: Vec<u8> = features.flat_map(|feature| feature.record()).collect();
@@ -79,6 +87,8 @@ fn lay_out(mut program: Program, compact: bool) -> Result<Vec<u8>> {
     let nodes = node_array(&splits, &leaves);
     let markers = schema.missing.marker_bytes();
     let slopes = program.slopes.as_ref().map_or(Vec::new(), slopes::write);
+    let distances = program.detector.as_ref().map_or(Vec::new(), detector::write);
+    let trigger = schema.window.as_ref().map_or(Vec::new(), Windowing::trigger_section);
     let file = File {
         fingerprint: schema.fingerprint().to_le_bytes(),
         trees: Trees {
@@ -104,6 +114,8 @@ fn lay_out(mut program: Program, compact: bool) -> Result<Vec<u8>> {
             markers: &[],
         }),
         names: &names,
+        distances: &distances,
+        trigger: &trigger,
     };
     Ok(file::write(&file.with_markers(&markers)))
 }
@@ -148,5 +160,6 @@ fn max_steps(program: &Program) -> usize {
     let batches = program.schema.scores().div_ceil(CLASSES_PER_PASS);
     let passes = if is_lone_vote { 1 } else { batches };
     let sloped = program.slopes.as_ref().map_or(0, Slopes::steps);
-    passes * (sloped + program.trees.iter().map(Tree::steps).sum::<usize>())
+    let score = program.detector.as_ref().map_or(0, Detector::steps);
+    score + passes * (sloped + program.trees.iter().map(Tree::steps).sum::<usize>())
 }

@@ -3,6 +3,8 @@
 use infer::tools::{Header, Leaves, Link};
 
 use crate::model::Schema;
+use crate::model::detector::Detector;
+use crate::model::margin::MarginUnit;
 use crate::model::slopes::Slopes;
 use crate::model::tree::{Scores, Split, Test, Tree};
 
@@ -93,9 +95,31 @@ pub(crate) struct Program {
     pub bias: Vec<i32>,
     /// For each input, the power of two that makes it fixed point in a sum.
     pub scales: Vec<i8>,
+    /// It adds a class to those of the schema.
+    pub detector: Option<Detector>,
 }
 
 impl Program {
+    /// The schema with the detector's class too.
+    pub fn whole_schema(&self) -> Schema {
+        self.schema.clone().with_novelty(self.detector.as_ref().map(|it| it.novelty.clone()))
+    }
+
+    pub fn margin_unit(&self) -> MarginUnit {
+        match (self.scoring.link(), self.trees.len()) {
+            (Link::Vote, 1) => MarginUnit::LeafOdds,
+            (Link::Vote, _) => MarginUnit::Votes,
+            (Link::Softmax | Link::Linear | Link::Exponential | Link::Float, _) => {
+                MarginUnit::LogOdds
+            }
+        }
+    }
+
+    /// The detector, if the trees have nothing to add to it.
+    pub fn anomaly_detector(&self) -> Option<&Detector> {
+        self.detector.as_ref().filter(|_| self.schema.classes().len() == 1)
+    }
+
     pub fn trees_per_round(&self) -> usize {
         self.leaves.trees_per_round(self.schema.classes().len() as u32) as usize
     }
@@ -160,10 +184,12 @@ impl Program {
             .map_or(0, |it| (it.largest_score() >> it.score_shift).saturating_add(1))
     }
 
-    /// The input of each split and each term, with repeats.
+    /// The input of each split, each term and each coordinate, with repeats.
     pub fn inputs_read(&self) -> impl Iterator<Item = usize> {
         let terms = self.slopes.iter().flat_map(|slopes| &slopes.terms);
-        self.splits().flat_map(|split| split.test.inputs()).chain(terms.map(|term| term.input))
+        let coordinates = self.detector.iter().flat_map(|detector| &detector.coordinates);
+        let of_trees = self.splits().flat_map(|split| split.test.inputs());
+        of_trees.chain(terms.map(|term| term.input)).chain(coordinates.map(|it| it.input()))
     }
 
     pub fn splits(&self) -> impl Iterator<Item = &Split> {

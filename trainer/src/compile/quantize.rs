@@ -56,6 +56,7 @@ pub(super) fn quantize(
         trees,
         bias,
         scales: ensemble.scales.clone(),
+        detector: ensemble.detector.clone(),
     })
 }
 

@@ -1,5 +1,7 @@
 //! Copies of a dataset with less in them, for learners that want it so.
 
+use std::borrow::Cow;
+
 use infer::InputType;
 
 use super::Dataset;
@@ -37,8 +39,19 @@ impl Dataset {
             dependence: self.dependence.clone(),
             spans: self.spans.clone(),
             source: self.source.clone(),
+            occurrences: self.occurrences.clone(),
+            class_weights: self.class_weights.clone(),
             ..Self::new(schema, columns, self.target.clone())
         }
+    }
+
+    /// The same rows, or the same windows with only the features of a model that was learned from them.
+    pub(crate) fn with_features_of(&self, model: &Schema) -> Cow<'_, Self> {
+        let Some((own, wanted)) = self.schema.window.as_ref().zip(model.window.as_ref()) else {
+            return Cow::Borrowed(self);
+        };
+        let place = |wanted| own.features.iter().position(|feature| feature == wanted);
+        Cow::Owned(self.with_features(&Vec::from_iter(wanted.features.iter().filter_map(place))))
     }
 
     /// Copies of some rows, each with another key in one column, as independent rows.

@@ -1,5 +1,11 @@
 //! Finds the windows in a log, just as a stream on the device would.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use infer::tools::TriggerRecord;
+
+use super::events::listener::{Listener, window_at};
 use super::labels::Spellings;
 use super::timing::Timing;
 use super::{Dataset, Span};
@@ -19,6 +25,22 @@ pub(super) struct Seams {
 }
 
 impl Seams {
+    /// The unbroken stretches of so many rows.
+    pub fn stretches(&self, rows: usize) -> Vec<Range<usize>> {
+        let seams = self.recordings.iter().chain(&self.gaps).copied().filter(|&row| row < rows);
+        let ends = Vec::from_iter(BTreeSet::from_iter(seams.chain([0, rows])));
+        ends.windows(2).map(|pair| pair[0]..pair[1]).collect()
+    }
+
+    fn starts_anew(&self, row: usize) -> bool {
+        self.recordings.binary_search(&row).is_ok() || self.gaps.binary_search(&row).is_ok()
+    }
+
+    /// Notes that no row follows these.
+    pub fn close(&mut self, rows: usize) {
+        self.gaps.push(rows);
+    }
+
     /// Counts the jumps in time within recordings.
     pub fn remark_on_jumps(&self, table: &Table, timing: &Timing) -> Option<Remark> {
         let mut jumps =
@@ -39,6 +61,8 @@ pub(super) struct Cut {
     pub last_rows: Vec<usize>,
     pub spans: Vec<Span>,
     pub recordings: Vec<u32>,
+    /// For each event's window, how long its recording's last sample was held until the answer.
+    pub held: Vec<usize>,
     /// The channels with a missing value.
     pub with_gaps: Vec<usize>,
     /// The windows that hold more than one class.
@@ -65,6 +89,9 @@ pub(super) struct Cutter {
     is_for_learning: bool,
     /// The last time stamps.
     pub times: Vec<f64>,
+    listener: Option<Listener>,
+    /// The place in the input of the last sample that it has had.
+    last_heard: usize,
 }
 
 impl Cutter {
@@ -101,34 +128,118 @@ impl Cutter {
         (0..table.rows).filter(is_change).collect()
     }
 
+    /// Adds the window that ends `held` samples after the newest, which is in this `row`.
+    fn answer(&self, cut: &mut Cut, [channels, length]: [usize; 2], row: usize, held: usize) {
+        cut.starts.push(cut.samples.len() / channels);
+        cut.samples.extend(window_at(
+            &self.samples,
+            channels,
+            self.samples.len() / channels - 1 + held,
+            length,
+        ));
+        cut.last_rows.push(row);
+        cut.held.push(held);
+        let first = self.last_heard + 1 - length.saturating_sub(held).clamp(1, self.run);
+        cut.spans.push(Span { first, last: self.last_heard, fresh: true, extra: false });
+    }
+
+    /// The windows that a stream of events answers for. A recording's last sample is held until no answer is due.
+    fn cut_events(
+        &mut self,
+        log: &Dataset,
+        record: TriggerRecord,
+        length: usize,
+        seams: &Seams,
+    ) -> Cut {
+        let channels = log.columns.len();
+        let mut listener =
+            self.listener.take().unwrap_or_else(|| Listener::new(record, log.schema.input));
+        let mut cut = Cut::default();
+        for row in 0..=log.rows() {
+            if self.run > 0 && seams.starts_anew(row) {
+                if let Some(held) = listener.finish(&self.samples[self.samples.len() - channels..])
+                {
+                    self.answer(&mut cut, [channels, length], row.saturating_sub(1), held);
+                }
+                self.samples.clear();
+                self.run = 0;
+            }
+            if row == log.rows() {
+                break;
+            }
+            if !Self::add_sample(&mut self.samples, self.run, log, row, &mut cut) {
+                continue;
+            }
+            self.run += 1;
+            self.last_heard = self.place(log, row);
+            if listener.push(&self.samples[self.samples.len() - channels..]) {
+                self.answer(&mut cut, [channels, length], row, 0);
+            }
+            if self.samples.len() >= 2 * length * channels {
+                self.samples.drain(..length * channels);
+            }
+        }
+        self.listener = Some(listener);
+        cut
+    }
+
+    /// A row's place in the input.
+    fn place(&self, log: &Dataset, row: usize) -> usize {
+        self.rows + row + log.lost_rows.partition_point(|&lost| lost <= row)
+    }
+
+    /// Appends a row to the `samples` of a stream that has had so many, unless it cannot start with it.
+    fn add_sample(
+        samples: &mut Vec<i32>,
+        run: usize,
+        log: &Dataset,
+        row: usize,
+        counts: &mut Cut,
+    ) -> bool {
+        let has_gap = log.columns.iter().any(|column| column[row] == MISSING);
+        if has_gap && run == 0 {
+            counts.dropped += 1;
+            return false;
+        }
+        counts.filled += usize::from(has_gap);
+        for column in &log.columns {
+            let last = || samples[samples.len() - log.columns.len()];
+            samples.push(if column[row] == MISSING { last() } else { column[row] });
+        }
+        true
+    }
+
     pub fn cut(&mut self, log: &Dataset, window: &Windowing, seams: &Seams) -> Cut {
+        let mut cut = match window.trigger {
+            Some(record) => self.cut_events(log, record, window.length, seams),
+            None => self.cut_every_hop(log, window, seams),
+        };
+        cut.with_gaps =
+            (0..log.columns.len()).filter(|&it| log.columns[it].contains(&MISSING)).collect();
+        self.rows += log.rows() + log.lost_rows.len();
+        cut
+    }
+
+    fn cut_every_hop(&mut self, log: &Dataset, window: &Windowing, seams: &Seams) -> Cut {
         let channels = log.columns.len();
         let class = |row: usize| log.target.class(row as u32);
-        let mut cut = Cut { samples: std::mem::take(&mut self.samples), ..Cut::default() };
-        cut.with_gaps = (0..channels).filter(|&it| log.columns[it].contains(&MISSING)).collect();
+        let mut samples = std::mem::take(&mut self.samples);
+        let mut cut = Cut::default();
         let mut recording = 0;
         // The first row of the present run of one class.
         let first_labelled = (0..log.rows()).find(|&row| log.target.is_known(row)).unwrap_or(0);
         let mut event_start = first_labelled;
         for row in 0..log.rows() {
-            let new_recording = seams.recordings.binary_search(&row).is_ok();
-            recording += u32::from(new_recording && row > 0);
-            if new_recording || seams.gaps.binary_search(&row).is_ok() {
+            recording += u32::from(row > 0 && seams.recordings.binary_search(&row).is_ok());
+            if seams.starts_anew(row) {
                 cut.too_short += usize::from((1..window.length).contains(&self.run));
                 self.run = 0;
             }
             if log.target.is_known(row) && class(row) != class(event_start) {
                 event_start = row;
             }
-            let has_gap = log.columns.iter().any(|column| column[row] == MISSING);
-            if has_gap && self.run == 0 {
-                cut.dropped += 1;
+            if !Self::add_sample(&mut samples, self.run, log, row, &mut cut) {
                 continue;
-            }
-            cut.filled += usize::from(has_gap);
-            for column in &log.columns {
-                let last = || cut.samples[cut.samples.len() - channels];
-                cut.samples.push(if column[row] == MISSING { last() } else { column[row] });
             }
             self.run += 1;
             let Some(past) = self.run.checked_sub(window.length) else { continue };
@@ -144,8 +255,8 @@ impl Cutter {
                 false => !extra,
             };
             if is_wanted {
-                let last = self.rows + row + log.lost_rows.partition_point(|&lost| lost <= row);
-                cut.starts.push(cut.samples.len() / channels - window.length);
+                let last = self.place(log, row);
+                cut.starts.push(samples.len() / channels - window.length);
                 cut.last_rows.push(row);
                 cut.recordings.push(recording);
                 cut.spans.push(Span {
@@ -163,9 +274,7 @@ impl Cutter {
         if seams.gaps.last() == Some(&log.rows()) {
             self.run = 0;
         }
-        self.rows += log.rows() + log.lost_rows.len();
-        self.samples =
-            cut.samples[cut.samples.len().saturating_sub(window.length * channels)..].to_vec();
-        cut
+        self.samples = samples[samples.len().saturating_sub(window.length * channels)..].to_vec();
+        Cut { samples, ..cut }
     }
 }

@@ -12,8 +12,12 @@ use super::numbers::{NumberKind, Numbers};
 use super::origins::Origins;
 use super::subjects::Subjects;
 use super::timing::{self, Timing};
-use super::{DataOptions, Dataset, Encoding, Plan, TargetValues, WindowOptions, check_strays};
-use crate::model::{Column, MissingValues, Schema, Target, TargetKind, Task, TimeColumn, scale};
+use super::{
+    DataOptions, Dataset, Encoding, Plan, TargetValues, WindowOptions, check_strays, normal,
+};
+use crate::model::{
+    Column, MissingValues, Novelty, Schema, Target, TargetKind, Task, TimeColumn, scale,
+};
 use crate::support::error::{Result, error};
 use crate::support::limits::{self, Limit};
 use crate::support::message::{Message, message};
@@ -34,6 +38,11 @@ struct Encoder<'a> {
 
 pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Result<Dataset> {
     options.check_split_at_labels(options.window.is_some())?;
+    if !options.normal.is_empty() && !options.anomalies {
+        return Err(
+            error!(Usage, [Normal] " names the class that " [Task = "anomaly"] " learns from"),
+        );
+    }
     let remarks = std::mem::take(&mut table.remarks);
     let has_numbers = plan.inputs.iter().any(|&(_, encoding)| encoding != Encoding::Category);
     let numbers = if has_numbers { options.read.missing_numbers() } else { Vec::new() };
@@ -56,6 +65,7 @@ pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Res
     let Encoder { table, remarks, .. } = encoder;
     check_strays(&table, &columns)?;
 
+    let novelty = options.anomalies.then(|| Novelty::Anomaly { normal: options.normal.clone() });
     let schema = Schema {
         input: options.input,
         columns,
@@ -66,11 +76,15 @@ pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Res
         scales,
         missing,
         window: None,
+        novelty,
+        positive: None,
     };
+    let class_weights = class_weights(&schema, &options.class_weights)?;
     let mut data = Dataset {
         files: table.paths().map(Path::to_owned).collect(),
         split_at_labels: options.split_at_labels,
         plan: Some(plan),
+        class_weights,
         remarks,
         ..Dataset::new(schema, keys, target_values)
     };
@@ -79,12 +93,27 @@ pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Res
     data.lost_rows = table.lost_rows().collect();
     data.remarks.extend(origins.find_copied_files(&data));
     if let Some((window, outline)) = options.window.as_ref().zip(outline) {
-        return Log::new(data, outline, origins, window, &table)?.windows_as_given();
+        return Log::new(data, outline, origins, window, &table)?.windows_as_given(window);
     }
     data.remarks.extend(are_samples.then_some(Remark::SamplesWithoutWindow));
     let rows = data.drop_unlabelled();
     origins.relate(&mut data, &rows, None);
     Ok(data)
+}
+
+/// Each class's weight, or none if none is `given`.
+fn class_weights(schema: &Schema, given: &[(String, f32)]) -> Result<Vec<f32>> {
+    if !given.is_empty() && (schema.task() == Task::Regress || schema.detects_anomalies()) {
+        return Err(error!(Usage, [ClassWeight] " is for a classifier; leave it out"));
+    }
+    let mut weights = vec![1.0; if given.is_empty() { 0 } else { schema.classes().len() }];
+    for (name, weight) in given {
+        if !(1e-6..=1e6).contains(weight) {
+            return Err(error!(Usage, [ClassWeight] " takes weights from 0.000001 to 1000000"));
+        }
+        weights[schema.find_class(name, message!([ClassWeight]))?] = *weight;
+    }
+    Ok(weights)
 }
 
 impl Encoder<'_> {
@@ -171,6 +200,13 @@ impl Encoder<'_> {
                 let numbers = Numbers::of(&self.table, plan.target);
                 let values = numbers.targets(&plan.target_rules.missing, advice)?;
                 (TargetKind::Value, TargetValues::Values(values))
+            }
+            Task::Classify if self.options.anomalies => {
+                let missing = &plan.target_rules.missing;
+                (
+                    normal::classes(),
+                    normal::targets(&self.table, plan.target, &self.options.normal, missing, true)?,
+                )
             }
             Task::Classify => {
                 let advice = message!("check " [Target] ", or pass " [Task = "regress"]);

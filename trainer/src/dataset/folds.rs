@@ -86,13 +86,16 @@ impl Dataset {
     pub(crate) fn hold_out(&self, rows: &[u32], share: f64, seed: u64) -> Option<Fold> {
         let taken = |rank: usize| (rank as f64 * share + 0.5) as usize;
         let dependence = &*self.dependence_among(rows);
-        let parts = self.assign_parts(
+        let mut parts = self.assign_parts(
             dependence,
             rows,
             seed,
             |rank| usize::from(taken(rank + 1) > taken(rank)),
             |at| usize::from(at >= 1.0 - share),
         );
+        // An anomaly detector never learns from anomalies, so they can all be tested.
+        let is_anomaly = |row: u32| self.schema.detects_anomalies() && self.target.class(row) > 0;
+        parts.iter_mut().zip(rows).for_each(|(part, &row)| *part |= usize::from(is_anomaly(row)));
         self.fold(dependence, rows, &parts, 1).or_else(|| self.folds(rows, 2, seed).pop())
     }
 
@@ -101,7 +104,8 @@ impl Dataset {
         let name = |class: usize| self.schema.classes().get(class).cloned();
         let classes: Vec<_> =
             classes_of_one_group(groups, &self.target).into_iter().filter_map(name).collect();
-        (!classes.is_empty()).then_some(Remark::ClassesOfOneGroup { classes })
+        (!classes.is_empty() && !self.schema.detects_anomalies())
+            .then_some(Remark::ClassesOfOneGroup { classes })
     }
 
     /// Whether these folds test every class of `rows`, but for those too rare to count on.

@@ -8,12 +8,14 @@ mod coarse;
 mod copies;
 mod cutter;
 mod encode;
+mod events;
 mod folds;
 mod guess;
 mod labels;
 mod likeness;
 mod log;
 mod magnitudes;
+mod normal;
 mod numbers;
 mod options;
 mod origins;
@@ -29,8 +31,10 @@ mod timing;
 mod windows;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub use bind::{Feed, Purpose};
+pub(crate) use events::Occurrences;
 pub(crate) use folds::{Dependence, Fold};
 pub use guess::{ColumnPlan, Encoding, Plan, Reason, Role};
 pub use options::{DataOptions, SplitBy, WindowOptions};
@@ -40,6 +44,7 @@ use crate::model::key::MISSING;
 use crate::model::{Column, Schema, Task};
 use crate::support::error::Result;
 use crate::support::remark::Remark;
+use crate::support::text::counted;
 use crate::table::{Table, reading};
 
 /// The class of a row that has none.
@@ -55,7 +60,7 @@ pub struct Span {
     /// Whether the stream starts anew with this window.
     pub fresh: bool,
     /// Whether it lies between two hops, where the device gives no answer. Such a window ends an
-    /// event that no other does. It is learned from, but not scored.
+    /// event that no other does. It is learned from, but not scored. So is the copy of an event.
     pub extra: bool,
 }
 
@@ -125,6 +130,10 @@ pub struct Dataset {
     pub(crate) subjects: subjects::Subjects,
     /// The log that windows to learn from were cut from.
     pub(crate) source: Option<Source>,
+    /// For a model of events, the event that each window is for.
+    pub(crate) occurrences: Option<Arc<Occurrences>>,
+    /// How much a row of each class counts, as the user gave it. Empty if all count 1.
+    pub(crate) class_weights: Vec<f32>,
     lost_rows: Vec<usize>,
     /// `None` in rows that were read for a model.
     plan: Option<Plan>,
@@ -146,6 +155,8 @@ impl Dataset {
             spans: Vec::new(),
             subjects: Default::default(),
             source: None,
+            occurrences: None,
+            class_weights: Vec::new(),
             lost_rows: Vec::new(),
             plan: None,
             remarks: Vec::new(),
@@ -153,7 +164,10 @@ impl Dataset {
     }
 
     /// Rows to learn from, made of a table in memory. See [`Table::from_columns`].
-    pub fn from_table(table: Table, options: &DataOptions) -> Result<Self> {
+    pub fn from_table(mut table: Table, options: &DataOptions) -> Result<Self> {
+        let for_anomalies =
+            options.anomalies.then(|| options.for_anomalies(&mut table)).transpose()?;
+        let options = for_anomalies.as_ref().unwrap_or(options);
         let plan = Plan::guess(&table, options)?;
         encode::encode(table, plan, options)
     }
@@ -226,6 +240,22 @@ impl Dataset {
         self.is_labelled(row) && self.spans.get(row).is_none_or(|span| !span.extra)
     }
 
+    /// How many of these rows are scored, or how many events they are of, in words.
+    pub(crate) fn count_scored(&self, rows: &[u32]) -> String {
+        let Some(occurrences) = &self.occurrences else {
+            return counted(
+                rows.iter().filter(|&&row| self.is_scored(row as usize)).count(),
+                self.row_noun(),
+            );
+        };
+        let runs =
+            foldhash::HashSet::from_iter(rows.iter().map(|&row| occurrences.of_rows[row as usize]));
+        counted(
+            runs.into_iter().filter(|&run| occurrences.runs[run as usize].class.is_some()).count(),
+            "event",
+        )
+    }
+
     /// How many of these rows each class has. In regression, all are one class.
     pub(crate) fn class_rows(&self, rows: &[u32]) -> Vec<usize> {
         let mut counts = vec![0; self.strata()];
@@ -248,7 +278,7 @@ impl Dataset {
 
     /// How many values [`TargetValues::class`] can give: the classes, or 1 in regression.
     pub(crate) fn strata(&self) -> usize {
-        self.schema.scores()
+        self.classes().max(1)
     }
 
     pub(crate) fn is_categorical(&self, input: usize) -> bool {
@@ -263,6 +293,21 @@ impl Dataset {
                 keys.iter_mut().filter(|key| **key == marker).for_each(|key| *key = MISSING);
             }
         }
+    }
+
+    /// The keys of one sample after another. A missing value repeats the last, or else the first known one.
+    fn filled_samples(&self) -> Vec<i32> {
+        let first =
+            |column: &Vec<i32>| column.iter().copied().find(|&key| key != MISSING).unwrap_or(0);
+        let mut last = Vec::from_iter(self.columns.iter().map(first));
+        let mut samples = Vec::with_capacity(self.rows() * last.len());
+        for row in 0..self.rows() {
+            for (column, last) in self.columns.iter().zip(&mut last) {
+                *last = if column[row] == MISSING { *last } else { column[row] };
+            }
+            samples.extend(&last);
+        }
+        samples
     }
 
     fn remark_on_unlabelled(&mut self) {

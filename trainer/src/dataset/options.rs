@@ -4,7 +4,7 @@ use infer::InputType;
 
 use crate::model::{FeatureSet, InputScale, Task};
 use crate::support::error::{Result, error};
-use crate::table::{Expected, ReadOptions};
+use crate::table::{Expected, Labels, ReadOptions};
 
 /// How rows are dealt out for validation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +38,11 @@ pub struct WindowOptions {
     pub vote: Option<u8>,
     /// Samples a second; by default, what the files or their time stamps say.
     pub rate: Option<f32>,
+    /// Takes each recording as one event, and answers once for each. With `is_automatic`, the length is
+    /// learned from the events, and needs no `choose_window`.
+    pub events: bool,
+    /// The class that is no event.
+    pub background: Option<String>,
 }
 
 /// How to read a table, and what its columns are for. A column is a name, or a number from 1.
@@ -55,6 +60,12 @@ pub struct DataOptions {
     pub categorical: Vec<String>,
     /// By default text, or at most 20 whole numbers, is classified.
     pub task: Option<Task>,
+    /// Learn what is normal, in place of classes. Unless `target` or `normal` is given, all rows are normal.
+    pub anomalies: bool,
+    /// The labels of the normal rows. The others only score an anomaly detector.
+    pub normal: Vec<String>,
+    /// How much a row of each of these classes counts in learning. One of any other class counts 1.
+    pub class_weights: Vec<(String, f32)>,
     /// The type that firmware passes in.
     pub input: InputType,
     /// What the files' numbers are multiplied by, to give those that firmware passes in. A model
@@ -96,6 +107,7 @@ impl DataOptions {
             target: self.target.clone(),
             names: named.filter(|name| name.parse::<usize>().is_err()).cloned().collect(),
             as_written: [&self.ignore[..], &self.categorical].concat(),
+            wants: if self.takes_all_as_normal() { Labels::Absent } else { Labels::ToLearn },
             ..Expected::default()
         }
     }

@@ -91,6 +91,26 @@ impl Origins {
         }
     }
 
+    /// The group of each event's window, if the events have subjects. Each window is of one of these `rows`.
+    pub fn groups_of_events(
+        &self,
+        data: &Dataset,
+        rows: &[usize],
+    ) -> (Option<Vec<u32>>, Option<Remark>) {
+        let groups = || rows.iter().map(|&row| self.groups[row]).collect::<Vec<_>>();
+        match self.plan {
+            SplitPlan::GivenGroup => (Some(groups()), None),
+            SplitPlan::GuessedGroup(index) if Dependence::can_group(&groups(), &data.target) => {
+                (Some(groups()), Some(Remark::SplitByGroup { column: self.names[index].clone() }))
+            }
+            SplitPlan::GuessedGroup(_)
+            | SplitPlan::Shuffled
+            | SplitPlan::Open
+            | SplitPlan::GivenTime(_)
+            | SplitPlan::GuessedTime(_) => (None, None),
+        }
+    }
+
     fn dependence(
         &self,
         data: &Dataset,

@@ -1,5 +1,8 @@
 //! Lists the shape features that a model may choose among.
 
+use infer::window::Statistic;
+
+use super::Dataset;
 use crate::model::{Feature, Frames, Measure, Part, Signal, Windowing};
 
 /// Up to this many channels, each is compared with all the others, and not just with the next two.
@@ -76,5 +79,42 @@ pub(super) fn add_shape_features(window: &mut Windowing, signals: &[Signal], win
             others.take(if are_few { channels } else { 2 }).copied().map(Measure::Correlation),
         );
         window.features.extend(own.into_iter().map(|measure| Feature::Shape(signal, measure)));
+    }
+}
+
+impl Dataset {
+    /// Lists of features that describe any normal window, the richest first. With no labels, nothing can
+    /// show which matter, so the lists are fixed. Plain rows have none.
+    pub(crate) fn features_to_watch(&self) -> Vec<Vec<usize>> {
+        let Some(window) = &self.schema.window else { return Vec::new() };
+        let wide = bands(Part::WHOLE, window.length, 2, 0);
+        let has_bands = window.length >= LEAST_FRAME;
+        let has_shapes = window.shape_features().next().is_some();
+        // A feature is in every list up to this one.
+        let last_list = |feature: Feature| match feature {
+            Feature::Shape(_, band @ Measure::Band(Part::WHOLE, _)) if has_bands => {
+                Some(usize::from(wide.contains(&band)))
+            }
+            Feature::Shape(_, Measure::Roughness | Measure::Kurtosis) => Some(2),
+            Feature::Shape(_, Measure::Mean | Measure::Deviation) => Some(3),
+            Feature::Shape(..) => None,
+            Feature::Basic(basic)
+                if matches!(basic.statistic, Statistic::Mean | Statistic::Deviation) =>
+            {
+                Some(4)
+            }
+            Feature::Basic(_) => Some(0),
+        };
+        let list = |number: usize| {
+            let is_in = |&input: &usize| {
+                let feature = window.features[input];
+                // A model's features are all basic, or none.
+                matches!(feature, Feature::Shape(..)) == (has_shapes && number < 4)
+                    && (number < 2 || !feature.signal().is_magnitude())
+                    && last_list(feature).is_some_and(|last| number <= last)
+            };
+            Vec::from_iter((0..window.features.len()).filter(is_in))
+        };
+        (0..=4).map(list).filter(|list| !list.is_empty()).collect()
     }
 }

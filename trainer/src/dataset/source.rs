@@ -25,7 +25,9 @@ pub(crate) enum Choice {
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
     pub log: Arc<Log>,
-    /// Each window's last sample.
+    /// The log's samples, or for events a window of each.
+    pub(super) samples: Arc<Dataset>,
+    /// Each window's last sample among those.
     pub(super) last_rows: Vec<usize>,
     /// `None` if the user gave the length.
     pub choice: Option<Choice>,
@@ -77,15 +79,15 @@ impl Dataset {
 
     /// These windows, and further ones that start between two neighbours among them, as new rows to learn
     /// from. Those hold no other samples, so they give away nothing that is held out. `None` if there are
-    /// windows enough, or if a hop skips samples.
+    /// windows enough, if a hop skips samples, or if they are events, which have their copies.
     pub(crate) fn with_shifted_windows(&self, rows: &[u32]) -> Option<(Self, Vec<u32>)> {
         let source = self.source.as_ref()?;
         let window = self.schema.window.as_ref()?;
         let count = (ENOUGH_WINDOWS / rows.len()).min(MOST_IN_A_HOP).min(window.hop);
-        if count < 2 || window.hop > window.length {
+        if count < 2 || window.hop > window.length || window.trigger.is_some() {
             return None;
         }
-        let target = &source.log.samples.target;
+        let target = &source.samples.target;
         let mut last_rows = Vec::from_iter(rows.iter().map(|&row| source.last_rows[row as usize]));
         for pair in rows.windows(2) {
             let [earlier, later] = [pair[0], pair[1]].map(|row| source.last_rows[row as usize]);
@@ -95,7 +97,10 @@ impl Dataset {
             }
         }
         let target = target.select(last_rows.iter().copied());
-        let data = Self::new(self.schema.clone(), source.measure(window, &last_rows), target);
+        let data = Self {
+            class_weights: self.class_weights.clone(),
+            ..Self::new(self.schema.clone(), source.measure(window, &last_rows), target)
+        };
         let rows = data.all_rows();
         Some((data, rows))
     }
@@ -103,7 +108,7 @@ impl Dataset {
 
 impl Source {
     fn samples(&self, last_row: usize, length: usize) -> Vec<i32> {
-        let columns = &self.log.samples.columns;
+        let columns = &self.samples.columns;
         let first = last_row + 1 - length;
         let known =
             |column: &Vec<i32>| column[..=first].iter().copied().rfind(|&key| key != MISSING);
@@ -120,7 +125,7 @@ impl Source {
 
     /// For each feature, its key in each of the windows that end at these rows of the log.
     fn measure(&self, window: &Windowing, last_rows: &[usize]) -> Vec<Vec<i32>> {
-        let schema = &self.log.samples.schema;
+        let schema = &self.samples.schema;
         let mut columns = vec![Vec::new(); window.features.len()];
         for last_rows in
             last_rows.chunks(MOST_VALUES.div_ceil(window.length * schema.columns.len()))

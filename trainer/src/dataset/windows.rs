@@ -1,13 +1,15 @@
 //! Measures a log's windows with the device's own code.
 
+use std::sync::Arc;
+
 use infer::generated::{level, plan_level};
 use infer::tools::{FeaturePlan, MAX_FRAME};
 use infer::window::{Feature, Samples};
 use infer::{Input, InputType};
 use rayon::prelude::*;
 
-use super::Dataset;
 use super::cutter::{Cut, Cutter, Seams};
+use super::{Dataset, TargetValues};
 use crate::model::key::float_of;
 use crate::model::{Schema, Signal, Windowing};
 use crate::support::error::{Result, error};
@@ -24,6 +26,9 @@ impl Dataset {
     pub(super) fn cut_windows(&mut self, cutter: &mut Cutter, seams: &Seams) -> Result<Cut> {
         let Some(window) = &self.schema.window else { return Ok(Cut::default()) };
         let mut cut = cutter.cut(self, window, seams);
+        if !matches!(self.target, TargetValues::Absent) {
+            self.occurrences = self.match_events(&mut cut, seams).map(Arc::new);
+        }
         let samples = std::mem::take(&mut cut.samples);
         limits::CELLS.check(cut.starts.len() * window.features.len())?;
         self.columns = measure(&self.schema, window, samples, &cut.starts);
@@ -42,6 +47,10 @@ impl Dataset {
             dropped: cut.dropped,
             filled: cut.filled,
         });
+        if window.trigger.is_some() {
+            self.remarks.extend(gaps);
+            return Ok(());
+        }
         if self.rows() == 0 {
             let gaps = gaps.map(|gaps| message!("; "(gaps.message())));
             return Err(error!(Data,
@@ -64,7 +73,13 @@ impl Dataset {
 
     pub(super) fn check_every_class_has_a_window(&self) -> Result<()> {
         let windows = self.class_rows(&self.all_rows());
-        let lost = self.schema.classes().iter().zip(windows).find(|&(_, windows)| windows == 0);
+        let lost = self
+            .schema
+            .classes()
+            .iter()
+            .zip(windows)
+            .take(self.schema.scores())
+            .find(|&(_, windows)| windows == 0);
         let (Some((class, _)), Some(window)) = (lost, &self.schema.window) else { return Ok(()) };
         let length = window.length;
         Err(error!(Data,

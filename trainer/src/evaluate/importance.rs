@@ -11,7 +11,8 @@ use crate::model::tree::Node;
 const WORK: usize = 80_000;
 
 /// An input's share of the impurity that the model's splits remove. In a model with sloped leaves, its
-/// share of the change in the answers when each input is taken from another row.
+/// share of the change in the answers when each input is taken from another row. In an anomaly detector, its
+/// share of the alarms in which it is most off.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Importance {
     /// The input.
@@ -63,9 +64,22 @@ impl Runner<'_> {
         node_rows
     }
 
+    /// For each input, how often it is the one that is most off in a row above the threshold.
+    fn times_most_off(&self) -> Vec<f64> {
+        let mut counts = vec![0.0; self.compiled.schema().inputs()];
+        let threshold = self.compiled.threshold().map_or(0, |it| it.0);
+        let rows = (0..self.data.rows()).step_by(self.data.rows().div_ceil(WORK / 8).max(1));
+        let alarms = rows.filter_map(|row| self.score(row)).filter(|score| score.value > threshold);
+        alarms.for_each(|score| counts[score.input] += 1.0);
+        counts
+    }
+
     /// How much each input matters. A sum's terms share its gain evenly.
     pub(crate) fn gains(&self) -> Vec<f64> {
         let program = &self.compiled.program;
+        if program.anomaly_detector().is_some() {
+            return self.times_most_off();
+        }
         if program.slopes.is_some() {
             return self.sensitivities();
         }

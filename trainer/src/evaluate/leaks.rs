@@ -20,6 +20,10 @@ impl Runner<'_> {
     /// The inputs that the model uses and that [`Profile`](super::Profile) calls leaks. The rows must
     /// have been read to learn from.
     pub fn leaks(&self) -> Vec<LeakyInput> {
+        if self.data.schema.detects_anomalies() {
+            // It has not learned from the labels.
+            return Vec::new();
+        }
         let data = self.data.every_nth_row(self.data.rows().div_ceil(MOST_ROWS));
         let inputs = self.compiled.program.inputs_read();
         let mut used: Vec<usize> = inputs.map(|input| self.columns[input]).collect();

@@ -1,5 +1,7 @@
 //! Scores compiled models, and describes the data that they learn from.
 
+mod alarms;
+mod events;
 mod importance;
 mod interval;
 mod leaks;
@@ -9,6 +11,8 @@ mod runner;
 mod scores;
 mod signals;
 
+pub use alarms::AlarmScore;
+pub use events::EventScore;
 pub use importance::Importance;
 pub(crate) use importance::NodeRows;
 pub use leaks::LeakyInput;

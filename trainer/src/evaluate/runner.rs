@@ -1,8 +1,9 @@
 //! Runs a compiled model on a data set. Every answer comes from `infer` reading the model's bytes.
 
-use infer::tools::Tables;
+use infer::tools::distance::{self, MAX_TERMS};
+use infer::tools::{File, Tables};
 use infer::window::Votes;
-use infer::{CLASSES_PER_PASS, InputType, Prediction, Step};
+use infer::{CLASSES_PER_PASS, InputType, Prediction, Score, Step};
 use rayon::prelude::*;
 
 use crate::compile::Compiled;
@@ -32,7 +33,8 @@ impl Compiled {
         let columns = columns.ok_or_else(|| {
             error!(Data, "these rows were read for another model; read them with Dataset::read_for")
         })?;
-        Ok(Runner { compiled: self, trees: *self.model().tables(), data, columns })
+        let model = self.model();
+        Ok(Runner { compiled: self, trees: *model.tables(), file: model.file(), data, columns })
     }
 }
 
@@ -40,6 +42,7 @@ impl Compiled {
 pub struct Runner<'a> {
     pub(crate) compiled: &'a Compiled,
     pub(super) trees: Tables<'a>,
+    pub(super) file: File<'a>,
     pub(crate) data: &'a Dataset,
     /// For each of the trees' inputs, its column in the data.
     pub(super) columns: Vec<usize>,
@@ -79,7 +82,27 @@ impl Runner<'_> {
         &self.columns
     }
 
+    /// How far a row is from the training rows, if the model can tell.
+    pub fn score(&self, row: usize) -> Option<Score> {
+        let File { distances, trees, .. } = self.file;
+        (!distances.is_empty()).then(|| {
+            with_row!(self, row, |values| infer::generated::score::<_, MAX_TERMS, true>(
+                distances,
+                trees.markers,
+                &values
+            ))
+        })
+    }
+
+    /// How far a class is ahead of the others for a row. It wins if that is above 0.
+    pub(crate) fn margin(&self, row: usize, class: usize) -> f64 {
+        self.compiled.program.margin_unit().margin(&self.outputs(row), class)
+    }
+
     fn predict_row(&self, row: usize) -> Prediction {
+        if self.score(row).is_some_and(|it| it.value > distance::threshold(self.file.distances)) {
+            return Prediction::Class(self.compiled.schema().scores());
+        }
         let (class, score) =
             with_row!(self, row, |values| self.trees.winner::<_, CLASSES_PER_PASS, false>(&values));
         match self.compiled.schema().task() {

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use infer::Prediction;
+use rayon::prelude::*;
 use serde::Serialize;
 
-use super::Runner;
+use super::events::{self, SILENCE};
 use super::interval::Ratio;
+use super::{AlarmScore, EventScore, Runner};
 use crate::dataset::Dataset;
-use crate::model::{TargetKind, Task};
+use crate::model::{Novelty, Schema, Task};
 use crate::support::error::{Result, error};
 
 /// What a model said of one tested row. A class is its number.
@@ -19,6 +21,10 @@ pub(crate) struct Outcome {
     pub subject: Option<u32>,
     pub truth: f64,
     pub answer: f64,
+    /// The row's score over the threshold, if the model has one.
+    pub novelty: Option<f64>,
+    /// How far the class of the operating point is ahead, if the model has probabilities to tell by.
+    pub margin: Option<f64>,
 }
 
 /// How well a model did on some rows.
@@ -26,7 +32,7 @@ pub(crate) struct Outcome {
 pub struct Evaluation {
     /// Rows, or windows, that were scored.
     pub rows: usize,
-    /// Accuracy from 0 to 1, or R squared.
+    /// Accuracy from 0 to 1, R squared, an anomaly detector's AUC, or the share of events that are hit.
     pub score: f64,
     /// Its 95% confidence interval, unless the rows cannot give one.
     pub interval: Option<[f64; 2]>,
@@ -36,6 +42,18 @@ pub struct Evaluation {
     /// For windows, the score of each subject or recording.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<GroupScore>,
+    /// The figures of `anomaly`, or of the class of an operating point.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alarms: Option<AlarmScore>,
+    /// The figures of `unknown`, which is right for any class that the model was not trained on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unknown: Option<AlarmScore>,
+    /// For a model of events, how its stream answered them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub events: Option<EventScore>,
+    /// Whether the model is an anomaly detector.
+    #[serde(skip)]
+    pub is_of_anomalies: bool,
     #[serde(skip)]
     pub(crate) outcomes: Vec<Outcome>,
 }
@@ -98,6 +116,9 @@ pub struct ClassScore {
     pub recall_interval: Option<[f64; 2]>,
     /// The harmonic mean of precision and recall.
     pub f1: Option<f64>,
+    /// False for `unknown`, for the background of events and for their having no answer.
+    #[serde(skip)]
+    pub is_learned: bool,
 }
 
 /// How often one class was taken for another, or for itself.
@@ -138,20 +159,59 @@ impl Detail {
 }
 
 impl Evaluation {
-    /// From the outcomes of some rows of `data`.
-    pub(crate) fn of(outcomes: Vec<Outcome>, data: &Dataset) -> Self {
+    /// From the outcomes of some rows of `data`, for a model with this schema.
+    pub(crate) fn of(mut outcomes: Vec<Outcome>, data: &Dataset, model: &Schema) -> Self {
+        // Rows to score may have classes that the model lacks, and rows to learn from lack `unknown`.
+        let mut names =
+            std::cmp::max_by_key(model.classes(), data.schema.classes(), |it| it.len()).to_vec();
+        let mut not_learned = Vec::from_iter(model.novelty.as_ref().map(|_| model.scores()));
+        let events = data.occurrences.as_ref().map(|it| EventScore::of(&outcomes, data, it));
+        if events.is_some() {
+            outcomes.retain(|outcome| outcome.truth != SILENCE);
+            let missed = outcomes.iter_mut().filter(|outcome| outcome.answer == SILENCE);
+            missed.for_each(|outcome| outcome.answer = names.len() as f64);
+            not_learned
+                .extend(model.window.iter().filter_map(|it| it.background()).chain([names.len()]));
+            names.push("(no answer)".to_owned());
+        }
         let rows: Vec<u32> = outcomes.iter().map(|outcome| outcome.row).collect();
         // Overlapping windows say no more than their samples do.
         let worth = data.schema.window.as_ref().map_or(1.0, |it| it.hop as f64 / it.length as f64);
         let tested =
             Tested { outcomes: &outcomes, clusters: data.clusters(&rows), worth: worth.min(1.0) };
-        let (interval, detail) = match &data.schema.target.kind {
-            TargetKind::Classes(classes) => tested.classes(classes),
-            TargetKind::Value => tested.values(),
+        let (interval, mut detail) = match data.task() {
+            Task::Classify => tested.classes(&names),
+            Task::Regress => tested.values(),
+        };
+        if let Detail::Classes { classes, .. } = &mut detail {
+            not_learned.into_iter().for_each(|class| classes[class].is_learned = false);
+        }
+        let of_class = |class: usize, score| AlarmScore::of(&outcomes, class, &names[class], score);
+        let novel = || Some(of_class(model.scores(), |it| it.novelty));
+        let positive = || model.positive.map(|class| of_class(class, |it| it.margin));
+        let (alarms, unknown) = match model.novelty {
+            Some(Novelty::Anomaly { .. }) => (novel(), None),
+            Some(Novelty::Unknown) => (positive(), novel()),
+            None => (positive(), None),
+        };
+        let is_of_anomalies = model.detects_anomalies();
+        let (score, interval) = match &alarms {
+            Some(alarms) if is_of_anomalies => (alarms.auc.unwrap_or(0.5), None),
+            Some(_) | None => (score(&outcomes, data.task()), interval),
         };
         let groups = group_scores(&outcomes, data);
-        let score = score(&outcomes, data.task());
-        Self { rows: rows.len(), score, interval, detail, groups, outcomes }
+        Self {
+            rows: rows.len(),
+            score,
+            interval,
+            detail,
+            groups,
+            alarms,
+            unknown,
+            events,
+            is_of_anomalies,
+            outcomes,
+        }
     }
 
     /// False if the score means nothing: without rows, with one class alone, which no model can get
@@ -159,6 +219,9 @@ impl Evaluation {
     pub fn has_score(&self) -> bool {
         self.rows > 0
             && match &self.detail {
+                _ if self.is_of_anomalies => {
+                    self.alarms.as_ref().is_some_and(|it| it.auc.is_some())
+                }
                 Detail::Classes { classes, .. } => classes.len() > 1,
                 Detail::Values { .. } => !is_constant(&self.outcomes),
             }
@@ -168,7 +231,7 @@ impl Evaluation {
     pub fn weakest_classes(&self) -> Vec<&ClassScore> {
         let Detail::Classes { classes, .. } = &self.detail else { return Vec::new() };
         let recall = |class: &ClassScore| class.recall.unwrap_or(-1.0);
-        let mut classes: Vec<_> = classes.iter().collect();
+        let mut classes: Vec<_> = classes.iter().filter(|class| class.is_learned).collect();
         classes.sort_by(|a, b| recall(a).total_cmp(&recall(b)).then(a.rows.cmp(&b.rows)));
         classes
     }
@@ -295,6 +358,7 @@ impl Tested<'_> {
                 precision_interval: self.share_right(&predicted[class]),
                 recall: ratio(right, actual[class].len()),
                 recall_interval: self.share_right(&actual[class]),
+                is_learned: true,
                 f1: ratio(2 * right, actual[class].len() + predicted[class].len()),
             }
         };
@@ -313,28 +377,41 @@ impl Tested<'_> {
 }
 
 impl Runner<'_> {
-    /// For those of `rows` that can be scored.
+    /// For those of `rows` that can be scored, or for the events that they are of.
     pub(crate) fn outcomes(&self, rows: &[u32]) -> Vec<Outcome> {
-        let outcome = |(answer, &row): (Prediction, &u32)| {
-            let answer = match answer {
+        let schema = self.compiled.schema();
+        let threshold = self.compiled.threshold().map_or(0, |it| it.0).max(1);
+        let positive = schema.positive.filter(|_| self.compiled.has_probabilities());
+        let outcome = |(answer, &row): (Prediction, &u32)| Outcome {
+            row,
+            subject: self.data.subjects.of_rows.get(row as usize).copied(),
+            truth: self.data.target.value(row),
+            answer: match answer {
                 Prediction::Class(class) => class as f64,
                 Prediction::Value(value) => value.into(),
-            };
-            let subject = self.data.subjects.of_rows.get(row as usize).copied();
-            Outcome { row, subject, truth: self.data.target.value(row), answer }
+            },
+            novelty: self.score(row as usize).map(|it| f64::from(it.value) / f64::from(threshold)),
+            margin: positive.map(|class| self.margin(row as usize, class)),
         };
-        let answers = self.predict_rows(rows).into_iter().zip(rows);
-        answers.filter(|(_, row)| self.data.is_scored(**row as usize)).map(outcome).collect()
+        let answers = self.predict_rows(rows).into_par_iter().zip(rows).with_min_len(1024);
+        let Some(occurrences) = &self.data.occurrences else {
+            return answers
+                .filter(|(_, row)| self.data.is_scored(**row as usize))
+                .map(outcome)
+                .collect();
+        };
+        let background = schema.window.as_ref().and_then(|window| window.background());
+        events::by_event(answers.map(outcome).collect(), self.data, occurrences, background)
     }
 
     pub(crate) fn evaluate_rows(&self, rows: &[u32]) -> Evaluation {
-        Evaluation::of(self.outcomes(rows), self.data)
+        Evaluation::of(self.outcomes(rows), self.data, self.compiled.schema())
     }
 
     /// Scores the model on all the rows that have a target.
     pub fn evaluate(&self) -> Result<Evaluation> {
-        if !(0..self.data.rows()).any(|row| self.data.is_scored(row))
-            || self.data.classes() < self.compiled.schema().classes().len()
+        if !self.data.can_be_scored()
+            || self.data.classes() < self.compiled.program.schema.classes().len()
         {
             return Err(error!(
                 Data,

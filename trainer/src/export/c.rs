@@ -18,7 +18,12 @@ pub(super) fn write(model: &Compiled, inline: bool, prefix: &str) -> Result<Stri
     let mut runtime = vec![source::C_INPUT, source::C_LINK];
     let mut tables = Vec::new();
     let is_sloped = model.program.slopes.is_some();
-    runtime.extend(is_sloped.then_some(source::C_TERM));
+    let is_scored = model.program.detector.is_some();
+    runtime.extend((is_sloped || is_scored).then_some(source::C_TERM));
+    if is_scored {
+        runtime.extend([source::C_SCORE_HEADER, source::C_DISTANCE]);
+        tables.push(ByteArray::new("distances", file.distances));
+    }
     if !inline {
         runtime.extend(is_sloped.then_some(source::C_SLOPED));
         runtime.push(source::C_TREES);
@@ -33,7 +38,10 @@ pub(super) fn write(model: &Compiled, inline: bool, prefix: &str) -> Result<Stri
             Storage::Levels(_) => runtime.extend([source::C_FFT, source::C_SHAPE]),
         }
         tables.push(ByteArray::new("features", &stream::records(layout)));
-        tables.extend(inline.then(|| ByteArray::new("markers", file.markers())));
+        runtime.extend(layout.window.trigger.map(|_| source::C_TRIGGER));
+    }
+    if inline && (is_scored || layout.is_some()) {
+        tables.push(ByteArray::new("markers", file.markers()));
     }
     let slope_header = model.model().tables().slope_header();
     let fields = fields(&file, &model.program)

@@ -103,7 +103,8 @@ impl Names {
             labels.iter().enumerate().map(item).collect()
         };
         let mut fields = Scope::reserving(KEYWORDS);
-        let mut types = Scope::reserving(TYPES);
+        let scored = if schema.novelty.is_some() { "Score Calibration" } else { "" };
+        let mut types = Scope::reserving(&format!("{TYPES} {scored}"));
         let mut members = Scope::default();
         let input = |(index, column): (usize, &crate::model::Column)| {
             let name = words(&column.name, if rust { "input" } else { "" }, index);

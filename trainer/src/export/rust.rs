@@ -18,7 +18,11 @@ pub(super) fn write(model: &Compiled, inline: bool) -> Result<String> {
         model,
         Syntax::Rust,
         inline,
-        context! { marker_bytes => schema.missing.marker_bytes(), ..form },
+        context! {
+            marker_bytes => schema.missing.marker_bytes(),
+            distances => ByteArray::new("distances", model.model().file().distances),
+            ..form
+        },
     )
 }
 
@@ -45,8 +49,12 @@ fn standalone(program: &Program) -> Value {
     };
     let modules =
         [("math", source::RUST_MATH), (reader.name(), reader_source), ("link", source::RUST_LINK)];
-    let modules =
-        modules.into_iter().chain(program.slopes.as_ref().map(|_| ("term", source::RUST_TERM)));
+    let of_scores =
+        [("distance", source::RUST_DISTANCE), ("calibration", source::RUST_CALIBRATION)];
+    let modules = modules
+        .into_iter()
+        .chain(program.slopes.as_ref().map(|_| ("term", source::RUST_TERM)))
+        .chain(program.detector.iter().flat_map(|_| of_scores));
     let modules: Vec<Value> = modules
         .map(|(name, text)| context! { name, lines => Vec::from_iter(text.lines()) })
         .collect();

@@ -47,7 +47,26 @@ pub(super) fn render(
     };
     let sloped = if program.slopes.is_some() { " with sloped leaves" } else { "" };
     let trees = counted(program.trees.len(), "decision tree") + sloped;
+    let trees = match (program.anomaly_detector(), &program.detector) {
+        (Some(_), _) => "an anomaly detector".to_owned(),
+        (None, Some(_)) => trees + " and the answer `unknown`",
+        (None, None) => trees,
+    };
+    let score = program.detector.as_ref().map(|detector| {
+        context! {
+            threshold => detector.threshold, period => detector.period,
+            class => schema.scores(), name => detector.novelty.name(),
+            is_alone => schema.detects_anomalies(),
+            terms => detector.coordinates.len(),
+            room => detector.coordinates.len().next_multiple_of(2),
+            has_categories => detector.has_categories(),
+            floats => schema.key_type() == InputType::F32,
+            markers => schema.key_markers(),
+            input_names => Vec::from_iter((0..schema.inputs()).map(|it| syntax.string(&schema.input_name(it)))),
+        }
+    });
     let description = context! {
+        score,
         summary => format!("{trees} over {}", counted(schema.columns.len(), "input")),
         names => Names::of(schema, syntax),
         classifies,

@@ -1,5 +1,7 @@
 //! Describes a model's stream to the templates.
 
+use infer::generated::TriggerSettings;
+use infer::tools::TriggerRecord;
 use minijinja::{Value, context};
 
 use super::syntax::Syntax;
@@ -72,7 +74,17 @@ pub(super) fn describe(schema: &Schema, window: &Windowing, syntax: Syntax) -> V
             },
         },
     };
+    let watched = window.watched().map(|signal| {
+        let name = syntax.string(&signal.name(&schema.columns));
+        context! { name, exponent => signal.exponent, channels => layout.renumbered(signal).channels }
+    });
+    let watched = Vec::from_iter(watched);
+    let trigger = window.trigger.map(|TriggerRecord { settings, background, .. }| {
+        let TriggerSettings { threshold, delay, quiet, shift } = settings;
+        context! { threshold, delay, quiet, shift, background, watched }
+    });
     context! {
+        trigger,
         length => window.length, hop => window.hop, vote => window.vote,
         rate => window.rate.map(|rate| format!("{rate:?}")),
         channels => layout.channels,

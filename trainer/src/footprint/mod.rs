@@ -1,10 +1,11 @@
 //! What a model takes on a device, runtime included, worked out with no cross compiler.
 //!
 //! `parts` lists the pieces of code that a model links, and how often its worst prediction runs each.
-//! `stream` does the same for what a model of windows adds.
+//! `stream` does the same for what a model of windows adds, and `alarms` for a score and a trigger.
 //! `prices` has what each costs on each processor. `benches/footprint.py` fits those prices to real
 //! builds, and must be run again after a change to either runtime.
 
+mod alarms;
 mod parts;
 mod prices;
 mod sloped;
@@ -12,6 +13,8 @@ mod stream;
 
 use serde::Serialize;
 
+use self::alarms::AddedParts;
+use self::parts::Part;
 pub use self::parts::Parts;
 use self::stream::StreamParts;
 use crate::compile::{Compiled, Form};
@@ -169,19 +172,39 @@ impl Compiled {
         let stream =
             streams.map(|it| it[usize::from(form == Form::Source)].footprint(form, device).0);
         let stream = stream.unwrap_or_default();
+        let added = |measure: &str, of: fn(&AddedParts) -> &[Part]| {
+            parts
+                .added
+                .iter()
+                .map(|it| total(&format!("{} {measure}", it.family), of(it)))
+                .sum::<usize>()
+        };
         Footprint {
             flash: self.size(form)
+                + added("flash", |it| &it.code)
                 + total(&format!("{} flash", parts.family), &parts.code)
                 + stream.flash,
-            ram: total(&format!("{} ram", parts.family), &parts.code) + stream.ram,
-            instructions: total("instructions", &parts.work) + stream.instructions,
+            ram: total(&format!("{} ram", parts.family), &parts.code)
+                + stream.ram
+                + added("ram", |it| &it.code),
+            instructions: total("instructions", &parts.work)
+                + stream.instructions
+                + added("push", |it| &it.push)
+                + added("answer", |it| &it.answer),
         }
     }
 
-    /// For a model of windows, the most instructions that a push takes on average.
+    /// For a model of windows, the most instructions that a push takes on average. For one of events, those
+    /// of a push that gives no answer.
     pub fn mean_push(&self, form: Form, device: Device) -> Option<usize> {
         let window = self.schema().window.as_ref()?;
         let (_, push) = StreamParts::of(self.schema(), window, form).footprint(form, device);
+        if window.trigger.is_some() {
+            let of_trigger = |it: &AddedParts| {
+                prices::total(device.cpu, device.runtime(form), "trigger push", &it.push)
+            };
+            return Some(push + alarms::of(&self.program).iter().map(of_trigger).sum::<usize>());
+        }
         Some(push + (self.footprint(form, device).instructions - push).div_ceil(window.hop))
     }
 }

@@ -3,6 +3,7 @@
 use infer::tools::{Layout, Leaves, Link, Trees};
 use infer::{CLASSES_PER_PASS, InputType};
 
+use super::alarms::{self, AddedParts};
 use super::sloped;
 use super::stream::StreamParts;
 use crate::compile::{Compiled, Form, Leaf, Program};
@@ -25,6 +26,8 @@ pub struct Parts {
     pub(super) work: Vec<Part>,
     /// For a model of windows, its stream when it is loaded, and when it is generated.
     pub(super) streams: Option<[StreamParts; 2]>,
+    /// Its score and its trigger.
+    pub(super) added: Vec<AddedParts>,
 }
 
 impl Parts {
@@ -38,6 +41,7 @@ impl Parts {
             code: trees.code(),
             work: trees.work(),
             streams: schema.window.as_ref().map(streams),
+            added: alarms::of(&model.program),
         };
         if let Some(slopes) = &model.program.slopes {
             parts.code.extend(sloped::code(&model.program, slopes));

@@ -14,6 +14,7 @@ pub(crate) mod loss;
 pub(crate) mod oblique;
 pub(crate) mod prune;
 pub(crate) mod refit;
+pub(crate) mod regions;
 mod settings;
 pub(crate) mod single;
 pub(crate) mod sloped;

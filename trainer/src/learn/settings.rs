@@ -76,17 +76,28 @@ pub enum ClassWeight {
 }
 
 impl ClassWeight {
-    /// The weight of a row of each class, when learning from `rows`.
+    /// The weight of a row of each class, when learning from `rows`. It includes the data's own weights.
     pub(crate) fn of_classes(self, data: &Dataset, rows: &[u32]) -> Vec<f32> {
-        match self {
-            Self::Equal => vec![1.0; data.strata()],
-            Self::Balanced => {
-                let mut counts = vec![0usize; data.strata()];
-                rows.iter().for_each(|&row| counts[data.target.class(row)] += 1);
-                let each =
-                    rows.len() as f32 / counts.iter().filter(|&&count| count > 0).count() as f32;
-                counts.iter().map(|&count| each / count.max(1) as f32).collect()
-            }
+        if !self.weighs(data) {
+            return vec![1.0; data.strata()];
         }
+        let counts = data.class_rows(rows);
+        let weight = |(class, &count): (usize, &usize)| {
+            let own = f64::from(data.class_weights.get(class).copied().unwrap_or(1.0));
+            match self {
+                Self::Equal => own,
+                Self::Balanced => own / count.max(1) as f64,
+            }
+        };
+        let weights = Vec::from_iter(counts.iter().enumerate().map(weight));
+        // The mean row counts 1, so that no other setting depends on the weights' scale.
+        let total: f64 =
+            weights.iter().zip(&counts).map(|(weight, &count)| weight * count as f64).sum();
+        weights.iter().map(|weight| (weight * rows.len() as f64 / total) as f32).collect()
+    }
+
+    /// Whether some rows count more than others.
+    pub(crate) fn weighs(self, data: &Dataset) -> bool {
+        self != Self::Equal || !data.class_weights.is_empty()
     }
 }

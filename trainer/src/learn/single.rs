@@ -52,7 +52,7 @@ pub(crate) fn grow(
     growth: &Growth,
     class_weight: ClassWeight,
 ) -> Grown {
-    let weights = (class_weight != ClassWeight::Equal).then(|| {
+    let weights = class_weight.weighs(data).then(|| {
         let weights = class_weight.of_classes(data, rows);
         (0..data.rows() as u32).map(|row| weights[data.target.class(row)]).collect::<Vec<_>>()
     });

@@ -2,6 +2,7 @@
 
 use infer::tools::Leaves;
 
+use super::detector::Detector;
 use super::slopes::SlopedTree;
 use super::tree::{Scores, Tree};
 use super::{Schema, Task};
@@ -59,12 +60,14 @@ pub(crate) struct Ensemble {
     pub trees: Vec<Tree<Scores<f64>>>,
     /// For each input, the power of two that makes it fixed point in a sum; empty without sums.
     pub scales: Vec<i8>,
+    /// It adds a class to those of the schema.
+    pub detector: Option<Detector>,
 }
 
 impl Ensemble {
     /// Trees that have no weighted sums and no sloped leaves.
     pub fn new(schema: Schema, leaf_kind: LeafKind, trees: Vec<Tree<Scores<f64>>>) -> Self {
-        Self { schema, leaf_kind, sloped: None, trees, scales: Vec::new() }
+        Self { schema, leaf_kind, sloped: None, trees, scales: Vec::new(), detector: None }
     }
 
     /// Trees whose answers are averaged: class shares, or values.
@@ -80,6 +83,12 @@ impl Ensemble {
                 Self::new(schema.clone(), leaf_kind, trees)
             }
         }
+    }
+
+    /// The input of each split and each sloped term, with repeats.
+    pub fn inputs_read(&self) -> impl Iterator<Item = usize> {
+        let terms = self.sloped.iter().flat_map(|tree| &tree.slopes.terms).map(|term| term.input);
+        self.trees.iter().flat_map(Tree::splits).flat_map(|split| split.test.inputs()).chain(terms)
     }
 
     /// Trees in a round: one for each class where they take turns, else one.

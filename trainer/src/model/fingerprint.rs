@@ -11,7 +11,7 @@ use super::{Schema, TargetKind};
 use crate::support::names::canonical;
 
 /// What the checksum covers, as a postcard message. Every name is in its canonical form.
-/// The markers of a missing value follow it.
+/// The markers of a missing value follow it, then a byte if there are scores, then the background of events.
 #[derive(Serialize)]
 struct Identity {
     input: InputType,
@@ -43,6 +43,10 @@ impl Schema {
             window: self.window.as_ref().map(|window| (window.length, window.hop)),
         };
         let message = postcard::to_allocvec(&identity).unwrap_or_default();
-        infer::tools::checksum(&[message, self.missing.marker_bytes()].concat())
+        let scores = self.novelty.iter().map(|_| 1).collect();
+        let background =
+            self.window.as_ref().and_then(|window| window.trigger).map(|it| it.background);
+        let events = background.into_iter().flat_map(u16::to_le_bytes).collect();
+        infer::tools::checksum(&[message, self.missing.marker_bytes(), scores, events].concat())
     }
 }

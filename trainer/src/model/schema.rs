@@ -4,9 +4,11 @@ use infer::InputType;
 
 use super::feature_names::Unit;
 use super::key::{float_of, largest_key};
-use super::{MissingValues, Windowing};
-use crate::support::names;
-use crate::support::text::{exact, rounded};
+use super::{MissingValues, Novelty, Windowing};
+use crate::support::error::{Result, error};
+use crate::support::message::Message;
+use crate::support::names::{self, Lookup};
+use crate::support::text::{exact, listed_quoted, quoted, rounded};
 
 /// A column of the training table that the model reads.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -88,6 +90,10 @@ pub struct Schema {
     pub missing: MissingValues,
     /// Present in a model of windows.
     pub window: Option<Windowing>,
+    /// Present if the last class is the answer for rows unlike the training rows.
+    pub novelty: Option<Novelty>,
+    /// The class whose recall or false alarms the model was built for.
+    pub positive: Option<usize>,
 }
 
 impl Schema {
@@ -111,6 +117,8 @@ impl Schema {
             scales: Vec::new(),
             missing: MissingValues::default(),
             window: None,
+            novelty: None,
+            positive: None,
         }
     }
 
@@ -120,6 +128,15 @@ impl Schema {
             TargetKind::Classes(classes) => classes,
             TargetKind::Value => &[],
         }
+    }
+
+    /// The class that the user means by a name, which was given to this setting.
+    pub(crate) fn find_class(&self, name: &str, setting: Message) -> Result<usize> {
+        Lookup::new(self.classes()).find(name).ok_or_else(|| {
+            error!(Usage,
+                (setting) " names " (quoted(name)) ", but the classes are " (listed_quoted(self.classes(), 12))
+            )
+        })
     }
 
     /// What kind of answer the model gives.
@@ -133,7 +150,7 @@ impl Schema {
     /// How many scores the trees add to: one for each class, or one for a value.
     pub(crate) fn scores(&self) -> usize {
         match &self.target.kind {
-            TargetKind::Classes(classes) => classes.len(),
+            TargetKind::Classes(classes) => classes.len() - usize::from(self.novelty.is_some()),
             TargetKind::Value => 1,
         }
     }

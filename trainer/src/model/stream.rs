@@ -2,6 +2,8 @@
 
 use indexmap::IndexSet;
 use infer::InputType;
+use infer::generated::Trigger;
+use infer::tools::TRIGGER_CHANNELS;
 use infer::window::Votes;
 
 use super::{Frames, Measure, Schema, Signal, Windowing};
@@ -47,6 +49,7 @@ impl<'a> StreamLayout<'a> {
         let has_plan = !signals.is_empty();
         signals.extend(window.features.iter().map(|feature| feature.signal()));
         let mut channels = Vec::from_iter(signals.iter().flat_map(|signal| signal.channels()));
+        channels.extend(window.watched_channels());
         channels.sort_unstable();
         channels.dedup();
         let mut layout = Self { schema, window, storage: Storage::Samples, channels, signals };
@@ -124,15 +127,21 @@ impl<'a> StreamLayout<'a> {
             Storage::Samples => 12,
             Storage::Levels(_) => 4,
         };
+        let trigger = self.window.trigger.map_or(0, |_| 12 + 4 * self.window.watched().count());
         let last_values = self.channels.len() * size_of_value(self.schema.input) + 1;
         let last_values = if self.fills_gaps() { last_values.next_multiple_of(4) } else { 0 };
-        self.bytes_of(self.storage).next_multiple_of(4) + counters + last_values + self.vote_bytes()
+        self.bytes_of(self.storage).next_multiple_of(4)
+            + counters
+            + last_values
+            + self.vote_bytes()
+            + trigger
     }
 
     /// The same for a loaded model, which keeps every channel, since an update may read any of them.
     pub fn loaded_bytes(&self) -> usize {
         let values = self.window.length * self.schema.columns.len();
         let votes = size_of::<Votes>().next_multiple_of(4);
-        (values * size_of_value(self.schema.input)).next_multiple_of(4) + 12 + votes
+        let trigger = self.window.trigger.map_or(0, |_| size_of::<Trigger<TRIGGER_CHANNELS>>());
+        (values * size_of_value(self.schema.input)).next_multiple_of(4) + 12 + votes + trigger
     }
 }

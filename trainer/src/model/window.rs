@@ -1,7 +1,7 @@
 //! How a model cuts a log into windows, and the plan that measures their shape features.
 
 use indexmap::IndexSet;
-use infer::tools::{FEATURE_SIZE, FeaturePlan, SIGNAL_SIZE};
+use infer::tools::{FEATURE_SIZE, FeaturePlan, SIGNAL_SIZE, TriggerRecord};
 
 use super::{Column, Feature, Measure, Signal};
 
@@ -37,9 +37,52 @@ pub struct Windowing {
     pub features: Vec<Feature>,
     /// The signals that a relative feature is compared with.
     pub peers: Vec<Signal>,
+    /// In a model of events, when to answer. The hop then means nothing.
+    pub(crate) trigger: Option<TriggerRecord>,
 }
 
 impl Windowing {
+    /// In a model of events: the samples from an event's start to its answer, and the quiet ones that end it.
+    pub fn event_timing(&self) -> Option<[usize; 2]> {
+        self.trigger.map(|record| [record.settings.delay, record.settings.quiet].map(usize::from))
+    }
+
+    /// In a model of events, the class that a stream stays silent for.
+    pub fn background(&self) -> Option<usize> {
+        self.trigger.map(|record| record.background.into())
+    }
+
+    /// The channels that the trigger watches, each as a signal.
+    pub(crate) fn watched(&self) -> impl Iterator<Item = Signal> {
+        const NONE: u8 = infer::window::Feature::NONE;
+        let channels = self.trigger.into_iter().flat_map(|record| record.channels);
+        let signal = |(channel, exponent)| Signal {
+            channels: [channel, NONE, NONE],
+            exponent,
+            is_wide: true,
+        };
+        channels.filter(|&(channel, _)| channel != NONE).map(signal)
+    }
+
+    /// The channels whose change starts an event.
+    pub fn watched_channels(&self) -> impl Iterator<Item = usize> {
+        self.watched().flat_map(Signal::channels)
+    }
+
+    /// The file's section for events; empty if there are none.
+    pub(crate) fn trigger_section(&self) -> Vec<u8> {
+        let Some(TriggerRecord { settings, background, channels }) = self.trigger else {
+            return Vec::new();
+        };
+        let mut bytes = Vec::from(settings.threshold.to_le_bytes());
+        bytes.extend([settings.delay, settings.quiet].into_iter().flat_map(u16::to_le_bytes));
+        bytes.push(settings.shift);
+        bytes.extend(background.to_le_bytes());
+        bytes
+            .extend(channels.into_iter().flat_map(|(channel, exponent)| [channel, exponent as u8]));
+        bytes
+    }
+
     pub(crate) fn basic_features(&self) -> impl Iterator<Item = infer::window::Feature> {
         self.features.iter().filter_map(|feature| match *feature {
             Feature::Basic(feature) => Some(feature),

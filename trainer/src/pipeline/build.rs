@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::time::Instant;
 
+use super::alarms::{AlarmOptions, Alarms};
 use super::learner::{Learner, Trained};
 use super::options::LearnOptions;
 use super::validation::{Estimate, FOLDS, Scheme, Validation, cross_validate};
@@ -11,7 +12,7 @@ use crate::dataset::{Dataset, Fold};
 use crate::evaluate::{Detail, LeakyInput};
 use crate::footprint::{Device, Limits};
 use crate::learn::{Algorithm, ClassWeight, DepthScore, SizeScore};
-use crate::search::{Constraints, check_room_for_a_split};
+use crate::search::{Aim, Constraints, check_room_for_a_split};
 use crate::support::error::Result;
 use crate::support::progress::Progress;
 use crate::support::remark::Remark;
@@ -21,6 +22,8 @@ use crate::support::remark::Remark;
 pub struct BuildOptions {
     /// What to learn.
     pub learn: LearnOptions,
+    /// When to raise an alarm.
+    pub alarms: AlarmOptions,
     /// How to estimate the score.
     pub validation: Validation,
     /// The most bytes that the model may take, in the given `form`.
@@ -95,6 +98,9 @@ impl BuildOptions {
     /// Checks the options, and gives the data set as the algorithm needs it.
     pub(super) fn prepare<'a>(&self, data: &'a Dataset) -> Result<Cow<'a, Dataset>> {
         self.learn.check(data.task(), self.constraints().is_limited())?;
+        if data.schema.detects_anomalies() {
+            self.learn.check_has_no_trees(self.probabilities == Some(true))?;
+        }
         inputs_for(self.learn.algorithm, data)
     }
 }
@@ -120,10 +126,19 @@ pub(super) fn build_prepared(
     options: &BuildOptions,
     progress: &dyn Progress,
 ) -> Result<Build> {
-    check_room_for_a_split(data, options.constraints())?;
-    let learner = Learner::new(&options.learn, options.constraints(), data);
-    let job = Job { data, options, progress };
-    let scheme = options.validation.scheme(data, options.learn.seed, learner.searches())?;
+    let alarms = Alarms::new(&options.alarms, data, options.constraints(), options.learn.seed)?;
+    let learner = match alarms.detector {
+        Some(detector) if data.schema.detects_anomalies() => Learner::Anomalies(detector),
+        detector => {
+            let constraints =
+                detector.map_or(Ok(options.constraints()), |it| it.for_classifier(data))?;
+            check_room_for_a_split(data, constraints)?;
+            Learner::new(&options.learn, constraints, alarms.point, data)
+        }
+    };
+    let job = Job { data, options, alarms, progress };
+    let is_slow = learner.searches() || alarms.detector.is_some();
+    let scheme = options.validation.scheme(data, options.learn.seed, is_slow)?;
     let all_rows = data.all_rows();
     // Where it can, a search chooses without the rows that will score its choice.
     let rows_to_choose_on = match &scheme {
@@ -163,7 +178,8 @@ pub(super) fn build_prepared(
         }
     };
     let estimate = estimate.filter(|estimate| estimate.evaluation.rows > 0 && data.classes() != 1);
-    let Trained { model, algorithm, fit_seconds, depths, sizes, saturated } = trained;
+    let Trained { model, algorithm, fit_seconds, depths, sizes, saturated, .. } = trained;
+    remarks.extend(alarms.remark(data));
     // The ranges get only the bytes that the trees have left.
     let remembering = model.with_ranges(&data.ranges)?;
     let fits = options.budget.is_none_or(|budget| remembering.size(options.form) <= budget)
@@ -190,12 +206,13 @@ pub(super) fn build_prepared(
 struct Job<'a> {
     data: &'a Dataset,
     options: &'a BuildOptions,
+    alarms: Alarms,
     progress: &'a dyn Progress,
 }
 
 impl Job<'_> {
     fn train(&self, learner: Learner, rows: &[u32], progress: &dyn Progress) -> Result<Trained> {
-        learner.train(self.data, rows, self.options.probabilities != Some(false), progress)
+        self.alarms.train(learner, self.data, rows, progress)
     }
 
     fn cross_validate(
@@ -211,6 +228,12 @@ impl Job<'_> {
 
     /// The figure that learning tries to raise.
     fn merit(&self, estimate: &Estimate) -> f64 {
+        if let Some((point, alarms)) = self.alarms.point.zip(estimate.evaluation.alarms.as_ref()) {
+            return match point.aim {
+                Aim::Recall(_) => -alarms.false_alarm_rate.unwrap_or(0.0),
+                Aim::FalseAlarms(_) => alarms.recall.unwrap_or(0.0),
+            };
+        }
         match (&estimate.evaluation.detail, self.options.learn.class_weight) {
             (Detail::Classes { balanced_accuracy, .. }, ClassWeight::Balanced) => {
                 *balanced_accuracy

@@ -6,7 +6,7 @@ use crate::compile::Compiled;
 use crate::dataset::Dataset;
 use crate::evaluate::LeakyInput;
 use crate::learn::Algorithm;
-use crate::support::error::Result;
+use crate::support::error::{Result, error};
 use crate::support::progress::Progress;
 
 /// How one algorithm did.
@@ -27,6 +27,12 @@ pub fn compare(
     options: &BuildOptions,
     progress: &dyn Progress,
 ) -> Result<Vec<Comparison>> {
+    if data.schema.detects_anomalies() {
+        return Err(
+            error!(Usage, [Task = "anomaly"] " has one algorithm, so there is nothing to compare; build it"),
+        );
+    }
+    options.alarms.point(data)?;
     let mut options = options.clone();
     // A search would otherwise change to a single hold-out sooner than the other algorithms.
     if matches!(options.validation, Validation::Auto)

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::alarms::AlarmOptions;
 use super::build::BuildOptions;
 use super::learner::search_settings;
 use super::validation::{HOLD_OUT, TestSet, Validation};
@@ -44,6 +45,12 @@ pub fn frontier(
 ) -> Result<(Vec<FrontierPoint>, String)> {
     let options = BuildOptions { budget: options.budget.or(Some(32 << 10)), ..options.clone() };
     let data = &*options.prepare(data)?;
+    if data.schema.detects_anomalies() || options.alarms != AlarmOptions::default() {
+        return Err(error!(Usage,
+            "the score against size is that of a plain model; leave out " [Task = "anomaly"] ", " [Unknown] ", " [Positive]
+            ", " [MinRecall] " and " [FalseAlarms]
+        ));
+    }
     if data.classes() == 1 {
         return Err(error!(
             Data,

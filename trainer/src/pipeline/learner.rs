@@ -14,7 +14,9 @@ use crate::learn::loss::Loss;
 use crate::learn::single::{self, TreeSettings};
 use crate::learn::{Algorithm, ClassWeight, Criterion, DepthScore, Prune, SizeScore};
 use crate::model::ensemble::Ensemble;
-use crate::search::{Choice, Constraints, Goal, SearchSettings, Selection};
+use crate::search::{
+    Choice, Constraints, DetectorSettings, Goal, OperatingPoint, SearchSettings, Selection,
+};
 use crate::support::error::Result;
 use crate::support::progress::Progress;
 
@@ -31,11 +33,15 @@ pub(super) enum Learner {
     Search(SearchSettings),
     /// The one that a search chose.
     Chosen(SearchSettings, Choice),
+    /// Regions of normal rows, and no trees.
+    Anomalies(DetectorSettings),
 }
 
 /// A model, and what was found out while learning it.
 pub(super) struct Trained {
     pub model: Compiled,
+    /// What it was compiled from.
+    pub ensemble: Ensemble,
     /// What a search chose.
     pub algorithm: Option<Algorithm>,
     pub fit_seconds: f64,
@@ -57,6 +63,7 @@ struct Given {
     learning_rate: Option<f64>,
     early_stop: bool,
     class_weight: ClassWeight,
+    point: Option<OperatingPoint>,
     seed: u64,
 }
 
@@ -147,6 +154,7 @@ impl Given {
             min_leaf: self.min_leaf,
             stopping: self.stopping,
             class_weight: self.class_weight,
+            point: self.point,
             seed: self.seed,
         }
     }
@@ -159,11 +167,23 @@ pub(super) fn search_settings(options: &LearnOptions, constraints: Constraints) 
 
 impl Learner {
     /// For options that have been checked.
-    pub fn new(options: &LearnOptions, constraints: Constraints, data: &Dataset) -> Self {
-        let given = Given::of(options);
+    pub fn new(
+        options: &LearnOptions,
+        constraints: Constraints,
+        point: Option<OperatingPoint>,
+        data: &Dataset,
+    ) -> Self {
+        let mut given = Given { point, ..Given::of(options) };
+        if point.is_some() && !given.class_weight.weighs(data) {
+            // Otherwise a rare class would get few splits of its own, whatever the threshold is.
+            given.class_weight = ClassWeight::Balanced;
+        }
         let search = || Self::Search(given.search(options.algorithm, constraints));
+        // One tree has too few different scores to set a threshold by, and learns events badly from a few.
+        let is_open = options.algorithm.is_none() && options.parameters.is_empty();
+        let needs_more = point.is_some() || data.occurrences.is_some();
         match options.algorithm.unwrap_or_default() {
-            _ if constraints.is_limited() => search(),
+            _ if constraints.is_limited() || is_open && needs_more => search(),
             Algorithm::Oblique | Algorithm::Sloped => search(),
             Algorithm::Cart => given.cart(),
             Algorithm::Id3 => given.tree(Splitter::Id3, 1, Prune::None),
@@ -173,6 +193,22 @@ impl Learner {
             Algorithm::Boost if data.classes() == 1 => given.cart(),
             Algorithm::Boost => given.boost(Loss::of(data)),
         }
+    }
+
+    /// The limits that it keeps to, if it is a search.
+    pub fn constraints(self) -> Option<Constraints> {
+        match self {
+            Self::Search(settings) | Self::Chosen(settings, _) => Some(settings.constraints),
+            Self::Tree(_) | Self::Forest(_) | Self::Boost(_) | Self::Anomalies(_) => None,
+        }
+    }
+
+    /// The same, within other limits.
+    pub fn within(mut self, constraints: Constraints) -> Self {
+        if let Self::Search(settings) | Self::Chosen(settings, _) = &mut self {
+            settings.constraints = constraints;
+        }
+        self
     }
 
     pub fn searches(self) -> bool {
@@ -198,6 +234,7 @@ impl Learner {
             min_leaf: None,
             stopping,
             class_weight,
+            point: None,
             seed,
         };
         match *self {
@@ -206,13 +243,16 @@ impl Learner {
             }
             Self::Forest(it) => unlimited(Algorithm::Forest, it.stopping, it.class_weight, it.seed),
             Self::Boost(it) => unlimited(Algorithm::Boost, it.stopping, it.class_weight, it.seed),
+            Self::Anomalies(it) => {
+                unlimited(Algorithm::Cart, Stopping::default(), ClassWeight::Equal, it.seed)
+            }
             Self::Search(settings) | Self::Chosen(settings, _) => settings,
         }
     }
 
     /// Windows with just the features that are worth their cost on these rows. A search picks its own.
     fn with_features<'a>(&self, data: &'a Dataset, rows: &[u32]) -> Cow<'a, Dataset> {
-        if matches!(self, Self::Search(_) | Self::Chosen(..)) {
+        if matches!(self, Self::Search(_) | Self::Chosen(..) | Self::Anomalies(_)) {
             return Cow::Borrowed(data);
         }
         let settings = &self.trial_settings();
@@ -229,18 +269,19 @@ impl Learner {
         progress: &dyn Progress,
     ) -> Result<Trained> {
         let start = Instant::now();
-        let trained = |fit_seconds, model| Trained {
+        let trained = |fit_seconds, model, ensemble| Trained {
             model,
+            ensemble,
             algorithm: None,
             fit_seconds,
             depths: Vec::new(),
             sizes: Vec::new(),
             saturated: false,
         };
-        let compiled = |ensemble: &Ensemble| {
+        let compiled = |ensemble: Ensemble| {
             let fit_seconds = start.elapsed().as_secs_f64();
-            Compiled::of(ensemble, Precision::Usual, probabilities)
-                .map(|model| trained(fit_seconds, model))
+            Compiled::of(&ensemble, Precision::Usual, probabilities)
+                .map(|model| trained(fit_seconds, model, ensemble))
         };
         let data = &*self.with_features(data, rows);
         match self {
@@ -250,14 +291,20 @@ impl Learner {
                 Ok(Trained {
                     depths: single.depths,
                     sizes: single.sizes,
-                    ..compiled(&single.ensemble)?
+                    ..compiled(single.ensemble)?
                 })
             }
-            Self::Forest(settings) => compiled(&Ensemble::averaged(
+            Self::Forest(settings) => compiled(Ensemble::averaged(
                 &data.schema,
                 forest::fit(data, rows, settings, progress),
             )),
-            Self::Boost(settings) => compiled(&boost::fit(data, rows, settings, progress)?),
+            Self::Boost(settings) => compiled(boost::fit(data, rows, settings, progress)?),
+            Self::Anomalies(settings) => {
+                progress.stage("learning what is normal", 1);
+                let ensemble = settings.anomalies(data, rows)?;
+                let model = Compiled::of(&ensemble, Precision::Compact, false)?;
+                Ok(trained(start.elapsed().as_secs_f64(), model, ensemble))
+            }
             Self::Search(_) => {
                 self.chosen_on(data, rows, progress)?.train(data, rows, probabilities, progress)
             }
@@ -268,7 +315,11 @@ impl Learner {
                 Ok(Trained {
                     algorithm: Some(choice.algorithm()),
                     saturated: choice.saturated && constraints.limits_bytes(),
-                    ..trained(start.elapsed().as_secs_f64(), constraints.compile(&ensemble)?)
+                    ..trained(
+                        start.elapsed().as_secs_f64(),
+                        constraints.compile(&ensemble)?,
+                        ensemble,
+                    )
                 })
             }
         }

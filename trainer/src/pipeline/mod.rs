@@ -1,5 +1,6 @@
 //! Whole jobs, each from a data set or another library's file to a compiled and scored model.
 
+mod alarms;
 mod build;
 mod compare;
 mod frontier;
@@ -10,6 +11,7 @@ mod shrink;
 mod validation;
 mod window;
 
+pub use alarms::AlarmOptions;
 pub use build::{Build, BuildOptions, build};
 pub use compare::{Comparison, compare};
 pub use frontier::{FrontierPoint, frontier};

@@ -177,6 +177,23 @@ impl LearnOptions {
         fault.map_or(Ok(()), |fault| Err(Error::new(ErrorKind::Usage, fault)))
     }
 
+    /// Refuses options that an anomaly detector would ignore.
+    pub(super) fn check_has_no_trees(&self, wants_probabilities: bool) -> Result<()> {
+        let is_plain = self.algorithm.is_none()
+            && self.parameters.is_empty()
+            && self.class_weight == ClassWeight::Equal;
+        if is_plain && !wants_probabilities {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorKind::Usage,
+            message!(
+                [Task = "anomaly"] " learns regions with a score, and no trees or probabilities; leave out " [Algorithm]
+                " and the settings for those. Limits such as " [Budget] " or " [Flash] " set its size"
+            ),
+        ))
+    }
+
     fn is_classic(&self) -> bool {
         matches!(self.algorithm, Some(Algorithm::Id3 | Algorithm::C45))
     }

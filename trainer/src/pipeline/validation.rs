@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use crate::compile::Compiled;
 use crate::dataset::{Choice, DataOptions, Dataset, Fold, Purpose};
 use crate::evaluate::{Evaluation, Outcome, score};
+use crate::model::Schema;
 use crate::support::error::{Result, error};
 use crate::support::folders::Listing;
 use crate::support::message::message;
@@ -79,7 +80,11 @@ pub(super) fn window_choice(data: &Dataset) -> Option<&Choice> {
 /// How rows are kept together, and whether the score is a little hopeful.
 fn how_split(data: &Dataset) -> String {
     let has_chosen = matches!(window_choice(data), Some(Choice::All));
-    let caveat = if has_chosen { " (the window was chosen on the same data)" } else { "" };
+    let caveat = match has_chosen {
+        _ if data.occurrences.is_some() => " (the trigger was learned on the same data)",
+        true => " (the window was chosen on the same data)",
+        false => "",
+    };
     format!("{}{caveat}", data.dependence.describe())
 }
 
@@ -94,9 +99,7 @@ impl TestSet {
             Some(Choice::All) | None => data.hold_out(&data.all_rows(), share, seed),
         };
         Ok(fold.map(|Fold { train, test }| {
-            let tested = test.iter().filter(|&&row| data.is_scored(row as usize)).count();
-            let tested = counted(tested, data.row_noun());
-            let method = format!("{tested} held out{}", how_split(data));
+            let method = format!("{} held out{}", data.count_scored(&test), how_split(data));
             Self { train, other_data: None, test, method }
         }))
     }
@@ -108,20 +111,22 @@ impl TestSet {
         })?;
         let split_at_labels = data.split_at_labels;
         let options = DataOptions { read: read.clone(), split_at_labels, ..DataOptions::default() };
+        let is_of_events = data.occurrences.is_some();
         let mut other = Dataset::read_for(&data.schema, paths, &options, Purpose::Score)?;
         let copies = data.copies_in(&other);
-        if copies * 2 > other.rows() {
+        let windows =
+            (0..other.rows()).filter(|&row| !is_of_events || other.is_scored(row)).count();
+        if copies * 2 > windows {
             return Err(error!(Data,
                 (counted(copies, other.row_noun())) " of " [Test] " are trained on too, which would make the "
                 "score too high; test on other rows"
             ));
         }
         other.remarks.extend((copies > 0).then_some(Remark::TestRowsTrainedOn { rows: copies }));
-        let tested = (0..other.rows()).filter(|&row| other.is_scored(row)).count();
         Ok(Self {
             train: data.all_rows(),
             test: other.all_rows(),
-            method: format!("{} of test data", counted(tested, other.row_noun())),
+            method: format!("{} of test data", other.count_scored(&other.all_rows())),
             other_data: Some(Box::new(other)),
         })
     }
@@ -203,15 +208,21 @@ pub(super) fn cross_validate(
     let test = |fold: &Fold| {
         let model = train(&fold.train, if folds.len() == 1 { progress } else { &() })?;
         progress.advance(1);
-        Ok(model.on(data)?.outcomes(&fold.test))
+        Ok((model.on(data)?.outcomes(&fold.test), model.schema().clone()))
     };
     progress.stage("validating", folds.len() as u64);
-    let outcomes: Vec<Vec<Outcome>> =
+    let (outcomes, schemas): (Vec<Vec<Outcome>>, Vec<Schema>) =
         folds.par_iter().with_max_len(1).map(test).collect::<Result<_>>()?;
     let scored = outcomes.iter().filter(|outcomes| !outcomes.is_empty());
     let scores: Vec<f64> = scored.map(|outcomes| score(outcomes, data.task())).collect();
-    let evaluation = Evaluation::of(outcomes.concat(), data);
-    Ok(Some(Estimate { evaluation, spread: standard_deviation(&scores), method }))
+    let evaluation = Evaluation::of(outcomes.concat(), data, &schemas[0]);
+    // The folds' scores are accuracies, which these two kinds are not scored by.
+    let has_spread = evaluation.events.is_none() && !evaluation.is_of_anomalies;
+    Ok(Some(Estimate {
+        evaluation,
+        spread: standard_deviation(&scores).filter(|_| has_spread),
+        method,
+    }))
 }
 
 fn standard_deviation(sample: &[f64]) -> Option<f64> {

@@ -74,10 +74,19 @@ pub fn choose_window(
             "these rows were not read as windows to learn from; pass "[Window]
         ));
     };
+    if shortest.schema.detects_anomalies() {
+        return Err(error!(Usage,
+            [Window = "auto"] " chooses by the labels, which " [Task = "anomaly"] " does not learn from; give a length that "
+            "holds several cycles of the machine, such as " [Window = "128"]
+        ));
+    }
+    if window.trigger.is_some() {
+        return Ok((shortest.clone(), Vec::new()));
+    }
     let log = &source.log;
     options.prepare(shortest)?;
     check_room_for_a_split(shortest, options.constraints())?;
-    let learner = Learner::new(&options.learn, options.constraints(), shortest);
+    let learner = Learner::new(&options.learn, options.constraints(), None, shortest);
     let mut settings: SearchSettings = learner.trial_settings();
     if let Learner::Tree(_) = learner {
         // One tree's score is too noisy to tell windows apart.

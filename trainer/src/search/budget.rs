@@ -52,6 +52,29 @@ impl Constraints {
         }
     }
 
+    /// Whether a model keeps to them.
+    pub fn allows(&self, ensemble: &Ensemble) -> bool {
+        Budget { bytes: self.bytes.unwrap_or(usize::MAX), ..self.budget() }.fits(ensemble)
+    }
+
+    /// The same, with each limit that is set changed by what two models take of it.
+    pub fn with_each_limit(
+        self,
+        costs: [Cost; 2],
+        change: impl Fn(usize, [usize; 2]) -> usize,
+    ) -> Self {
+        let changed = |limit: Option<usize>, taken: fn(&Cost) -> usize| {
+            limit.map(|limit| change(limit, costs.each_ref().map(taken)))
+        };
+        let limits = Limits {
+            flash: changed(self.limits.flash, |cost| cost.footprint.flash),
+            ram: changed(self.limits.ram, |cost| cost.footprint.ram),
+            instructions: changed(self.limits.instructions, |cost| cost.footprint.instructions),
+        };
+        let bytes = changed(self.bytes, |cost| cost.bytes);
+        Self { bytes, steps: changed(self.steps, |cost| cost.steps), limits, ..self }
+    }
+
     /// Compiles a model that was found to fit, with probabilities if they are wanted and fit too.
     pub fn compile(&self, ensemble: &Ensemble) -> Result<Compiled> {
         let bytes = self.bytes.unwrap_or(usize::MAX);

@@ -1,5 +1,6 @@
-//! Refuses limits on the firmware that leave no room for a model, and names the least that would do.
+//! Refuses limits that leave no room for a model, and names the least that would do.
 
+use super::budget::Cost;
 use super::{Budget, Constraints, constant, sample};
 use crate::compile::Form;
 use crate::dataset::Dataset;
@@ -9,12 +10,19 @@ use crate::model::Feature;
 use crate::model::ensemble::Ensemble;
 use crate::support::error::{Result, error};
 use crate::support::message::{Message, message};
+use crate::support::text::counted;
 
 /// Fails unless a tree of one split fits. Anything smaller would always give the same answer.
 pub(crate) fn check_room_for_a_split(data: &Dataset, constraints: Constraints) -> Result<()> {
     if !constraints.limits.any() {
         return Ok(());
     }
+    let constant = constant(data, &sample(&data.all_rows(), 0), ClassWeight::Equal);
+    check_firmware(constraints.budget(), &[&constant, &stump(data)])
+}
+
+/// The cheapest model with a split.
+pub(super) fn stump(data: &Dataset) -> Ensemble {
     let rows = sample(&data.all_rows(), 0);
     let mut cheap = data.with_short_floats(&rows);
     if let Some(window) = &data.schema.window {
@@ -26,8 +34,30 @@ pub(crate) fn check_room_for_a_split(data: &Dataset, constraints: Constraints) -
     }
     let grown =
         single::grow(&cheap, &rows, &Growth::to_depth(1, Criterion::Gini), ClassWeight::Equal);
-    let stump = Ensemble::averaged(&cheap.schema, vec![grown.pruned(|_| false)]);
-    check(constraints.budget(), &[&constant(data, &rows, ClassWeight::Equal), &stump])
+    Ensemble::averaged(&cheap.schema, vec![grown.pruned(|_| false)])
+}
+
+/// Fails unless all the models keep to every limit.
+pub(super) fn check_limits(budget: Budget, models: &[&Ensemble]) -> Result<()> {
+    check_firmware(budget, models)?;
+    for model in models {
+        let Cost { bytes: least, steps, .. } = budget.cost(model);
+        if least > budget.bytes {
+            let stripped = Budget { form: Form::Stripped, ..budget }.cost(model).bytes;
+            let advice = (stripped < least).then(|| message!(", or {stripped} with "[Strip]));
+            let bytes = counted(budget.bytes, "byte");
+            return Err(error!(
+                BudgetTooSmall { least },
+                "no model fits in {bytes}: the least budget that would do is {least} bytes"(advice)
+            ));
+        }
+        if steps > budget.steps {
+            return Err(error!(Data,
+                "no model takes so few steps: the least " [MaxSteps] " that would do is " (steps.to_string())
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// For each limit that one of the models breaks, the least that would do.
@@ -44,7 +74,7 @@ fn shortfalls(budget: Budget, models: &[&Ensemble]) -> Vec<Message> {
 }
 
 /// Fails unless all the models keep to the limits on flash, RAM and instructions.
-pub(super) fn check(budget: Budget, models: &[&Ensemble]) -> Result<()> {
+fn check_firmware(budget: Budget, models: &[&Ensemble]) -> Result<()> {
     let all = shortfalls(budget, models).into_iter();
     let Some(least) = all.reduce(|all, next| message!((all) ", and " (next))) else {
         return Ok(());
@@ -55,7 +85,7 @@ pub(super) fn check(budget: Budget, models: &[&Ensemble]) -> Result<()> {
         let has_window = models[0].schema.window.is_some();
         has_window.then(|| message!("; a shorter " [Window] " or fewer channels may fit"))
     };
-    Err(
-        error!(Data, "no model with a split fits on " (budget.device.cpu.phrase()) ": " (least) (advice)),
-    )
+    let kind =
+        if models[0].detector.is_some() { "model with a region" } else { "model with a split" };
+    Err(error!(Data, "no " (kind) " fits on " (budget.device.cpu.phrase()) ": " (least) (advice)))
 }

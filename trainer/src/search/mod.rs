@@ -2,9 +2,11 @@
 //! loss on rows held out from the training rows.
 
 mod budget;
+mod detector;
 mod features;
 mod growers;
 mod least;
+mod point;
 mod recipes;
 mod sloped;
 mod trials;
@@ -14,25 +16,24 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 
 pub(crate) use self::budget::{Budget, Constraints};
+pub(crate) use self::detector::DetectorSettings;
 use self::features::FeatureChoice;
 pub(crate) use self::features::{Goal, Selection};
 use self::growers::Grower;
 pub(crate) use self::least::check_room_for_a_split;
+pub(crate) use self::point::{Aim, OperatingPoint};
 use self::recipes::Recipe;
-use self::trials::{Aim, Candidate, Trials, training_loss};
-use crate::compile::Form;
+use self::trials::{Candidate, Trials, Wanted, training_loss};
 use crate::dataset::Dataset;
 use crate::learn::exact::Growth;
 use crate::learn::grow::Stopping;
 use crate::learn::sloped::Effort;
 use crate::learn::{Algorithm, ClassWeight, Criterion, single};
 use crate::model::ensemble::Ensemble;
-use crate::support::error::{Result, error};
+use crate::support::error::Result;
 use crate::support::limits;
-use crate::support::message::message;
 use crate::support::progress::Progress;
 use crate::support::random::Random;
-use crate::support::text::counted;
 
 /// The most rows that the search learns from; larger tables are sampled.
 const MOST_ROWS: usize = 60_000;
@@ -49,6 +50,8 @@ pub(crate) struct SearchSettings {
     pub min_leaf: Option<usize>,
     pub stopping: Stopping,
     pub class_weight: ClassWeight,
+    /// What the loss is measured at, in place of the mistakes.
+    pub point: Option<OperatingPoint>,
     pub seed: u64,
 }
 
@@ -71,23 +74,9 @@ fn constant(data: &Dataset, rows: &[u32], class_weight: ClassWeight) -> Ensemble
 
 /// The budgets to try, each 1.41 times the last. Fails if not even the `constant` model fits.
 fn budgets_up_to(limit: Budget, constant: &Ensemble) -> Result<Vec<Budget>> {
-    least::check(limit, &[constant])?;
+    least::check_limits(limit, &[constant])?;
     let cost = limit.cost(constant);
     let least = cost.bytes;
-    if least > limit.bytes {
-        let stripped = Budget { form: Form::Stripped, ..limit }.cost(constant).bytes;
-        let advice = (stripped < least).then(|| message!(", or {stripped} with "[Strip]));
-        let bytes = counted(limit.bytes, "byte");
-        return Err(error!(
-            BudgetTooSmall { least },
-            "no model fits in {bytes}: the least budget that would do is {least} bytes"(advice)
-        ));
-    }
-    if cost.steps > limit.steps {
-        return Err(error!(Data,
-            "no model takes so few steps: the least " [MaxSteps] " that would do is " (cost.steps.to_string())
-        ));
-    }
     // The runtime takes its share of the flash first. A real tree's may be priced a little below this one's.
     let room = limit.room(constant) as usize + cost.footprint.flash / 50;
     let limit = Budget { bytes: limit.bytes.min(least + room), ..limit };
@@ -230,7 +219,7 @@ impl Choice {
     ) -> Result<Self> {
         progress.stage("preparing", 1);
         let material = Material::new(data, rows, settings, None)?;
-        let mut trials = Trials::start(&material, Aim::Best, progress);
+        let mut trials = Trials::start(&material, Wanted::Best, progress);
         trials.race(&material, progress);
         Ok(material.choose(&trials, usize::MAX))
     }
@@ -258,7 +247,7 @@ pub(crate) fn best_of_each_size(
     progress: &dyn Progress,
 ) -> Result<Vec<(usize, Algorithm, Ensemble)>> {
     let material = Material::new(data, rows, settings, None)?;
-    let trials = Trials::start(&material, Aim::BestOfEachSize, progress);
+    let trials = Trials::start(&material, Wanted::BestOfEachSize, progress);
     let largest = material.budgets.last().map_or(0, |budget| budget.bytes);
     let halves = std::iter::successors(Some(largest), |bytes| Some(bytes / 2));
     let limits = halves.take_while(|&limit| material.sizes(limit) > 0);

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::growers::Grower;
 use super::recipes::Recipe;
-use super::{Budget, Material};
+use super::{Budget, Material, SearchSettings};
 use crate::compile::{Compiled, Precision};
 use crate::dataset::{Dataset, Fold};
 use crate::learn::sloped::Effort;
@@ -17,6 +17,8 @@ const PATIENCE: usize = 4;
 /// Folds times rows: what every recipe is tried on, and the most that a close race gets.
 const FIRST_WORK: usize = 14_000;
 const MOST_WORK: usize = 50_000;
+/// At an operating point, every recipe is also tried on about so many rows of its class.
+const FIRST_POSITIVES: usize = 200;
 /// A loss whose standard error is below this share of it needs no further fold.
 const STEADY: f64 = 0.04;
 /// A recipe leaves the race when it is this many standard errors behind.
@@ -24,7 +26,7 @@ const CLEARLY_BEHIND: f64 = 2.0;
 
 /// What the trials are to find.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Aim {
+pub(super) enum Wanted {
     Best,
     /// The best within each of the limits that halve from the largest.
     BestOfEachSize,
@@ -78,7 +80,7 @@ pub(super) fn training_loss(material: &Material, model: &Ensemble) -> f64 {
 }
 
 pub(super) struct Trials {
-    aim: Aim,
+    wanted: Wanted,
     /// Those that have not been tried yet, the next one last.
     folds: Vec<Fold>,
     /// Each recipe's loss at each budget, summed over the folds so far.
@@ -98,13 +100,17 @@ fn smoothed(losses: &[Loss]) -> Loss {
 
 impl Trials {
     /// Tries every recipe on some of five folds: all of them on a small table, and one on a large one.
-    pub fn start(material: &Material, aim: Aim, progress: &dyn Progress) -> Self {
+    pub fn start(material: &Material, wanted: Wanted, progress: &dyn Progress) -> Self {
         let Material { data, rows, settings, budgets, .. } = material;
         let mut folds = data.folds(rows, 5, settings.seed ^ 1);
         if folds.is_empty() {
             folds.push(Fold { train: rows.clone(), test: rows.clone() });
         }
         let mut first = (FIRST_WORK / rows.len()).clamp(1, folds.len());
+        if let Some(point) = settings.point {
+            let positives = data.class_rows(rows)[point.class].max(1);
+            first = (FIRST_POSITIVES * folds.len()).div_ceil(positives).clamp(first, folds.len());
+        }
         while first < folds.len() && !data.tests_every_class(&folds[..first], rows) {
             first += 1;
         }
@@ -112,8 +118,8 @@ impl Trials {
         let later = folds.drain(first..).rev().collect();
         let no_loss = |recipe| (recipe, vec![Loss::default(); budgets.len()]);
         let losses = Recipe::all(data, settings).into_iter().map(no_loss).collect();
-        let favours_more_stumps = data.schema.window.is_some() && aim == Aim::Best;
-        let mut trials = Self { aim, folds: later, losses, largest: 0, favours_more_stumps };
+        let favours_more_stumps = data.schema.window.is_some() && wanted == Wanted::Best;
+        let mut trials = Self { wanted, folds: later, losses, largest: 0, favours_more_stumps };
         trials.add(material, &folds, "searching", progress);
         trials
     }
@@ -136,7 +142,7 @@ impl Trials {
     }
 
     fn add(&mut self, material: &Material, folds: &[Fold], stage: &str, progress: &dyn Progress) {
-        let aim = self.aim;
+        let wanted = self.wanted;
         progress.stage(stage, (self.losses.len() * folds.len()) as u64);
         // Sloped leaves go first, since they reach the largest size at once. Their least loss on each
         // fold then tells when another recipe cannot catch up.
@@ -149,7 +155,7 @@ impl Trials {
             let run = |&(place, fold): &(usize, usize)| {
                 let trial = Trial { material, recipe: self.losses[place].0, fold: &folds[fold] };
                 let outcome = if starts_anew {
-                    trial.at_some_sizes(aim)
+                    trial.at_some_sizes(wanted)
                 } else {
                     trial.at_every_size(rivals[fold])
                 };
@@ -161,7 +167,7 @@ impl Trials {
                 self.largest = self.largest.max(largest);
                 for (sum, loss) in self.losses[place].1.iter_mut().zip(losses) {
                     *sum = sum.plus(loss);
-                    if aim == Aim::Best && loss.sum < rivals[fold].sum {
+                    if wanted == Wanted::Best && loss.sum < rivals[fold].sum {
                         rivals[fold] = loss;
                     }
                 }
@@ -216,11 +222,11 @@ impl Trial<'_> {
     }
 
     /// For a recipe that starts anew: the largest budget, and each half or each quarter of the last.
-    fn at_some_sizes(&self, aim: Aim) -> (Vec<Loss>, usize) {
+    fn at_some_sizes(&self, wanted: Wanted) -> (Vec<Loss>, usize) {
         let budgets = &self.material.budgets;
-        let stride = match aim {
-            Aim::Best => 4,
-            Aim::BestOfEachSize => 2,
+        let stride = match wanted {
+            Wanted::Best => 4,
+            Wanted::BestOfEachSize => 2,
         };
         let mut grower = self.material.start(self.recipe, &self.fold.train, Effort::Trial);
         let mut losses = vec![Loss::INFINITE; budgets.len()];
@@ -280,10 +286,8 @@ fn is_hopeless(losses: &[Loss], sizes: usize, rival: Loss) -> bool {
 }
 
 fn loss(material: &Material, model: &Ensemble, budget: &Budget, rows: &[u32]) -> Option<Loss> {
-    let data = &*material.data;
-    let compiled = Compiled::of(model, Precision::Compact, budget.probabilities).ok()?;
-    let weights = material.settings.class_weight.of_classes(data, &material.rows);
-    let losses = row_losses(&compiled, data, &weights, rows)?.into_iter();
+    let Material { data, settings, .. } = material;
+    let losses = row_losses(model, budget, data, settings, [&material.rows, rows])?.into_iter();
     Some(
         losses
             .map(|sum| Loss { sum, squares: sum * sum, rows: 1 })
@@ -291,13 +295,22 @@ fn loss(material: &Material, model: &Ensemble, budget: &Budget, rows: &[u32]) ->
     )
 }
 
-/// For each row, its class's weight if the model gets it wrong, or its squared error.
+/// For each of the `tested` rows: its class's weight among `all` if the compiled model gets it wrong, its
+/// squared error, or its loss at the operating point.
 pub(super) fn row_losses(
-    model: &Compiled,
+    model: &Ensemble,
+    budget: &Budget,
     data: &Dataset,
-    weights: &[f32],
-    rows: &[u32],
+    settings: &SearchSettings,
+    [all, tested]: [&[u32]; 2],
 ) -> Option<Vec<f64>> {
+    let probabilities = budget.probabilities || settings.point.is_some();
+    let model = Compiled::of(model, Precision::Compact, probabilities).ok()?;
+    let runner = model.on(data).ok()?;
+    if let Some(point) = settings.point {
+        return Some(point.losses(&runner, tested));
+    }
+    let weights = settings.class_weight.of_classes(data, all);
     let of_row = |(answer, &row): (infer::Prediction, &u32)| {
         let truth = data.target.class(row);
         match answer {
@@ -307,5 +320,5 @@ pub(super) fn row_losses(
             infer::Prediction::Value(value) => (f64::from(value) - data.target.value(row)).powi(2),
         }
     };
-    Some(model.on(data).ok()?.predict_rows(rows).into_iter().zip(rows).map(of_row).collect())
+    Some(runner.predict_rows(tested).into_iter().zip(tested).map(of_row).collect())
 }

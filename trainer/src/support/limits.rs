@@ -23,6 +23,8 @@ pub(crate) const TREES: Limit = Limit { most: 100_000, what: "trees" };
 pub(crate) const SCORES: Limit = Limit { most: 500_000_000, what: "rows times classes to boost" };
 pub(crate) const CHANNELS: Limit = Limit { most: 254, what: "channels in a window" };
 pub(crate) const SIGNALS: Limit = Limit { most: 255, what: "channels and magnitudes in a window" };
+pub(crate) const WATCHED: Limit =
+    Limit { most: infer::tools::distance::MAX_TERMS, what: "inputs to an anomaly detector" };
 pub(crate) const MODEL_BYTES: Limit = Limit { most: 512 << 20, what: "bytes in a model file" };
 pub(crate) const UNPACKED_BYTES: Limit =
     Limit { most: 1 << 30, what: "bytes in an unpacked spreadsheet or gzip file" };

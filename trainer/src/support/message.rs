@@ -47,11 +47,14 @@ settings! {
     Group "group",
     Ignore "ignore",
     Input "input",
+    Normal "normal",
     Scale "scale",
     Target "target",
     Task "task",
     Time "time",
     // Windows
+    Background "background",
+    Events "events",
     FeatureSet "feature_set",
     Hop "hop",
     Magnitude "magnitude",
@@ -79,6 +82,11 @@ settings! {
     Prune "prune",
     Ram "ram",
     Trees "trees",
+    // Alarms
+    FalseAlarms "false_alarms",
+    MinRecall "min_recall",
+    Positive "positive",
+    Unknown "unknown",
     // Scoring
     Folds "folds",
     Split "split",

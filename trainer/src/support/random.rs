@@ -24,6 +24,16 @@ impl Random {
         (sum as f32 - 510.0) / 147.8
     }
 
+    /// From 0 up to 1.
+    pub fn uniform(&mut self) -> f64 {
+        f64::from(self.0.next_u32()) / (1u64 << 32) as f64
+    }
+
+    /// From -1 up to 1.
+    pub fn signed(&mut self) -> f64 {
+        2.0 * self.uniform() - 1.0
+    }
+
     #[inline]
     pub fn below(&mut self, bound: usize) -> usize {
         ((u64::from(self.0.next_u32()) * bound as u64) >> 32) as usize

@@ -58,6 +58,14 @@ pub enum Remark {
     RowsWithoutTarget { rows: usize },
     /// A log was cut into windows.
     CutIntoWindows { samples: usize, windows: usize },
+    /// A log's events, and changed copies of them, gave so many windows to learn from.
+    CutIntoEvents { events: usize, windows: usize },
+    /// Every row is taken as normal, though this column is named as labels are.
+    LabelsAsInput { column: String },
+    /// Rows to score an anomaly detector on have no labels.
+    AllTakenAsNormal,
+    /// A threshold rests on so few rows that it may not hold on new ones.
+    FewRowsForThreshold { rows: usize },
     /// So many unbroken stretches of a log give no window.
     ShorterThanWindow { stretches: usize },
     /// These channels have missing values. So many samples had no earlier value to repeat, and so many had.
@@ -167,6 +175,21 @@ impl Remark {
         let by_time =
             || message!("so validation tests on whole stretches of time (" [Split = "time"] ")");
         match self {
+            Self::CutIntoEvents { events, windows } => message!(
+                "found {}; with shifted and changed copies, they give {} to learn from",
+                counted(*events, "event"),
+                counted(*windows, "window")
+            ),
+            Self::LabelsAsInput { column } => message!(
+                "every row is taken as normal, and " (quoted(column)) " is not read as labels; if it holds them, pass "
+                [Target = column] " and " [Normal]
+            ),
+            Self::AllTakenAsNormal => message!(
+                "no column of labels was found, so every row is taken as normal; " [Target] " and " [Normal] " name them"
+            ),
+            Self::FewRowsForThreshold { rows } => message!(
+                "only {rows} examples set the threshold, which are too few to show that it holds; record more, or ask for less"
+            ),
             Self::Read { files, rows, columns, details, comments, empty_rows } => {
                 let source =
                     if files.len() == 1 { paths(files, 1) } else { counted(files.len(), "file") };

@@ -119,10 +119,16 @@ pub(crate) enum Labels {
     #[default]
     ToLearn,
     ToScore,
+    /// The rows are to learn from, and all are normal.
+    Absent,
     Unused,
 }
 
 impl Expected {
+    fn reads_labels(&self) -> bool {
+        matches!(self.wants, Labels::ToLearn | Labels::ToScore)
+    }
+
     /// The column that is likely to be the target.
     fn target_among(&self, names: &[String]) -> usize {
         let given = self.target.as_ref().and_then(|target| names::find_column(names, target));
@@ -268,6 +274,11 @@ impl Table {
     /// Like [`find`](Self::find), for several columns.
     pub(crate) fn find_all(&self, wanted: &[String]) -> Result<Vec<usize>> {
         wanted.iter().map(|name| self.find(name)).collect()
+    }
+
+    /// The last column that is named as labels are.
+    pub(crate) fn named_target(&self) -> Option<usize> {
+        named_target(&self.names)
     }
 
     pub(crate) fn check_has_rows(&self) -> Result<()> {

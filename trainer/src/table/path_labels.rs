@@ -46,7 +46,7 @@ impl Table {
         let has_no_labels = self.files.iter().all(|file| file.rate.is_some());
         let labels = match &options.label_pattern {
             Some(pattern) => paths::by_pattern(&files, pattern)?,
-            None if expected.wants == Labels::Unused => return Ok(()),
+            None if !expected.reads_labels() => return Ok(()),
             None if options.label_from_filename => self.guessed(&files, expected, OwnLabels::No)?,
             None if self.has_folder || has_no_labels => {
                 let own = self.own_labels(expected);
@@ -68,7 +68,7 @@ impl Table {
         }
         labels
             .classes
-            .filter(|_| expected.wants != Labels::Unused)
+            .filter(|_| expected.reads_labels())
             .map_or(Ok(()), |classes| self.add_classes(&classes))
     }
 
@@ -143,8 +143,8 @@ impl Table {
         Ok(PathLabels { classes, groups: None })
     }
 
-    /// Adds a column that has each file's class in all its rows.
-    fn add_classes(&mut self, classes: &[String]) -> Result<()> {
+    /// Adds a column that has each file's class in all its rows, and gives its place.
+    fn add_labels<'a>(&mut self, classes: impl Iterator<Item = &'a str>) -> Result<usize> {
         let mut column = Column::default();
         column.declared = Declared::Categories;
         for (rows, class) in self.file_rows().zip(classes) {
@@ -152,9 +152,19 @@ impl Table {
         }
         self.columns.push(column);
         self.names = names::unique_names(self.names.iter().map(String::as_str).chain(["label"]));
-        self.path_classes = Some(self.columns.len() - 1);
+        Ok(self.columns.len() - 1)
+    }
+
+    fn add_classes(&mut self, classes: &[String]) -> Result<()> {
+        self.path_classes = Some(self.add_labels(classes.iter().map(String::as_str))?);
         let file = self.files[0].path.clone();
         self.remarks.push(Remark::ClassesFromPaths { file, class: classes[0].clone() });
         Ok(())
+    }
+
+    /// Adds a column that has this class in every row, and gives its name.
+    pub(crate) fn add_one_class(&mut self, class: &str) -> Result<String> {
+        let index = self.add_labels(std::iter::repeat(class))?;
+        Ok(self.names[index].clone())
     }
 }

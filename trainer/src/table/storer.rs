@@ -7,7 +7,7 @@ use super::layout::{ColumnLayout, Layout, Line, RowFilter};
 use super::lines::undecodable;
 use super::record::{Record, Records};
 use super::strays::{self, Fault, Stray};
-use super::{Cell, Column, Expected, Labels, ReadOptions, Table};
+use super::{Cell, Column, Expected, ReadOptions, Table};
 use crate::support::error::Result;
 use crate::support::message::message;
 use crate::support::names::Lookup;
@@ -59,7 +59,7 @@ impl Storer {
         let missing = options.missing_numbers();
         let target = expected.target_among(&table.names);
         let ends_with_label = layout.is_log && cell_of[target] + 1 == layout.width();
-        let label = (ends_with_label && expected.wants != Labels::Unused).then_some(target);
+        let label = (ends_with_label && expected.reads_labels()).then_some(target);
         let storer = Self {
             layout,
             filter: RowFilter::default(),

@@ -7,11 +7,11 @@ use plotters::prelude::*;
 
 use super::Picture;
 use super::picture::Panel;
-use crate::evaluate::{Curve, Outcome};
+use crate::evaluate::{AlarmScore, Curve, Outcome};
 use crate::model::Task;
 use crate::pipeline::FrontierPoint;
 use crate::support::error::{Result, error};
-use crate::support::text::{grouped, rounded};
+use crate::support::text::{grouped, percent, rounded};
 
 const SIZE: (u32, u32) = (720, 400);
 pub(super) const ORANGE: RGBColor = RGBColor(213, 94, 0);
@@ -167,6 +167,46 @@ pub(super) fn residual_chart(outcomes: &[Outcome]) -> Result<String> {
         plot.draw_series(points().map(|point| Circle::new(point, 2, BLUE.mix(0.45).filled())))?;
         Ok(())
     })
+}
+
+/// Recall against false alarms at every threshold, with the model's own marked. `None` if there is no curve.
+pub(super) fn alarm_chart(alarms: &AlarmScore) -> Result<Option<String>> {
+    let (Some(_), Some(false_alarms), Some(recall)) =
+        (alarms.auc, alarms.false_alarm_rate, alarms.recall)
+    else {
+        return Ok(None);
+    };
+    // Few false alarms are what matters, so their scale goes by tenfolds, from less than one row.
+    let least = libm::log10(0.5 / alarms.negatives as f64).floor().min(-2.0);
+    let at = |(false_alarms, recall): (f64, f64)| (libm::log10(false_alarms).max(least), recall);
+    let as_percent = |share: f64| format!("{}%", rounded(100.0 * share));
+    let spell_x = |power: &f64| match *power {
+        power if power.fract() != 0.0 => String::new(),
+        power => as_percent(if power == least { 0.0 } else { libm::pow(10.0, power) }),
+    };
+    let x = Axis {
+        name: "false alarms",
+        range: least - 0.1..0.1,
+        ticks: (2.0 - least) as usize,
+        spell: &spell_x,
+    };
+    let y =
+        Axis { name: "recall", range: -0.03..1.05, ticks: 8, spell: &|share| as_percent(*share) };
+    let mut points = Vec::from_iter(alarms.curve.iter().copied().map(at));
+    points.dedup_by(|next, kept| next.0 - kept.0 < 0.005 && next.1 - kept.1 < 0.002);
+    let svg = chart(x, y, |plot| {
+        plot.draw_series(LineSeries::new(points, BLUE.stroke_width(2)))?;
+        let words = format!("{} recall, {} false alarms", percent(recall), percent(false_alarms));
+        let point = at((false_alarms, recall));
+        let offset =
+            (if point.0 > least / 3.0 { -210 } else { 10 }, if recall < 0.1 { -22 } else { 10 });
+        let label = Text::new(words, offset, ("sans-serif", 15).into_font().color(&INK));
+        plot.draw_series([EmptyElement::at(point)
+            + Circle::new((0, 0), 6, ORANGE.filled())
+            + label])?;
+        Ok(())
+    });
+    svg.map(Some)
 }
 
 /// A fitted curve over the rows, with these names on its axes.

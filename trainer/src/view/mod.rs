@@ -10,6 +10,7 @@ mod picture;
 #[cfg(feature = "png")]
 mod png;
 mod pushes;
+mod regions;
 mod report;
 mod sensor;
 mod slope_picture;
@@ -72,7 +73,11 @@ impl Picture {
 
 impl Compiled {
     /// Draws one of the trees. For one with sloped leaves, that includes which inputs push which way.
+    /// For an anomaly detector, it draws the regions.
     pub fn plot(&self, kind: Picture, options: &PlotOptions) -> Result<Vec<u8>> {
+        if let Some(detector) = self.program.anomaly_detector() {
+            return kind.render(detector.svg(self.schema())?);
+        }
         let drawing = drawing::Drawing::of(self, options)?;
         if kind == Picture::Dot {
             Ok(dot::write(&drawing).into_bytes())
@@ -82,6 +87,9 @@ impl Compiled {
     }
 
     fn svg(&self, drawing: &drawing::Drawing, options: &PlotOptions) -> Result<String> {
+        if let Some(detector) = self.program.anomaly_detector() {
+            return detector.svg(self.schema());
+        }
         let tree = picture::draw(drawing);
         let Some(sloped) = pushes::Sloped::of(&self.program).filter(|_| options.tree == 0) else {
             return Ok(tree.svg);

@@ -34,6 +34,7 @@ pub fn report(
     let options = PlotOptions { data: Some(&rows), depth, ..PlotOptions::default() };
     let tree = model.svg(&Drawing::of(model, &options)?, &options)?;
     let evaluation = build.estimate.as_ref().map(|estimate| &estimate.evaluation);
+    let alarms = evaluation.and_then(|it| it.alarms.as_ref());
     let frontier_chart =
         (!frontier.is_empty()).then(|| chart::frontier_svg(frontier, data.task())).transpose()?;
     let classifies = match data.task() {
@@ -51,6 +52,12 @@ pub fn report(
     };
     render(context! {
         sensor => sensor::describe(build, &runner)?,
+        alarm_chart => alarms.map(chart::alarm_chart).transpose()?.flatten().map(Value::from_safe_string),
+        alarms,
+        unknown => evaluation.and_then(|it| it.unknown.as_ref()),
+        events => evaluation.and_then(|it| it.events.as_ref()),
+        detects => data.schema.detects_anomalies(),
+        threshold => model.threshold(),
         classifies, depth, evaluation, frontier,
         shape => Shape::of(model),
         algorithm => build.algorithm,

@@ -7,7 +7,7 @@ use minijinja::{Value, context};
 use plotters::prelude::*;
 
 use super::chart::{Axis, BLUE, Frame, ORANGE, around, sized_chart, tick_speller};
-use crate::evaluate::{Evaluation, Outcome, Portrait, Runner, Signals};
+use crate::evaluate::{Detail, Evaluation, Outcome, Portrait, Runner, Signals};
 use crate::model::{Schema, Task, Windowing};
 use crate::pipeline::Build;
 use crate::support::error::Result;
@@ -104,16 +104,22 @@ fn answers(evaluation: &Evaluation, schema: &Schema, window: &Windowing) -> Resu
     let (outcomes, subject) = shown_windows(evaluation);
     let step = outcomes.len().div_ceil(MOST_ANSWERS).max(1);
     let (time, sample) = time_axis(window);
-    let hop = sample * window.hop as f64;
+    let (time, hop) =
+        if window.trigger.is_some() { ("events", 1.0) } else { (time, sample * window.hop as f64) };
     let points = || (0..).map(|place| f64::from(place) * hop).zip(&outcomes).step_by(step);
-    let classes = schema.classes();
+    let classes = match &evaluation.detail {
+        Detail::Classes { classes, .. } => &classes[..],
+        Detail::Values { .. } => &[],
+    };
     let (range, ticks) = match schema.task() {
         Task::Classify => (-0.6..classes.len() as f64 - 0.4, classes.len().min(30) + 1),
         Task::Regress => (around(outcomes.iter().flat_map(|it| [it.truth, it.answer])), 6),
     };
     let spell_answer = |value: &f64| match classes.get(*value as usize) {
         _ if classes.is_empty() => rounded(*value),
-        Some(class) if value.fract() == 0.0 && *value >= 0.0 => printable(&shortened(class, 18)),
+        Some(class) if value.fract() == 0.0 && *value >= 0.0 => {
+            printable(&shortened(&class.name, 18))
+        }
         Some(_) | None => String::new(),
     };
     let across = 0.0..hop * outcomes.len() as f64;
@@ -144,6 +150,7 @@ pub(super) fn describe(build: &Build, runner: &Runner) -> Result<Option<Value>> 
     Ok(Some(context! {
         length => window.length, hop => window.hop, vote => window.vote, rate => window.rate,
         count => window.features.len(),
+        is_of_events => window.trigger.is_some(),
         channels => Vec::from_iter(signals.channels.iter().zip(COLOURS.map(colour))),
         portraits => portraits(&signals, window)?,
         features => features(&signals),

@@ -1,5 +1,7 @@
 //! A model in words: its trees as text, its rules, and the reason for one row's answer.
 
+use infer::Score;
+
 use super::conditions::PathConditions;
 use super::leaf::{LeafLabel, in_user_units};
 use super::outline::{self, Item};
@@ -9,7 +11,7 @@ use crate::evaluate::Runner;
 use crate::model::tree::Node;
 use crate::support::error::Result;
 use crate::support::limits::SHOWN_LEAVES;
-use crate::support::text::{listed, rounded};
+use crate::support::text::{listed, printable, rounded};
 
 /// Lines are indented no further than this, or a very deep tree's text would grow as its square.
 const INDENTS: usize = 32;
@@ -18,6 +20,9 @@ impl Compiled {
     /// One tree, counted from 0, with a line for each branch. For sloped leaves, it goes on to say which
     /// inputs push which way.
     pub fn tree_text(&self, tree: usize) -> Result<String> {
+        if self.program.anomaly_detector().is_some() {
+            return Ok(self.rules(tree)?.join("\n") + "\n");
+        }
         let mut entries: Vec<Item> = Vec::new();
         outline::walk(&self.program, tree, usize::MAX, SHOWN_LEAVES, |entry, _| {
             entries.push(entry)
@@ -65,8 +70,11 @@ impl Compiled {
     }
 
     /// One rule for each leaf of one tree, counted from 0. A sloped leaf's is followed by one for each
-    /// of its stumps, and the terms that those weigh come first.
+    /// of its stumps, and the terms that those weigh come first. An anomaly detector has one for each region.
     pub fn rules(&self, tree: usize) -> Result<Vec<String>> {
+        if let Some(detector) = self.program.anomaly_detector().filter(|_| tree == 0) {
+            return Ok(detector.lines(self.schema()));
+        }
         let sloped = self.sloped(tree);
         let mut rules: Vec<String> = sloped.iter().flat_map(Sloped::term_lines).collect();
         outline::walk(&self.program, tree, usize::MAX, SHOWN_LEAVES, |entry, known| {
@@ -119,9 +127,15 @@ impl Compiled {
 
 impl Runner<'_> {
     /// The rule that decided a row. For an ensemble, each tree's rule and vote. For a sloped leaf, the inputs
-    /// that pushed hardest.
+    /// that pushed hardest. Where the score decides, the input that is most off.
     pub fn explain(&self, row: usize) -> String {
         let program = &self.compiled.program;
+        let threshold = self.compiled.threshold().map_or(0, |it| it.0);
+        let decides =
+            |score: &Score| score.value > threshold || program.anomaly_detector().is_some();
+        if let Some(score) = self.score(row).filter(decides) {
+            return format!("most off: {}", printable(&program.schema.input_name(score.input)));
+        }
         let alone = self.compiled.combination().is_none();
         let explain = |(index, path): (usize, Vec<usize>)| {
             let nodes = &program.trees[index].nodes;

@@ -55,7 +55,7 @@ impl Compare {
         let target = self.learning.processor.target_of(self.form, form)?;
         let options = self.learning.options(&self.training, target);
         let bar = Bar::new();
-        let (data, windows) = self.training.read(self.learning.split, &options, &bar)?;
+        let (data, windows) = self.training.read(Some(&self.learning), &options, &bar)?;
         let Findings { table, json, method } = if self.frontier {
             self.frontier(&data, &options, bar)?
         } else {

@@ -1,12 +1,42 @@
 //! Words and JSON for what several commands report: a model, its score and its cost.
 
 use serde_json::{Value, json};
-use trainer::text::{counted, exact, grouped, hertz, listed};
+use trainer::text::{counted, exact, grouped, hertz, listed, rounded};
 use trainer::{Compiled, Cpu, Dataset, Footprint, Form, Schema, Shape};
 
 use crate::console::Fact;
 use crate::flags::Target;
 use crate::spelling::with_flags;
+
+/// The word for `--task`.
+pub fn task(schema: &Schema) -> Value {
+    if schema.detects_anomalies() { json!("anomaly") } else { json!(schema.task()) }
+}
+
+/// What a model consists of.
+pub fn model(model: &Compiled) -> String {
+    let own = Shape::of(model);
+    let regions = counted(own.regions, "region");
+    match own.regions {
+        0 => shape(own),
+        _ if model.schema().detects_anomalies() => format!("{regions} of normal values"),
+        _ => format!("{}, and {regions} of familiar values", shape(own)),
+    }
+}
+
+/// When the answer is `anomaly` or `unknown`.
+fn alarm(model: &Compiled) -> Option<Fact> {
+    let (threshold, share) = model.threshold()?;
+    let name = model.schema().novelty.as_ref()?.name();
+    let share = rounded(100.0 * share);
+    Some((
+        "alarm",
+        format!(
+            "a score above {} is {name}, which is set for {share}% false alarms",
+            grouped(threshold as usize)
+        ),
+    ))
+}
 
 pub fn shape(shape: Shape) -> String {
     let Shape { trees, leaves, depth, stumps, .. } = shape;
@@ -36,7 +66,8 @@ pub fn left_out_json(data: &Dataset) -> Value {
 pub fn cost(model: &Compiled, target: Target) -> Vec<Fact> {
     let steps = counted(Shape::of(model).max_steps as usize, "step");
     let size = size(model, target.form, target.inline);
-    let mut lines = vec![("device", format!("{size}; at most {steps} a prediction"))];
+    let mut lines = Vec::from_iter(alarm(model));
+    lines.push(("device", format!("{size}; at most {steps} a prediction")));
     lines.extend(footprint(model, target));
     let missing: Vec<String> = model.schema().missing_numbers().collect();
     if !missing.is_empty() {
@@ -56,10 +87,13 @@ pub fn cost(model: &Compiled, target: Target) -> Vec<Fact> {
     lines
 }
 
-fn stream(model: &Compiled, Target { form, device, .. }: Target) -> Option<[Fact; 2]> {
+fn stream(model: &Compiled, Target { form, device, .. }: Target) -> Option<Vec<Fact>> {
     let window = model.schema().window.as_ref()?;
     let rate = window.rate.map_or(String::new(), |rate| format!(" at {}", hertz(rate.into())));
-    let samples = format!("{} samples{rate}, every {}", window.length, window.hop);
+    let when = window
+        .event_timing()
+        .map_or(format!("every {}", window.hop), |_| "once for each event".to_owned());
+    let samples = format!("{} samples{rate}, {when}", window.length);
     let vote =
         if window.vote > 1 { format!("; the last {} vote", window.vote) } else { String::new() };
     let features = counted(window.features.len(), "feature");
@@ -68,15 +102,23 @@ fn stream(model: &Compiled, Target { form, device, .. }: Target) -> Option<[Fact
     let worst = grouped(model.footprint(form, device).instructions);
     let unit = device.cpu.unit_of_work();
     let stream = if form == Form::Source { "the stream" } else { "a loaded stream" };
-    Some([
-        ("window", format!("{samples}{vote}; {features}; {stream} takes {ram} of RAM")),
-        (
+    let mut lines =
+        vec![("window", format!("{samples}{vote}; {features}; {stream} takes {ram} of RAM"))];
+    let Some([delay, quiet]) = window.event_timing() else {
+        lines.push((
             "",
             format!(
                 "a push takes at most {mean} {unit} on average, and {worst} when it ends a window"
             ),
-        ),
-    ])
+        ));
+        return Some(lines);
+    };
+    let watched = listed(window.watched_channels().map(|it| &model.schema().columns[it].name), 4);
+    lines.extend([
+        ("", format!("a push takes at most {mean} {unit} while it is silent, and {worst} when it answers")),
+        ("trigger", format!("a change in {watched} starts an event; the answer comes {delay} samples later, and {quiet} quiet ones end it")),
+    ]);
+    Some(lines)
 }
 
 /// What it takes with its runtime. Beside a loaded model or branches, it also says what a table takes.
@@ -149,6 +191,12 @@ pub fn model_json(model: &Compiled, Target { form, device, inline }: Target) -> 
             "length": window.length,
             "hop": window.hop,
             "vote": window.vote,
+            "events": window.event_timing().map(|[delay, quiet]| json!({
+                "delay": delay,
+                "quiet": quiet,
+                "watched": Vec::from_iter(window.watched_channels().map(|it| &schema.columns[it].name)),
+                "background": window.background().map(|class| &schema.classes()[class]),
+            })),
             "rate_hz": window.rate.map(shortest),
             "features": input_names(schema).collect::<Vec<_>>(),
             "ram_bytes": model.stream_bytes(form),
@@ -156,7 +204,7 @@ pub fn model_json(model: &Compiled, Target { form, device, inline }: Target) -> 
         })
     });
     json!({
-        "task": schema.task(),
+        "task": task(schema),
         "target": schema.target.name,
         "features": schema.columns.iter().map(|column| &column.name).collect::<Vec<_>>(),
         "categories": categories,
@@ -170,6 +218,8 @@ pub fn model_json(model: &Compiled, Target { form, device, inline }: Target) -> 
         "leaves": shape.leaves,
         "depth": shape.depth,
         "stumps": shape.stumps,
+        "regions": shape.regions,
+        "threshold": model.threshold().map(|it| it.0),
         "max_steps": shape.max_steps,
         "probabilities": model.has_probabilities(),
         "device_bytes": model.size(form),

@@ -4,9 +4,9 @@ use serde_json::json;
 use trainer::text::{counted, grouped};
 use trainer::{ClassScore, Detail, Purpose};
 
-use crate::console;
 use crate::predict::Inputs;
 use crate::scores;
+use crate::{console, describe};
 
 /// Score a model on rows whose answers are known
 #[derive(clap::Args)]
@@ -27,15 +27,18 @@ impl Eval {
         let evaluation = model.on(&data)?.evaluate()?;
         if self.json {
             return console::print_json(&[
-                json!({ "task": model.schema().task() }),
+                json!({ "task": describe::task(model.schema()) }),
                 json!(evaluation),
                 json!({ "score": evaluation.has_score().then_some(evaluation.score) }),
             ]);
         }
-        let noun = data.row_noun();
+        let noun = scores::noun(&data);
         let rows = vec![("data", counted(evaluation.rows, noun))];
         let mut text = console::facts(&[rows, scores::facts(&evaluation, noun)].concat());
-        if let Detail::Classes { classes, .. } = &evaluation.detail {
+        if let Detail::Classes { classes, .. } = &evaluation.detail
+            && !evaluation.is_of_anomalies
+            && evaluation.rows > 0
+        {
             text += &format!(
                 "\n{}\n{}",
                 scores::class_table(classes, noun),
@@ -60,5 +63,8 @@ fn mistakes(detail: &Detail, classes: &[ClassScore]) -> String {
     let row = |(name, counts): (&str, Vec<usize>)| {
         [name.to_owned()].into_iter().chain(counts.into_iter().map(grouped)).collect()
     };
-    console::table(&header, 1, names().zip(matrix).map(row))
+    let is_shown = |(class, _): &(&ClassScore, _)| class.is_learned || class.rows > 0;
+    let rows =
+        classes.iter().zip(matrix).filter(is_shown).map(|(class, counts)| (&*class.name, counts));
+    console::table(&header, 1, rows.map(row))
 }

@@ -10,6 +10,7 @@ use trainer::{
     Parameter, Prune, ReadOptions, SplitBy, Task, Validation, WindowScore,
 };
 
+use crate::alarms::Alarms;
 use crate::console::Bar;
 use crate::windows::Windows;
 
@@ -136,6 +137,9 @@ pub struct Roles {
     /// What to predict [default: one named class, label or target, else the last]
     #[arg(long, value_name = "COLUMN", conflicts_with = "label_from_filename")]
     pub target: Option<String>,
+    /// For anomalies, the target's normal class; the other rows only score the model
+    #[arg(long, value_name = "CLASS", value_delimiter = ',', allow_negative_numbers = true)]
+    normal: Vec<String>,
     /// The inputs [default: all but identifiers, dates and free text]
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     features: Vec<String>,
@@ -152,7 +156,7 @@ pub struct Roles {
 
 impl Reading {
     pub fn options(&self) -> DataOptions {
-        let Roles { target, features, ignore, group, time } = &self.roles;
+        let Roles { target, normal, features, ignore, group, time } = &self.roles;
         let read = ReadOptions {
             delimiter: self.delimiter,
             decimal: self.decimal,
@@ -169,6 +173,7 @@ impl Reading {
         DataOptions {
             read,
             target: target.clone(),
+            normal: normal.clone(),
             features: features.clone(),
             ignore: ignore.clone(),
             group: group.clone(),
@@ -178,6 +183,36 @@ impl Reading {
             ..DataOptions::default()
         }
     }
+}
+
+/// What `--task` asks for.
+#[derive(Clone, Copy, PartialEq)]
+enum Job {
+    Predict(Task),
+    DetectAnomalies,
+}
+
+/// What `--class-weight` gives.
+#[derive(Clone, Default)]
+struct Weights {
+    rule: ClassWeight,
+    given: Vec<(String, f32)>,
+}
+
+fn weights(text: &str) -> Result<Weights, &'static str> {
+    let of_class = |pair: &str| {
+        let (class, weight) = pair.rsplit_once('=')?;
+        Some((class.trim().to_owned(), weight.trim().parse().ok()?))
+    };
+    let (rule, given) = match text.to_ascii_lowercase().as_str() {
+        "balanced" => (ClassWeight::Balanced, Some(Vec::new())),
+        "none" => (ClassWeight::Equal, Some(Vec::new())),
+        _ => (ClassWeight::Equal, text.split(',').map(of_class).collect()),
+    };
+    Ok(Weights {
+        rule,
+        given: given.ok_or("give balanced, none, or weights such as ok=1,fail=20")?,
+    })
 }
 
 /// A table to learn from.
@@ -191,9 +226,9 @@ pub struct Training {
     /// Columns whose numbers are categories
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     categorical: Vec<String>,
-    /// [default: text, or at most 20 whole numbers, is classified]
-    #[arg(long, value_parser = choice([("classify", Task::Classify), ("regress", Task::Regress)]))]
-    task: Option<Task>,
+    /// With anomaly, learn from normal rows alone [default: text, or at most 20 whole numbers, is classified]
+    #[arg(long, value_parser = choice([("classify", Job::Predict(Task::Classify)), ("regress", Job::Predict(Task::Regress)), ("anomaly", Job::DetectAnomalies)]))]
+    task: Option<Job>,
     #[command(flatten)]
     input: Input,
     #[command(flatten)]
@@ -201,12 +236,17 @@ pub struct Training {
 }
 
 impl Training {
-    fn options(&self, split: Option<SplitBy>) -> DataOptions {
+    fn options(&self, learning: Option<&Learning>) -> DataOptions {
         DataOptions {
             categorical: self.categorical.clone(),
-            task: self.task,
+            task: if let Some(Job::Predict(task)) = self.task { Some(task) } else { None },
+            anomalies: self.task == Some(Job::DetectAnomalies),
+            class_weights: learning
+                .and_then(|it| it.class_weight.clone())
+                .unwrap_or_default()
+                .given,
             input: self.input.input,
-            split,
+            split: learning.and_then(|it| it.split),
             window: self.windows.options(),
             ..self.reading.options()
         }
@@ -215,13 +255,13 @@ impl Training {
     /// The rows to learn from, and with `--window auto` the score of each window that was tried.
     pub fn read(
         &self,
-        split: Option<SplitBy>,
+        learning: Option<&Learning>,
         build: &BuildOptions,
         bar: &Bar,
     ) -> trainer::Result<(Dataset, Vec<WindowScore>)> {
-        let options = self.options(split);
+        let options = self.options(learning);
         let mut read = (Dataset::read(&self.data, &options)?, Vec::new());
-        if options.window.is_some_and(|window| window.is_automatic) {
+        if options.window.is_some_and(|window| window.is_automatic && !window.events) {
             read = trainer::choose_window(&read.0, build, bar)?;
         }
         bar.remarks(read.0.remarks());
@@ -262,9 +302,9 @@ pub struct Learning {
     /// [default: gini]
     #[arg(long, value_name = "NAME", value_parser = choice([("gini", Criterion::Gini), ("entropy", Criterion::Entropy)]))]
     criterion: Option<Criterion>,
-    /// With balanced, a rare class counts as much as a common one
-    #[arg(long, value_name = "HOW", value_parser = choice([("balanced", ClassWeight::Balanced), ("none", ClassWeight::Equal)]))]
-    class_weight: Option<ClassWeight>,
+    /// How much a row of each class counts, such as ok=1,fail=20; with balanced, all classes count alike
+    #[arg(long, value_name = "balanced|none|WEIGHTS", value_parser = weights)]
+    class_weight: Option<Weights>,
     /// Leave probabilities out
     #[arg(long)]
     no_proba: bool,
@@ -321,7 +361,10 @@ pub struct Learning {
     pub test: Vec<PathBuf>,
     /// How rows are held out [default: as the columns suggest]
     #[arg(long, value_name = "HOW", help_heading = "Scoring", value_parser = choice([("random", SplitBy::Random), ("time", SplitBy::Time)]))]
-    pub split: Option<SplitBy>,
+    split: Option<SplitBy>,
+
+    #[command(flatten)]
+    alarms: Alarms,
 }
 
 impl Learning {
@@ -353,7 +396,7 @@ impl Learning {
         let learn = LearnOptions {
             algorithm: self.algorithm,
             parameters: self.parameters(),
-            class_weight: self.class_weight.unwrap_or_default(),
+            class_weight: self.class_weight.clone().unwrap_or_default().rule,
             seed: self.seed,
         };
         let validation = match (self.folds, self.test_size, &self.test[..]) {
@@ -365,6 +408,7 @@ impl Learning {
         let probabilities = (self.proba || self.no_proba).then_some(self.proba);
         BuildOptions {
             learn,
+            alarms: self.alarms.options(),
             validation,
             budget: self.budget,
             max_steps: self.max_steps,

@@ -1,5 +1,6 @@
 //! The `trainer` program: parses a command, calls the library, and presents what it gives.
 
+mod alarms;
 mod build;
 mod compare;
 mod console;

@@ -39,7 +39,7 @@ impl Inputs {
     }
 }
 
-/// Print a prediction for each row, as CSV
+/// Print a prediction for each row, window or event, as CSV
 #[derive(clap::Args)]
 #[command(help_template = crate::LAYOUT, before_help = "\
 Examples:
@@ -51,7 +51,7 @@ pub struct Predict {
     #[arg(long)]
     proba: bool,
     /// Add the rule that decided the row; for an ensemble, each tree's rule and vote; for sloped
-    /// leaves, the inputs that pushed hardest
+    /// leaves, the inputs that pushed hardest; for an anomaly or unknown, the input that is most off
     #[arg(long)]
     explain: bool,
     /// Print one JSON object a line
@@ -92,6 +92,7 @@ impl Predict {
         let model = self.inputs.model()?;
         if self.proba && !model.has_probabilities() {
             let advice = match model.schema().task() {
+                _ if model.schema().detects_anomalies() => "it gives a score",
                 Task::Classify => "build it with --proba",
                 Task::Regress => "it predicts a number",
             };
@@ -141,7 +142,7 @@ impl Predict {
         Ok(())
     }
 
-    /// A line for each row or window. A torn line gets an empty one, so that answers stay in line.
+    /// A line for each row, window or event. A torn line gets an empty one, so that answers stay in line.
     fn lines(
         &self,
         runner: &Runner,
@@ -149,7 +150,12 @@ impl Predict {
         votes: &mut Votes,
         width: usize,
     ) -> impl Iterator<Item = Vec<Cell>> {
-        let mut answers = runner.predict_next(votes).into_iter().enumerate().peekable();
+        let background = data.schema().window.as_ref().and_then(|window| window.background());
+        let is_said = move |(_, answer): &(usize, Prediction)| {
+            Some(*answer) != background.map(Prediction::Class)
+        };
+        let mut answers =
+            runner.predict_next(votes).into_iter().enumerate().filter(is_said).peekable();
         let mut lost = data.lost_rows().iter().peekable();
         std::iter::from_fn(move || {
             let next_row = answers.peek().map_or(usize::MAX, |&(row, _)| row);
@@ -162,11 +168,15 @@ impl Predict {
 
     fn header(&self, schema: &trainer::Schema) -> Vec<String> {
         let mut header = vec!["prediction".to_owned()];
+        if schema.novelty.is_some() {
+            header.push("score".to_owned());
+        }
         if schema.window.is_some() {
             header.extend(["first_row", "last_row"].map(str::to_owned));
         }
         if self.proba {
-            header.extend(schema.classes().iter().map(|class| format!("p_{class}")));
+            let known = schema.classes().len() - usize::from(schema.novelty.is_some());
+            header.extend(schema.classes().iter().take(known).map(|class| format!("p_{class}")));
         }
         if self.explain {
             header.push("rule".to_owned());
@@ -179,6 +189,7 @@ impl Predict {
             Prediction::Class(class) => Cell::Text(data.schema().classes()[class].clone()),
             Prediction::Value(value) => Cell::Number(exact(value)),
         }];
+        cells.extend(runner.score(row).map(|score| Cell::Number(score.value.to_string())));
         if let Some(span) = data.spans().get(row) {
             cells.extend([span.first, span.last].map(|row| Cell::Number((row + 1).to_string())));
         }

@@ -1,8 +1,9 @@
 //! Puts a model's score into words.
 
 use trainer::text::{counted, grouped, listed, percent, rounded};
-use trainer::{ClassScore, Detail, Evaluation, LeakyInput, Schema, Setting, Task};
+use trainer::{ClassScore, Dataset, Detail, Evaluation, LeakyInput, Schema, Setting, Task};
 
+use crate::alarms;
 use crate::console::{self, Fact};
 use crate::spelling::flag;
 
@@ -70,10 +71,27 @@ fn tested(classes: &[ClassScore]) -> impl Iterator<Item = &ClassScore> {
     classes.iter().filter(|class| class.rows > 0)
 }
 
-/// The verdict. Where accuracy misleads, the classes that it hides come before it.
+/// The alarms and the verdict. Where accuracy misleads, the classes that it hides come before it.
 /// `noun` is what a row is called.
 pub fn facts(evaluation: &Evaluation, noun: &str) -> Vec<Fact> {
-    let hidden = evaluation.hidden_classes();
+    let mut lines = alarms::lines(evaluation, noun);
+    if evaluation.events.is_none() && !evaluation.is_of_anomalies {
+        lines.extend(accuracy_in_words(evaluation, noun));
+    }
+    let label = |line| if line == 0 { "score" } else { "" };
+    lines.into_iter().enumerate().map(|(line, text)| (label(line), text)).collect()
+}
+
+/// What one of the scored things is called.
+pub fn noun(data: &Dataset) -> &'static str {
+    let is_of_events = data.schema().window.as_ref().is_some_and(|it| it.event_timing().is_some());
+    if is_of_events { "event" } else { data.row_noun() }
+}
+
+fn accuracy_in_words(evaluation: &Evaluation, noun: &str) -> Vec<String> {
+    let mut hidden = evaluation.hidden_classes();
+    hidden
+        .retain(|class| evaluation.alarms.as_ref().is_none_or(|alarms| alarms.class != class.name));
     let (untested, tested): (Vec<&ClassScore>, Vec<_>) =
         hidden.iter().partition(|class| class.rows == 0);
     let mut lines = Vec::new();
@@ -90,8 +108,7 @@ pub fn facts(evaluation: &Evaluation, noun: &str) -> Vec<Fact> {
         ));
     }
     lines.push(verdict(evaluation));
-    let label = |line| if line == 0 { "score" } else { "" };
-    lines.into_iter().enumerate().map(|(line, text)| (label(line), text)).collect()
+    lines
 }
 
 fn class_in_words(class: &ClassScore, noun: &str) -> String {
@@ -118,12 +135,16 @@ pub fn class_table<'a>(classes: impl IntoIterator<Item = &'a ClassScore>, noun: 
         vec![class.name.clone(), grouped(class.rows), precision, recall, f1, recall_interval]
     };
     let header = ["class", &format!("{noun}s"), "precision", "recall", "F1", "recall's interval"];
-    console::table(&header, 1, classes.into_iter().map(row))
+    let shown = classes.into_iter().filter(|class| class.is_learned || class.rows > 0);
+    console::table(&header, 1, shown.map(row))
 }
 
 /// That table, as lines of a summary.
 pub fn class_facts(evaluation: &Evaluation, noun: &str) -> Vec<Fact> {
     let Detail::Classes { classes, .. } = &evaluation.detail else { return Vec::new() };
+    if evaluation.is_of_anomalies {
+        return Vec::new();
+    }
     let table = match classes.len() {
         ..=MOST_CLASSES => class_table(classes, noun),
         count => format!(

@@ -55,7 +55,7 @@ impl Show {
                 json!(self.parts.then(|| Parts::of(&model))),
             ]);
         }
-        let mut text = if self.rules { String::new() } else { facts(&model, shape, target) + "\n" };
+        let mut text = if self.rules { String::new() } else { facts(&model, target) + "\n" };
         for tree in trees.clone() {
             let body = if self.rules {
                 model.rules(tree)?.join("\n") + "\n"
@@ -77,7 +77,7 @@ impl Show {
     }
 }
 
-fn facts(model: &Compiled, shape: Shape, target: Target) -> String {
+fn facts(model: &Compiled, target: Target) -> String {
     let schema = model.schema();
     let input = |(index, column): (usize, &Column)| {
         let codes =
@@ -104,7 +104,7 @@ fn facts(model: &Compiled, shape: Shape, target: Target) -> String {
     lines.push(("output", format!("{}: {answer}{probabilities}", schema.target.name)));
 
     let combination = model.combination().map_or(String::new(), |how| format!("; {how}"));
-    lines.push(("model", describe::shape(shape) + &combination));
+    lines.push(("model", describe::model(model) + &combination));
     lines.extend(describe::cost(model, target));
     if schema.window.is_some() {
         lines.push(("", listed(describe::input_names(schema), 30)));

@@ -1,6 +1,6 @@
 //! The flags that cut a log into windows, and the table of the windows that were tried.
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 use trainer::text::{grouped, rounded};
 use trainer::{FeatureSet, Schema, WindowOptions, WindowScore};
 
@@ -63,32 +63,38 @@ fn rate(text: &str) -> Result<f32, &'static str> {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Windows")]
+#[command(next_help_heading = "Windows", group = ArgGroup::new("stream").args(["window", "events"]).multiple(true))]
 pub struct Windows {
     /// Learn from windows of this many samples, of a time such as 2s, or of a length that auto chooses
     #[arg(long, value_name = "LENGTH", value_parser = window)]
     window: Option<Length>,
     /// From one window to the next: samples, or a time such as 250ms [default: half a window]
-    #[arg(long, value_name = "LENGTH", requires = "window", value_parser = hop)]
+    #[arg(long, value_name = "LENGTH", requires = "stream", value_parser = hop)]
     hop: Option<Length>,
     /// Add the magnitude of two or three channels; may be repeated [default: each sensor's x, y and z]
-    #[arg(long, value_name = "X,Y,Z", requires = "window")]
+    #[arg(long, value_name = "X,Y,Z", requires = "stream")]
     magnitude: Vec<String>,
     /// Answer with the commonest of the last N predictions
-    #[arg(long, value_name = "N", requires = "window")]
+    #[arg(long, value_name = "N", requires = "stream")]
     vote: Option<u8>,
     /// Samples a second [default: what the files or their time stamps say]
-    #[arg(long, value_name = "HZ", requires = "window", value_parser = rate)]
+    #[arg(long, value_name = "HZ", requires = "stream", value_parser = rate)]
     rate: Option<f32>,
     /// The features that a model may use [default: the set that is worth its cost]
-    #[arg(long, value_name = "SET", requires = "window", value_parser = choice(FeatureSet::ALL.map(|set| (set.name(), set))))]
+    #[arg(long, value_name = "SET", requires = "stream", value_parser = choice(FeatureSet::ALL.map(|set| (set.name(), set))))]
     feature_set: Option<FeatureSet>,
+    /// Take each recording as one event, and answer once for each; the window is learned unless it is given
+    #[arg(long)]
+    events: bool,
+    /// The class that is no event
+    #[arg(long, value_name = "CLASS", requires = "events")]
+    background: Option<String>,
 }
 
 impl Windows {
     pub fn options(&self) -> Option<WindowOptions> {
         let names = |list: &String| list.split(',').map(str::to_owned).collect();
-        self.window.map(|length| WindowOptions {
+        self.window.or(self.events.then_some(Length::Auto)).map(|length| WindowOptions {
             length: length.samples().unwrap_or(0),
             duration: length.seconds(),
             is_automatic: length == Length::Auto,
@@ -98,6 +104,8 @@ impl Windows {
             magnitudes: self.magnitude.iter().map(names).collect(),
             vote: self.vote,
             rate: self.rate,
+            events: self.events,
+            background: self.background.clone(),
         })
     }
 }

@@ -37,7 +37,7 @@ impl<'a> Feed<'a> {
         options.check_split_at_labels(schema.window.is_some())?;
         let suits = |table: Table| {
             let binding = Binding::new(schema, &table, options, Purpose::Predict);
-            binding.and_then(|mut binding| binding.bind(table)).is_ok()
+            binding.and_then(|mut binding| binding.bind(table, false)).is_ok()
         };
         let input = match live::open(
             input,
@@ -61,12 +61,14 @@ impl<'a> Feed<'a> {
             }
             Input::Live(table) => table.next_part()?,
         };
-        let Some(table) = table else { return Ok(None) };
+        let Some(table) = table else {
+            return self.binding.take().map_or(Ok(None), |mut it| it.finish());
+        };
         let binding = match &mut self.binding {
             Some(binding) => binding,
             none => none.insert(Binding::new(self.schema, &table, self.options, Purpose::Predict)?),
         };
-        let (mut data, _) = binding.bind(table)?;
+        let (mut data, _) = binding.bind(table, false)?;
         data.remarks.retain(|remark| !self.made.iter().any(|made| made.says_the_same_as(remark)));
         let repeatable = data.remarks.iter().filter(|remark| remark.says_the_same_as(remark));
         self.made.extend(repeatable.cloned());

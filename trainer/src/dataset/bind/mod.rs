@@ -7,14 +7,14 @@ use std::path::Path;
 
 pub use self::feed::Feed;
 use self::places::Places;
-use super::cutter::{Cut, Cutter};
+use super::cutter::{Cut, Cutter, Seams};
 use super::guess::ColumnStats;
 use super::labels::{LabelRules, Missing, Spellings};
 use super::numbers::{NumberKind, Numbers};
 use super::subjects::Subjects;
 use super::timing::{self, Timing};
-use super::{DataOptions, Dataset, Dependence, TargetValues, check_strays, owned};
-use crate::model::{Column, MissingValues, Schema, TargetKind, TimeColumn, scale};
+use super::{DataOptions, Dataset, Dependence, TargetValues, check_strays, normal, owned};
+use crate::model::{Column, MissingValues, Novelty, Schema, TargetKind, TimeColumn, scale};
 use crate::support::error::{Result, error};
 use crate::support::limits;
 use crate::support::message::Message;
@@ -70,14 +70,14 @@ impl Dataset {
         let mut binding = Binding::new(schema, &table, options, purpose)?;
         let subjects = (purpose == Purpose::Score && schema.window.is_some())
             .then(|| Subjects::of(&table, binding.places.groups.first().copied()));
-        let (mut data, cut) = binding.bind(table)?;
+        let (mut data, cut) = binding.bind(table, true)?;
         data.subjects = subjects.unwrap_or_default().select(&cut.last_rows);
         data.count_windows(samples, &cut)?;
         if purpose == Purpose::Score {
             if schema.window.is_none() {
                 data.drop_unlabelled();
             }
-            if !(0..data.rows()).any(|row| data.is_labelled(row)) {
+            if !data.can_be_scored() {
                 let noun = data.row_noun();
                 return Err(error!(Data, "{source}: no {noun} has a target to score against"));
             }
@@ -86,10 +86,15 @@ impl Dataset {
         Ok(data)
     }
 
+    /// Whether there is some truth to compare answers with.
+    pub(crate) fn can_be_scored(&self) -> bool {
+        self.occurrences.is_some() || (0..self.rows()).any(|row| self.is_scored(row))
+    }
+
     /// How rows that are only scored depend on each other, which widens the score's interval.
     /// `recordings` has each window's.
     fn dependence_in_test(&self, recordings: Vec<u32>) -> Dependence {
-        if recordings.chunk_by(|a, b| a == b).count() >= 10 {
+        if self.occurrences.is_some() || recordings.chunk_by(|a, b| a == b).count() >= 10 {
             Dependence::Groups(recordings)
         } else if self.schema.window.is_some() || self.has_dependent_neighbours() {
             Dependence::by_row(self.rows())
@@ -143,7 +148,16 @@ fn expected(schema: &Schema, options: &DataOptions, purpose: Purpose) -> Expecte
             })
             .map(|column| column.name.clone())
             .collect(),
-        wants: if purpose == Purpose::Predict { Labels::Unused } else { Labels::ToScore },
+        wants: match purpose {
+            Purpose::Predict => Labels::Unused,
+            Purpose::Score | Purpose::Draw
+                if schema.novelty == Some(Novelty::Anomaly { normal: Vec::new() })
+                    && DataOptions { anomalies: true, ..options.clone() }.takes_all_as_normal() =>
+            {
+                Labels::Absent
+            }
+            Purpose::Score | Purpose::Draw => Labels::ToScore,
+        },
         is_live: false,
     }
 }
@@ -157,6 +171,8 @@ struct Binding<'a> {
     missing: Missing,
     purpose: Purpose,
     split_at_labels: bool,
+    /// For an anomaly detector, the labels of normal rows: the user's, or else the model's.
+    normal: Vec<String>,
     /// Remarks for the first part.
     remarks: Vec<Remark>,
     cutter: Cutter,
@@ -188,9 +204,19 @@ impl<'a> Binding<'a> {
             let index = table.find(name)?;
             Ok(places.inputs.iter().position(|&input| input == index))
         })?;
+        let normal = match (&schema.novelty, options.normal.is_empty()) {
+            (Some(Novelty::Anomaly { normal }), true) => normal.clone(),
+            (Some(Novelty::Anomaly { .. }), false) | (_, true) => options.normal.clone(),
+            (Some(Novelty::Unknown) | None, false) => {
+                return Err(
+                    error!(Usage, [Normal] " is for a model that was built with " [Task = "anomaly"]),
+                );
+            }
+        };
         Ok(Self {
             schema,
             places,
+            normal,
             scales: if scales.is_empty() { schema.scales.clone() } else { scales },
             missing,
             purpose,
@@ -200,14 +226,28 @@ impl<'a> Binding<'a> {
         })
     }
 
-    fn bind(&mut self, mut table: Table) -> Result<(Dataset, Cut)> {
+    /// The answer that a stream of events still owes when its input ends.
+    fn finish(&mut self) -> Result<Option<Dataset>> {
+        let columns = vec![Vec::new(); self.schema.columns.len()];
+        let mut data = Dataset::new(self.schema.clone(), columns, TargetValues::Absent);
+        let mut seams = Seams::default();
+        seams.close(0);
+        data.cut_windows(&mut self.cutter, &seams)?;
+        Ok((data.rows() > 0).then_some(data))
+    }
+
+    /// `is_whole` says that no further part will follow.
+    fn bind(&mut self, mut table: Table, is_whole: bool) -> Result<(Dataset, Cut)> {
         check_strays(&table, &self.schema.columns)?;
         let mut remarks = std::mem::take(&mut table.remarks);
         remarks.append(&mut self.remarks);
         let seams = self.schema.window.as_ref().map(|_| {
             let timing = Timing::of(&table, self.places.time, &mut self.cutter.times);
             let labels = self.places.target.filter(|_| self.split_at_labels);
-            let seams = self.cutter.seams(&table, &self.places.groups, labels, &timing);
+            let mut seams = self.cutter.seams(&table, &self.places.groups, labels, &timing);
+            if is_whole {
+                seams.close(table.rows);
+            }
             remarks.extend(seams.remark_on_jumps(&table, &timing));
             remarks.extend(timing.remark_on_order(&table));
             remarks.extend(self.remark_on_rate(&table, &timing));
@@ -216,7 +256,7 @@ impl<'a> Binding<'a> {
         let lost_rows = table.lost_rows().collect();
         let schema = Schema { scales: self.scales.clone(), ..self.schema.clone() };
         let mut binder = Binder { schema, table, missing: self.missing.clone(), remarks };
-        let target = binder.target(self.places.target, self.purpose)?;
+        let target = binder.target(self.places.target, self.purpose, &self.normal)?;
         let columns = binder.inputs(&self.schema.columns, &self.places.inputs)?;
 
         let Binder { schema, remarks, .. } = binder;
@@ -301,10 +341,19 @@ impl Binder {
         codes
     }
 
-    fn target(&mut self, index: Option<usize>, purpose: Purpose) -> Result<TargetValues> {
+    fn target(
+        &mut self,
+        index: Option<usize>,
+        purpose: Purpose,
+        normal: &[String],
+    ) -> Result<TargetValues> {
         let index = match (index, purpose) {
             (Some(index), Purpose::Score | Purpose::Draw) => index,
             (_, Purpose::Predict) | (None, Purpose::Draw) => return Ok(TargetValues::Absent),
+            (None, Purpose::Score) if self.schema.detects_anomalies() && normal.is_empty() => {
+                self.remarks.push(Remark::AllTakenAsNormal);
+                return Ok(TargetValues::Classes(vec![0; self.table.rows]));
+            }
             (None, Purpose::Score) => {
                 return Err(error!(UnknownColumn,
                     (self.table.source()) " has no column " (quoted(&self.schema.target.name))
@@ -316,10 +365,19 @@ impl Binder {
             TargetKind::Value => Numbers::of(&self.table, index)
                 .targets(&self.missing, Message::default())
                 .map(TargetValues::Values),
+            TargetKind::Classes(_) if self.schema.detects_anomalies() => {
+                normal::targets(&self.table, index, normal, &self.missing, false)
+            }
             TargetKind::Classes(known) => {
                 let spellings = Spellings::of(&self.table.columns[index]);
-                let classes = self.classes(known, &spellings, index)?;
-                let (codes, _) = spellings.codes(&classes, &self.missing);
+                let count = known.len();
+                let mut classes = self.classes(known, &spellings, index)?;
+                let (mut codes, _) = spellings.codes(&classes, &self.missing);
+                if self.schema.novelty.is_some() {
+                    // The right answer for a class that the model has never seen is `unknown`, its last.
+                    codes.iter_mut().for_each(|code| *code = (*code).min(count as i32 - 1));
+                    classes.truncate(count);
+                }
                 self.schema.target.kind = TargetKind::Classes(classes);
                 Ok(TargetValues::of_codes(codes))
             }
@@ -338,11 +396,13 @@ impl Binder {
             return Ok(known);
         }
         let name = &self.table.names[index];
+        let answers_unknown = self.schema.novelty.is_some();
+        let is_numbered = |(class, name): (usize, &String)| *name == class.to_string();
         let only_numbered = !self.schema.named
-            && self.schema.target.kind == TargetKind::numbered_classes(known.len());
+            && known.iter().take(self.schema.scores()).enumerate().all(is_numbered);
         let rules = LabelRules { missing: self.missing.clone(), ignores_case: false };
         let (in_table, _) = spellings.labels(name, &rules);
-        if only_numbered && in_table.len() == known.len() {
+        if only_numbered && !answers_unknown && in_table.len() == known.len() {
             self.remarks.push(Remark::ClassesByOrder { numbers: known, classes: in_table.clone() });
             return Ok(in_table);
         }
@@ -352,7 +412,7 @@ impl Binder {
         let letters = |text: &String| canonical(text).replace(|c: char| !c.is_alphanumeric(), "");
         let known_letters: foldhash::HashSet<String> = known.iter().map(letters).collect();
         let misspelled = unseen.iter().any(|class| known_letters.contains(&letters(class)));
-        if only_numbered || misspelled || rows * 2 > self.table.rows {
+        if only_numbered || misspelled || !answers_unknown && rows * 2 > self.table.rows {
             return Err(error!(
                 Data,
                 "{}: column {} holds {}, but the model's classes are {}; spell them alike",
@@ -363,7 +423,9 @@ impl Binder {
             ));
         }
         limits::CLASSES.check(known.len() + unseen.len())?;
-        self.remarks.push(Remark::UnseenClasses { classes: unseen.clone(), rows });
+        self.remarks.extend(
+            (!answers_unknown).then(|| Remark::UnseenClasses { classes: unseen.clone(), rows }),
+        );
         Ok([known, unseen].concat())
     }
 }

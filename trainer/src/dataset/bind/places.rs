@@ -119,13 +119,16 @@ impl Matcher<'_> {
         Ok(self.places(inputs, target, None, None))
     }
 
-    /// The column that has the target's name. An imported model may not know that name, and then
-    /// takes the one column that is named as a target.
+    /// The column that has the target's name. An imported model or an anomaly detector may not know that
+    /// name, and then takes the one column that is named as a target.
     fn target_by_name(&self, inputs: &[usize]) -> Option<usize> {
         let spare = |name: &str| self.lookup.find(name).filter(|index| !inputs.contains(index));
         let name = self.schema.target.name.as_str();
-        let is_made_up = self.schema.table_columns == 0 && TARGET_NAMES.contains(&name);
-        let usual: Vec<usize> = TARGET_NAMES.into_iter().filter_map(spare).collect();
+        let detects = self.schema.detects_anomalies();
+        let is_made_up =
+            (self.schema.table_columns == 0 || detects) && TARGET_NAMES.contains(&name);
+        let usual = TARGET_NAMES.into_iter().chain(detects.then_some("anomaly"));
+        let usual: Vec<usize> = usual.filter_map(spare).collect();
         spare(name).or_else(|| (is_made_up && usual.len() == 1).then(|| usual[0]))
     }
 
@@ -158,6 +161,9 @@ impl Matcher<'_> {
     /// Refuses a target of numbers none of which is a class. Words may only be misspelled classes.
     fn check_holds_classes(&self, index: usize) -> Result<()> {
         let TargetKind::Classes(classes) = &self.schema.target.kind else { return Ok(()) };
+        if self.schema.detects_anomalies() {
+            return Ok(());
+        }
         let column = &self.table.columns[index];
         let spellings = Spellings::of(column);
         let (codes, unknown) = spellings.codes(classes, &Missing::default());

@@ -158,7 +158,6 @@ impl<'a> Selection<'a, '_> {
     fn candidates(&self, choices: &[FeatureChoice], fold: &Fold) -> Vec<Candidate> {
         let ranker = self.ranker(&fold.train);
         let costs = Costs::new(self.data, self.settings);
-        let weights = self.settings.class_weight.of_classes(self.data, self.rows);
         let budget = self.settings.constraints.budget();
         let of_set = |choices: &[FeatureChoice]| {
             let order = ranker.order(choices[choices.len() - 1], &costs);
@@ -168,11 +167,10 @@ impl<'a> Selection<'a, '_> {
             let of_count = |&count: &usize| {
                 let data = self.with(&order[..count]);
                 let probes = self.probes(&data, &fold.train);
-                let losses = probes.iter().filter_map(|model| {
-                    let model =
-                        Compiled::of(model, Precision::Compact, budget.probabilities).ok()?;
-                    row_losses(&model, &data, &weights, &fold.test)
-                });
+                let rows = [self.rows, &fold.test];
+                let losses = probes
+                    .iter()
+                    .filter_map(|it| row_losses(it, &budget, &data, self.settings, rows));
                 losses.min_by(|a, b| a.iter().sum::<f64>().total_cmp(&b.iter().sum()))
             };
             let losses: Vec<_> = counts.par_iter().map(of_count).collect();
@@ -221,11 +219,12 @@ impl<'a> Selection<'a, '_> {
         candidates: &[Candidate],
         tested: &[u32],
     ) -> Option<FeatureChoice> {
-        let class_weight = self.settings.class_weight;
-        let guess =
-            Compiled::of(&constant(self.data, self.rows, class_weight), Precision::Compact, false);
-        let weights = class_weight.of_classes(self.data, self.rows);
-        let by_guessing: f64 = row_losses(&guess.ok()?, self.data, &weights, tested)?.iter().sum();
+        let guess = constant(self.data, self.rows, self.settings.class_weight);
+        let budget = self.settings.constraints.budget();
+        let by_guessing: f64 =
+            row_losses(&guess, &budget, self.data, self.settings, [self.rows, tested])?
+                .iter()
+                .sum();
         let groups = self.data.clusters(tested);
         // The standard error of the difference between two losses.
         let error = |one: &Candidate, other: &Candidate| {

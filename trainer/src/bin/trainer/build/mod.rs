@@ -16,6 +16,9 @@ Examples:
   trainer build data.csv -o model.bin
   trainer build recordings/ --window auto --flash 8KiB -o model.h
   trainer build data.csv --target fault --flash 2KiB -o model.rs
+  trainer build normal.csv --task anomaly --budget 2KiB -o model.bin
+  trainer build data.csv --positive fault --min-recall 90% -o model.rs
+  trainer build gestures/ --events --background still -o model.h
   trainer build data.csv --algorithm forest --input i16 -o model.h
   trainer build motion.csv --target activity --group recording --window 2s --rate 50 -o model.rs";
 
@@ -48,7 +51,7 @@ impl Build {
         let target = self.learning.processor.target(self.output.as_deref(), &self.writing)?;
         let options = self.checked_options(target)?;
         let bar = Bar::new();
-        let (data, windows) = self.training.read(self.learning.split, &options, &bar)?;
+        let (data, windows) = self.training.read(Some(&self.learning), &options, &bar)?;
         let build = trainer::build(&data, &options, &bar)?;
         bar.remarks(&build.remarks);
         let page =

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use trainer::text::{counted, grouped, listed, percent};
 use trainer::{
-    Algorithm, Build, BuildOptions, Dataset, DepthScore, Detail, Footprint, Importance, Remark,
-    Shape, TargetKind, Task, Validation, WindowScore,
+    Algorithm, Build, BuildOptions, Dataset, DepthScore, Detail, Footprint, Importance, Novelty,
+    Remark, Shape, TargetKind, Task, Validation, WindowScore,
 };
 
 use crate::console::Fact;
@@ -30,7 +30,10 @@ impl Summary {
         let estimate = build.estimate.as_ref();
         let fields = json!({
             "rows": data.rows(),
-            "algorithm": build.algorithm,
+            "algorithm": (!data.schema().detects_anomalies()).then_some(build.algorithm),
+            "alarms": estimate.map(|it| &it.evaluation.alarms),
+            "unknown": estimate.map(|it| &it.evaluation.unknown),
+            "events": estimate.map(|it| &it.evaluation.events),
             "score": estimate.map(|it| &it.evaluation).filter(|it| it.has_score()).map(|it| it.score),
             "score_interval": estimate.and_then(|estimate| estimate.evaluation.interval),
             "leaks": build.leaks,
@@ -90,8 +93,20 @@ impl Summary {
             TargetKind::Classes(classes) => describe::classes(classes, 5),
             TargetKind::Value => "a number (regression)".to_owned(),
         };
-        let mut lines =
-            vec![("data", data), ("target", format!("{}: {answer}", schema.target.name))];
+        let target = match &schema.novelty {
+            Some(Novelty::Anomaly { normal }) if normal.is_empty() => {
+                "normal or anomaly".to_owned()
+            }
+            Some(Novelty::Anomaly { normal }) => {
+                format!(
+                    "normal or anomaly; {} is normal where it is {}",
+                    schema.target.name,
+                    listed(normal, 5)
+                )
+            }
+            Some(Novelty::Unknown) | None => format!("{}: {answer}", schema.target.name),
+        };
+        let mut lines = vec![("data", data), ("target", target)];
         let left_out: Vec<_> =
             describe::left_out(&self.data).map(|(name, why)| format!("{name} ({why})")).collect();
         if !left_out.is_empty() {
@@ -108,7 +123,11 @@ impl Summary {
     fn model(&self) -> Vec<Fact> {
         let shape = Shape::of(&self.build.model);
         let algorithm = self.build.algorithm.name();
-        let mut lines = vec![("model", format!("{algorithm}: {}", describe::shape(shape)))];
+        let parts = describe::model(&self.build.model);
+        if self.data.schema().detects_anomalies() {
+            return vec![("model", parts)];
+        }
+        let mut lines = vec![("model", format!("{algorithm}: {parts}"))];
         if shape.leaves == 1 && shape.stumps == 0 {
             let is_limited = self.options.budget.or(self.options.max_steps).is_some()
                 || self.options.limits.any();
@@ -146,7 +165,7 @@ impl Summary {
             };
             return [vec![("score", format!("not estimated{why}"))], self.leaks()].concat();
         };
-        let noun = self.data.row_noun();
+        let noun = scores::noun(&self.data);
         [
             scores::facts(&estimate.evaluation, noun),
             vec![("", format!("from {}", estimate.method))],
@@ -178,7 +197,10 @@ impl Summary {
         let mut used = Vec::from_iter(of_budget.into_iter().chain(of_limits)).join("; ");
         if used.is_empty() {
             let is_default_for_log =
-                model.schema().window.is_some() && self.options.learn.algorithm.is_none();
+                model.schema().window.as_ref().is_some_and(|it| it.event_timing().is_none())
+                    && self.options.learn.algorithm.is_none()
+                    && self.options.alarms.positive.is_none()
+                    && !model.schema().detects_anomalies();
             let could_gain =
                 self.build.estimate.as_ref().is_some_and(|it| it.evaluation.score < 0.95);
             let advice =
@@ -191,7 +213,9 @@ impl Summary {
             used += "; larger models were no better, so the rest of the budget would not help";
         }
         let mut lines = vec![("budget", used)];
-        let could_have = self.task() == Task::Classify && self.options.probabilities.is_none();
+        let could_have = self.task() == Task::Classify
+            && self.options.probabilities.is_none()
+            && !model.schema().detects_anomalies();
         if could_have && !model.has_probabilities() {
             lines.push(("", "probabilities did not fit; --proba keeps them".to_owned()));
         }

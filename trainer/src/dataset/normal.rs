@@ -1,0 +1,77 @@
+//! Makes a table's labels `normal` and `anomaly`.
+
+use super::labels::{Missing, Spellings};
+use super::{DataOptions, TargetValues};
+use crate::model::key::MISSING;
+use crate::model::{Novelty, TargetKind, Task};
+use crate::support::error::{Result, error};
+use crate::support::remark::Remark;
+use crate::support::text::{listed_quoted, quoted};
+use crate::table::Table;
+
+impl DataOptions {
+    /// Whether every row is taken as normal, so that the table needs no labels.
+    pub(super) fn takes_all_as_normal(&self) -> bool {
+        let read = &self.read;
+        let has_labels = self.target.is_some()
+            || !self.normal.is_empty()
+            || read.label_from_filename
+            || read.label_pattern.as_ref().is_some_and(|pattern| pattern.contains("{label}"));
+        self.anomalies && !has_labels
+    }
+
+    /// The options that read a table for anomalies as one of classes. If all its rows are normal, it gets a
+    /// column that says so.
+    pub(super) fn for_anomalies(&self, table: &mut Table) -> Result<Self> {
+        let mut options = Self { task: Some(Task::Classify), ..self.clone() };
+        if self.takes_all_as_normal() {
+            let named = table.named_target().map(|index| table.names[index].clone());
+            let is_input = |name: &String| self.features.is_empty() && !self.ignore.contains(name);
+            table
+                .remarks
+                .extend(named.filter(is_input).map(|column| Remark::LabelsAsInput { column }));
+            options.target = Some(table.add_one_class(Novelty::NORMAL)?);
+        }
+        Ok(options)
+    }
+}
+
+/// The classes of an anomaly detector.
+pub(super) fn classes() -> TargetKind {
+    TargetKind::Classes(vec![
+        Novelty::NORMAL.to_owned(),
+        Novelty::Anomaly { normal: Vec::new() }.name().to_owned(),
+    ])
+}
+
+/// Each row's class, by the column at `index`. With no `normal` labels given, that word is the one. Rows to
+/// learn from must have each of them.
+pub(super) fn targets(
+    table: &Table,
+    index: usize,
+    normal: &[String],
+    missing: &Missing,
+    is_for_learning: bool,
+) -> Result<TargetValues> {
+    let usual = [Novelty::NORMAL.to_owned()];
+    let labels = if normal.is_empty() { &usual[..] } else { normal };
+    let spellings = Spellings::of(&table.columns[index]);
+    let (codes, others) = spellings.codes(labels, missing);
+    let others = Vec::from_iter(others.into_iter().map(|(label, _)| label.to_owned()));
+    let absent = (0..).zip(labels).find(|(code, _)| !codes.contains(code));
+    // A file to score may hold only anomalies, but then something must say what is normal.
+    if let Some((_, label)) =
+        absent.filter(|_| is_for_learning || normal.is_empty() && others != ["anomaly"])
+    {
+        return Err(error!(Data,
+            (table.source()) ": no row of " (quoted(&table.names[index])) " is " (quoted(label)) "; it holds "
+            (listed_quoted(&others, 8)) ". Name the normal class with " [Normal]
+        ));
+    }
+    let (anomalies, _) = spellings.codes(&others, missing);
+    let class = |(normal, anomaly)| match (normal, anomaly) {
+        (MISSING, MISSING) => MISSING,
+        _ => i32::from(normal == MISSING),
+    };
+    Ok(TargetValues::of_codes(codes.into_iter().zip(anomalies).map(class).collect()))
+}
