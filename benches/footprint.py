@@ -2,6 +2,7 @@
 
 Usage: python benches/footprint.py fit            writes trainer/src/footprint/prices.csv
        python benches/footprint.py fit streams    writes only the prices of streams, which is faster
+       python benches/footprint.py fit alarms     the same for scores and triggers
        python benches/footprint.py check FOLDER   for each NAME.bin there, with its NAME.rows
 
 Both build each model for size in every way that a figure stands for, and run it in an emulator.
@@ -13,6 +14,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +23,7 @@ from scipy.optimize import linprog
 from board import AVR, BOARDS, Board, Cost
 from common import ROOT, heading, row, trainer
 from programs import SILENT, Build, facts_of
-from specimens import ROW_BYTES, SEEDS, STREAM_SEEDS, TYPES, Specimen, specimen
+from specimens import ALARM_SEEDS, ROW_BYTES, SEEDS, STREAM_SEEDS, TYPES, Specimen, specimen
 
 #: The target is that flash is over by at most this share.
 TARGET = 0.15
@@ -45,12 +47,15 @@ ONLY_RAM += ["room for features", "room for votes", "room for a frame"]
 PRICES = ROOT / "trainer/src/footprint/prices.csv"
 #: The families of parts that a stream adds.
 STREAMS = ("sums", "samples", "levels", "loaded")
+#: Those that a score and a trigger add. Each is fitted on top of those before it.
+ALARMS = ("score", "trigger")
 #: Errors count as a share of a size plus this many bytes.
 SMALL = 100
 #: The same for a stream. It is inlined into its trees' code, which adds noise of its own.
 SMALL_STREAM = 600
 #: A stream's fit takes up what its trees' prices have to spare, but some trees have less than most.
 SPARE_OF_TREES = 96
+SPARE_STACK = 16
 Array = NDArray[np.float64]
 MEASURES = ["flash", "ram", "instructions"]
 
@@ -259,6 +264,70 @@ def fit_streams(folder: Path) -> None:
     pd.concat([of_trees, stream_prices(cases, measured(cases), of_trees)]).to_csv(PRICES)
 
 
+def priced(facts: dict[str, Any], is_loaded: bool, prices: dict[Any, float]) -> list[float]:
+    """A model's flash, RAM, worst instructions and usual push, by these prices alone."""
+
+    def total(family: str, measure: str, parts: list[tuple[str, int]]) -> float:
+        name = f"{family} {measure}".strip()
+        return max(0, sum(prices.get((name, part), 0) * count for part, count in parts))
+
+    streams = [facts["streams"][not is_loaded]] if facts["window"] else []
+    pieces = [facts, *streams, *facts["added"]]
+    flash, ram = (
+        sum(total(it["family"], name, it["code"]) for it in pieces) for name in ["flash", "ram"]
+    )
+    push, window, answer = (
+        sum(total(it["family"], name, it.get(name, [])) for it in pieces[1:])
+        for name in ["push", "window", "answer"]
+    )
+    flash += facts["device_bytes" if is_loaded else "table_bytes"]
+    ram += sum(stream["bytes"] for stream in streams)
+    return [flash, ram, total("", "instructions", facts["work"]) + push + window + answer, push]
+
+
+def alarm_prices(
+    cases: list[Specimen], figures: dict[Column, Array], known: pd.DataFrame
+) -> pd.DataFrame:
+    """The prices of what scores and triggers add to the `known` ones."""
+    facts = [facts_of(case.model.read_bytes()) for case in cases]
+    columns = {}
+    for column, measures in figures.items():
+        prices, fits = known[str(column)].to_dict(), {}
+        for family in ALARMS:
+            rows = [place for place, it in enumerate(facts) if it["added"][-1]["family"] == family]
+            code, push, answer = (
+                pd.DataFrame(dict(facts[place]["added"][-1][key]) for place in rows)
+                for key in ["code", "push", "answer"]
+            )
+            rest = np.array([priced(facts[it], column.runtime == "loader", prices) for it in rows])
+            # The other parts' instructions have their spare, which this fit must not count on.
+            rest[:, 2:] /= SPARE_INSTRUCTIONS
+            flash, ram, worst, usual = (measures[rows] - rest).clip(min=0).T
+            every = np.full(len(rows), True)
+            in_flash = code.drop(columns=ONLY_RAM, errors="ignore")
+            own = {
+                "flash": prices_in_bytes(
+                    in_flash, flash + SPARE_OF_TREES, every, column.board, SMALL_STREAM
+                ),
+                "ram": prices_in_bytes(code, ram + SPARE_STACK, every, column.board, SMALL),
+                "answer": prices_in_instructions(answer, worst, column.board),
+            }
+            if not push.empty:
+                own["push"] = prices_in_instructions(push, usual, column.board)
+            fits |= {f"{family} {measure}": fit for measure, fit in own.items()}
+            prices |= np.ceil(pd.concat(fits)).to_dict()
+        columns[str(column)] = pd.concat(fits, names=["measure", "part"])
+    table = np.ceil(pd.DataFrame(columns).fillna(0) - 1e-6).astype(int)
+    return pd.DataFrame(table[(table != 0).any(axis=1)])
+
+
+def fit_alarms(folder: Path) -> None:
+    known = pd.read_csv(PRICES, index_col=[0, 1])
+    known = known[[not measure.startswith(ALARMS) for measure, _ in known.index]]
+    cases = [case for seed in ALARM_SEEDS if (case := specimen(seed, folder))]
+    pd.concat([known, alarm_prices(cases, measured(cases), known)]).to_csv(PRICES)
+
+
 def check(models: Path, folder: Path) -> None:
     cases, shares = [], []
     for model in sorted(models.glob("*.bin")):
@@ -270,7 +339,7 @@ def check(models: Path, folder: Path) -> None:
             rows.view(np.float32) if facts["input"] == "f32" else rows.astype(TYPES[facts["input"]])
         )
         cases.append(Specimen(model, rows[: ROW_BYTES // rows[0].nbytes]))
-        shares.append(OVER_SHARE_OF_STREAM if facts["window"] else OVER_SHARE)
+        shares.append(OVER_SHARE_OF_STREAM if facts["window"] or facts["added"] else OVER_SHARE)
     heading(
         f"Stated over measured, in {len(cases)} models: least, median and most",
         ["for", *MEASURES, f"flash over {TARGET:.0%}", "median bytes over"],
@@ -306,8 +375,11 @@ if __name__ == "__main__":
             case ["fit"]:
                 fit(Path(scratch))
                 fit_streams(Path(scratch))
+                fit_alarms(Path(scratch))
             case ["fit", "streams"]:
                 fit_streams(Path(scratch))
+            case ["fit", "alarms"]:
+                fit_alarms(Path(scratch))
             case ["check", models]:
                 check(Path(models), Path(scratch))
             case _:

@@ -39,7 +39,8 @@ class Build:
             runtime = ROOT / "infer/c"
             flags = [f"-I{runtime}", f"-DTREELET_MAX_CLASSES={max(32, len(facts['classes']))}"]
             flags += [] if self.every_feature else [f"-DTREELET_{kind}=0" for kind in C_KINDS]
-            files = [f'#include "treelet_{name}.c"' for name in ["load", "predict", "stream"]]
+            names = ["load", "predict", "stream", "score", "events"]
+            files = [f'#include "treelet_{name}.c"' for name in names]
             code = [of_c(board, self.level, source, *flags) for source in [c_loaded(facts), *files]]
         else:
             code = [of_c(board, self.level, self.export(model, ".h") + c_generated(facts))]
@@ -59,6 +60,10 @@ def facts_of(model: bytes) -> dict[str, Any]:
     return trainer("show", path, "--parts")
 
 
+def is_of_events(facts: dict[str, Any]) -> bool:
+    return bool(facts["window"] and facts["window"]["events"])
+
+
 def rust_entry(facts: dict[str, Any], body: str) -> str:
     row = f"&[{facts['input']}; {len(facts['features'])}]"
     return f'#[unsafe(no_mangle)]\npub extern "C" fn bench_predict(x: {row}) -> u32 {{ {body} }}\n'
@@ -75,14 +80,21 @@ def rust_generated(facts: dict[str, Any]) -> str:
 def rust_loaded(facts: dict[str, Any]) -> str:
     """The compiler knows nothing of the model, not even a row's length."""
     kind, count = facts["input"], len(facts["features"])
+    name, ending, answer = "Stream", "", ""
+    if is_of_events(facts):
+        name, answer = "EventStream", ".map(infer::Prediction::Class)"
+    elif facts["regions"]:
+        ending, answer = "_with_score", ".map(|it| infer::Prediction::Class(it.0))"
     if window := facts["window"]:
         features = max(128, len(window["features"]))
-        stream = f"infer::Stream<{kind}, {count}, {window['length']}, {features}>"
-        call = f"static mut S: {stream} = infer::Stream::new();"
-        call += "let answer = (*&raw mut S).push(&*MODEL, *x.cast()).ok().flatten();"
+        stream = f"infer::{name}<{kind}, {count}, {window['length']}, {features}>"
+        call = f"static mut S: {stream} = infer::{name}::new();"
+        call += (
+            f"let answer = (*&raw mut S).push{ending}(&*MODEL, *x.cast()).ok().flatten(){answer};"
+        )
     else:
         call = "let row = core::slice::from_raw_parts(x, &raw const inputs as usize);"
-        call += "let answer = (*MODEL).predict(row).ok();"
+        call += f"let answer = (*MODEL).predict{ending}(row).ok(){answer};"
     return f"""
         unsafe extern "C" {{
             static model: u8;
@@ -121,15 +133,18 @@ def c_generated(facts: dict[str, Any]) -> str:
 
 def c_loaded(facts: dict[str, Any]) -> str:
     kind, count = f"TREELET_{facts['input'].upper()}", len(facts["features"])
-    start, call = "", f"treelet_predict(loaded, {kind}, x, (size_t)inputs, &answer)"
+    stream, ending, results = "treelet_stream", "", "&answer"
+    if is_of_events(facts):
+        stream, results = "treelet_event_stream", "&answer.class_number"
+    elif facts["regions"]:
+        ending, results = "_with_score", "&answer.class_number, &(treelet_score){0, 0}"
+    start, call = "", f"treelet_predict{ending}(loaded, {kind}, x, (size_t)inputs, {results})"
     if window := facts["window"]:
         length, features = window["length"], len(window["features"])
         start = f"static {C_TYPES[facts['input']]} samples[{length}][{count}];"
         start += f"static int32_t row[{features}];"
-        start += (
-            f"treelet_stream_init(&stream, {kind}, {count}, {length}, samples, row, {features});"
-        )
-        call = "treelet_stream_push(&stream, loaded, x, &answer)"
+        start += f"{stream}_init(&stream, {kind}, {count}, {length}, samples, row, {features});"
+        call = f"{stream}_push{ending}(&stream, loaded, x, {results})"
     word = (
         "answer.class_number"
         if facts["classes"]
@@ -140,7 +155,7 @@ def c_loaded(facts: dict[str, Any]) -> str:
         extern const uint8_t model[], model_end[], inputs[];
         void bench_rows(void);
         static const treelet_model *loaded;
-        static treelet_stream stream;
+        static {stream} stream;
         void bench_load(void) {{
             treelet_model own;
             if (treelet_load(&own, model, model_end - model) != TREELET_OK) return;

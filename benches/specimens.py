@@ -22,6 +22,9 @@ FIRST_SLOPED = 1000
 STREAM_SEEDS = range(2000, 2390)
 #: From here on they are a few running sums, as an easy log gives.
 FIRST_SMALL_STREAM = 2330
+#: So have scores, and from here on triggers.
+ALARM_SEEDS = range(3000, 3130)
+FIRST_TRIGGER = 3085
 #: Rows must fit in an AVR's first 64 KiB of flash, beside the model.
 ROW_BYTES = 16_000
 
@@ -155,7 +158,7 @@ def of_import(random: np.random.Generator, model: Path) -> NDArray[Any]:
 
 
 def of_log(
-    random: np.random.Generator, model: Path, feature_set: str, is_small: bool
+    random: np.random.Generator, model: Path, feature_set: str, is_small: bool, score: list[str]
 ) -> NDArray[Any]:
     kind = pick(random, "f32", "f32", "u8", "i16", "i16", "i32")
     channels, length = pick(random, 1, 2, 3, 3, 6, 9), pick(random, 8, 16, 25, 64, 100)
@@ -185,6 +188,8 @@ def of_log(
         ["--algorithm", "sloped", "--strip", "--budget", pick(random, 150, 400)],
     )
     flags = ["--prune", "none", "--max-leaves", classes] if is_small else flags
+    flags = score if "anomaly" in score else [*flags, *score]
+    classes = classes or 2 * bool(score)
     flags = [*flags, "--input", kind, "--features", ",".join(frame), "--feature-set", feature_set]
     flags += ["--window", length, "--hop", hop, "--group", "recording", "--target", "y"]
     flags += ["--vote", vote] if classes else ["--task", "regress"]
@@ -192,6 +197,7 @@ def of_log(
         flags += pick(random, [], ["--magnitude", ",".join(frame.columns[:3])])
     flags += pick(random, [], [], [], ["--missing", "255"], ["--missing", "254,255"])
     target = target_of(random, random.normal(size=60), classes)
+    flags += ["--normal", target[0]] if "anomaly" in score else []
     frame.assign(recording=np.arange(60).repeat(2 * length), y=target.repeat(2 * length)).to_csv(
         model.with_suffix(".csv"), index=False
     )
@@ -273,14 +279,80 @@ def of_slopes(random: np.random.Generator, model: Path) -> NDArray[Any]:
     return rows[:200]
 
 
+def of_score(random: np.random.Generator, model: Path) -> NDArray[Any]:
+    """An anomaly detector, or a classifier that answers `unknown`."""
+    kind, inputs = (
+        pick(random, "f32", "f32", "u8", "i16", "i32"),
+        pick(random, 1, 2, 3, 5, 8, 17, 40),
+    )
+    values = random.normal(size=(400, inputs))
+    rows = in_units(random, values, kind)
+    frame = pd.DataFrame(rows).add_prefix("x")
+    if pick(random, False, False, True):
+        rows[:, -1] = codes = random.integers(3, size=len(rows))
+        frame.isetitem(inputs - 1, [f"c{code}" for code in codes])
+    target = target_of(random, values[:, 0] + random.normal(size=400), pick(random, 2, 3, 6))
+    frame.assign(y=target).to_csv(model.with_suffix(".csv"), index=False)
+    learners = [["--algorithm", name] for name in ["cart", "cart", "forest", "boost", "sloped"]]
+    flags = pick(
+        random,
+        ["--task", "anomaly"],
+        ["--unknown", "2%", "--target", "y", *pick(random, *learners)],
+    )
+    flags += ["--input", kind, "--features", ",".join(frame), "--split", "random", "--strip"]
+    flags += ["--budget", 70 + 8 * inputs + pick(random, 0, 100, 400, 1500)]
+    flags += pick(random, [], [], ["--missing", "255"], ["--missing", "0,254,255"])
+    trainer("build", model.with_suffix(".csv"), *flags, "--folds", 0, "-o", model)
+    # Huge numbers are scaled down, which takes longest.
+    rows[:5, :-1] = 1e30 if kind == "f32" else np.iinfo(rows.dtype).max - 2
+    return rows[:30]
+
+
+def of_events(random: np.random.Generator, model: Path) -> NDArray[Any]:
+    kind = pick(random, "f32", "f32", "u8", "i16", "i16", "i32")
+    channels, length = pick(random, 1, 1, 2, 3, 3, 6), pick(random, 16, 25, 64, 100)
+    time = np.arange(2 * length)[:, None]
+    is_event = time >= 1.5 * length
+    waves = [is_event * 3 * np.sin(time * random.uniform(0.3, 3, channels)) for _ in range(12)]
+    rows = in_units(
+        random, np.concatenate(waves) + random.normal(0, 0.02, (24 * length, channels)), kind
+    )
+    classes = np.char.add("k", (np.arange(12) % pick(random, 2, 3, 6)).astype(str))
+    labels = np.where(np.tile(is_event[:, 0], 12), classes.repeat(2 * length), "none")
+    frame = pd.DataFrame(rows).add_prefix("x")
+    frame.assign(y=labels).to_csv(model.with_suffix(".csv"), index=False)
+    flags = pick(
+        random,
+        *[["--prune", "none", "--max-leaves", pick(random, 3, 6, 10)]] * 2,
+        ["--algorithm", "forest", "--trees", 3, "--max-leaves", 6],
+        ["--algorithm", "sloped", "--strip", "--budget", 400],
+    )
+    flags += ["--events", "--background", "none", "--window", length, "--target", "y"]
+    flags += ["--input", kind, "--features", ",".join(frame)]
+    flags += pick(random, [], [], ["--missing", "255"], ["--unknown", "2%"])
+    trainer("build", model.with_suffix(".csv"), *flags, "--folds", 0, "-o", model)
+    return rows[length : 3 * length]
+
+
+def of_alarms(random: np.random.Generator, model: Path, seed: int) -> NDArray[Any]:
+    if seed >= FIRST_TRIGGER:
+        return of_events(random, model)
+    if seed % 4:
+        return of_score(random, model)
+    score = pick(random, ["--task", "anomaly", "--strip", "--budget", "700"], ["--unknown", "2%"])
+    return of_log(random, model, pick(random, "sums", "shape", "spectral"), False, score)
+
+
 def specimen(seed: int, folder: Path) -> Specimen | None:
     """`None` if the model is too large for an AVR, or its random flags do not go together."""
     random, model = np.random.default_rng(seed), folder / f"{seed}.bin"
     try:
-        if seed in STREAM_SEEDS:
+        if seed in ALARM_SEEDS:
+            rows = of_alarms(random, model, seed)
+        elif seed in STREAM_SEEDS:
             is_small = seed >= FIRST_SMALL_STREAM
             sets = ["sums"] if is_small else ["sums", "spectral", "basic", "sums", "shape"]
-            rows = of_log(random, model, sets[seed % len(sets)], is_small)
+            rows = of_log(random, model, sets[seed % len(sets)], is_small, [])
         elif seed >= FIRST_SLOPED:
             rows = of_slopes(random, model)
         elif seed % 5:

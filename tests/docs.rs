@@ -31,6 +31,13 @@ fn replay(page: &str) -> Scratch {
 
 #[test]
 #[cfg(unix)]
+fn the_recipes_for_alarms_and_events_run_as_written() {
+    replay("docs/alarms.md");
+    replay("docs/events.md");
+}
+
+#[test]
+#[cfg(unix)]
 fn the_readme_and_the_tutorial_show_what_really_comes() {
     replay("README.md");
     let tutorial = replay("docs/tutorial.md");

@@ -4,8 +4,6 @@
 use std::fmt::Write;
 use std::process::Command;
 
-use infer::Model;
-
 use crate::docs::blocks;
 use crate::support::{Random, Scratch, assert_has, mixed, repository, succeed};
 use crate::zoo::{self, Case};
@@ -14,7 +12,8 @@ const M0: &str = "thumbv6m-none-eabi";
 const TARGETS: [&str; 3] = [M0, "thumbv7em-none-eabihf", "riscv32imc-unknown-none-elf"];
 
 /// The statements that set up generated source, and an expression for a row's three words.
-fn generated_calls(module: &str, model: &Model) -> (String, String) {
+fn generated_calls(module: &str, case: &Case) -> (String, String) {
+    let model = case.model();
     let answer = if model.classifies() { "|class| class as u32" } else { "f32::to_bits" };
     let confident = "|(class, confidence)| (class as u32) << 8 | u32::from(confidence)";
     let is_stream = model.window().is_some();
@@ -24,7 +23,19 @@ fn generated_calls(module: &str, model: &Model) -> (String, String) {
     };
     let mut words =
         [call(0, "predict_array", "push_array", answer), "!0".to_owned(), "!0".to_owned()];
-    if !model.classifies() {
+    if case.is_scored() || case.is_of_events() {
+        let class = "|(class, _)| class as u32";
+        let scored = "|(class, score)| crate::scored(class as usize, score.value, score.input)";
+        words[1] = match model.has_probabilities() {
+            true => call(1, "predict_array_with_confidence", "push_array_with_confidence", class),
+            false => call(1, "predict_array", "push_array", answer),
+        };
+        let with_score = |word| call(2, "predict_array_with_score", "push_array_with_score", word);
+        words[2] = match case.is_scored() {
+            true => with_score(if case.is_of_events() { class } else { scored }),
+            false => call(2, "predict_array", "push_array", answer),
+        };
+    } else if !model.classifies() {
         words[2] = call(2, "predict_array_fixed", "push_array_fixed", "|fixed| fixed as u32");
     } else if model.has_probabilities() {
         words[1] = match is_stream {
@@ -45,10 +56,23 @@ fn generated_calls(module: &str, model: &Model) -> (String, String) {
 }
 
 /// The same for a model file, by the functions in tests/device/src/bin/agree.rs.
-fn loaded_calls(name: &str, model: &Model, fraction_bits: i8) -> (String, String) {
+fn loaded_calls(case: &Case, fraction_bits: i8) -> (String, String) {
+    let name = &case.name;
     let load =
         format!("let model = infer::Model::from_bytes(include_bytes!(\"{name}.bin\")).unwrap();");
-    match model.window() {
+    match case.model().window() {
+        Some(_) if case.is_of_events() => (
+            load + "let mut events = infer::EventStream::<_, 3, 16>::new();",
+            "[events.push(&model, row).unwrap().map_or(!0, |class| class as u32); 3]".to_owned(),
+        ),
+        Some(_) if case.is_scored() => (
+            load + "let mut stream = infer::Stream::<_, 3, 16>::new();",
+            "stream.push_with_score(&model, row).unwrap().map_or([!0; 3], crate::of_score)"
+                .to_owned(),
+        ),
+        None if case.is_scored() => {
+            (load, "crate::of_score(model.predict_with_score(&row).unwrap())".to_owned())
+        }
         None => (load, format!("crate::of_row(&model, &row, {fraction_bits})")),
         Some(_) => (
             load + "let mut streams = Default::default();",
@@ -80,15 +104,15 @@ fn write_cases(scratch: &Scratch, cases: &[&Case], forms: &[&str]) {
             let module = format!("{name}_{form}");
             let path = scratch.path(&format!("{module}.rs"));
             let (setup, words) = match form {
-                "loaded" => loaded_calls(name, &model, fraction_bits),
+                "loaded" => loaded_calls(case, fraction_bits),
                 "table" => {
                     writeln!(source, "pub mod {module} {{ include!({path:?}); }}").unwrap();
-                    generated_calls(&module, &model)
+                    generated_calls(&module, case)
                 }
                 _ => {
                     scratch.ok(&format!("export {name}.bin -o {module}.rs --inline"));
                     writeln!(source, "#[path = {path:?}] pub mod {module};").unwrap();
-                    generated_calls(&module, &model)
+                    generated_calls(&module, case)
                 }
             };
             let value = match model.input_type().name() {
@@ -298,6 +322,7 @@ fn the_example_firmware_runs() {
         &run("run --release --bin stream"),
         &["period 20, sample 31: slow", "period 5, sample 63: fast"],
     );
+    assert_eq!(run("run --release --bin alarm"), blocks("docs/alarms.md", "text")[0]);
     assert_eq!(run("run --release --bin update"), blocks("docs/updates.md", "text")[0]);
 }
 

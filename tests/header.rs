@@ -51,6 +51,8 @@ fn write_case(scratch: &Scratch, case: &Case, form: Form, rows: std::ops::Range<
         ("INPUTS", model.inputs().to_string()),
         ("CLASSES", model.classes().to_string()),
         ("CHANCES", u8::from(model.has_probabilities()).to_string()),
+        ("SCORED", u8::from(case.is_scored()).to_string()),
+        ("EVENTS", u8::from(case.is_of_events()).to_string()),
         ("WINDOW", window.to_string()),
         ("FEATURES", model.file().trees.header.inputs.to_string()),
         ("FRACTION_BITS", format!("({fraction_bits})")),
@@ -68,7 +70,9 @@ fn write_case(scratch: &Scratch, case: &Case, form: Form, rows: std::ops::Range<
 
 fn compile(scratch: &Scratch, form: Form, compiler: &str, flags: &str) {
     let runtime = match form {
-        Form::Loaded => "-include case.h treelet_load.c treelet_predict.c treelet_stream.c",
+        Form::Loaded => {
+            "-include case.h treelet_load.c treelet_predict.c treelet_stream.c treelet_score.c treelet_events.c"
+        }
         Form::Table | Form::Inline => "",
     };
     succeed(
@@ -133,7 +137,10 @@ fn it_agrees_on_an_atmega328p_with_its_tables_in_flash() {
         // A loaded stream all but fills the chip. It gets only some of its rows, and not every kind of model.
         let mut flags = format!("{ATMEGA328P} {ONLY_WHAT_IS_USED}");
         if form == Form::Loaded && case.model().window().is_some() {
-            flags += " -DTREELET_FRAME_ROOM=16";
+            flags += " -DTREELET_FRAME_ROOM=16 -DTREELET_DISTANCE_ROOM=16";
+            if case.is_scored() || case.is_of_events() {
+                flags += " -DTREELET_OBLIQUE=0";
+            }
             let is_sloped = u8::from(!case.model().file().trees.slopes.is_empty());
             flags += &format!(
                 " -DTREELET_CATEGORIES=0 -DTREELET_EXPONENTIAL=0 -DTREELET_SLOPED={is_sloped}"

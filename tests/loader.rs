@@ -8,11 +8,11 @@ use infer::{InputType, Model};
 
 use crate::header::WARNINGS;
 use crate::support::{Random, Scratch, assert_has, repository, succeed};
-use crate::zoo::outcomes::{Outcome, outcomes};
+use crate::zoo::outcomes::{CALLS, Outcome, outcomes};
 use crate::zoo::{self, Case, mutated};
 
 pub const SANITIZED: &str = "-std=c99 -O1 -fsanitize=address,undefined -fno-sanitize-recover=all";
-const SOURCES: &str = "c/treelet_load.c c/treelet_predict.c c/treelet_stream.c c/treelet_update.c";
+const SOURCES: &str = "c/treelet_load.c c/treelet_predict.c c/treelet_stream.c c/treelet_score.c c/treelet_events.c c/treelet_update.c";
 const EVERY_CLASS: &str = "-DTREELET_MAX_CLASSES=32768";
 
 /// Writes the runtime into the folder `c`, and builds `driver` from it and a file of tests/device.
@@ -83,7 +83,7 @@ impl Trial {
         // Two facts come before the calls.
         let words = line.split_whitespace().enumerate();
         words
-            .filter(|(place, _)| *place < 2 || Some((place - 2) % 4) != left_out)
+            .filter(|(place, _)| *place < 2 || Some((place - 2) % CALLS) != left_out)
             .map(|word| word.1)
             .collect()
     }
@@ -105,6 +105,7 @@ fn mutant(case: &Case, file: &[u8], random: &mut Random) -> Trial {
     let model =
         Model::from_bytes(&bytes).ok().filter(|_| random.below(50) > 0).unwrap_or(case.model());
     let count = if case.model().window().is_some() { 24 } else { 4 };
+    let count = if case.is_of_events() { 70 } else { count };
     let rows = case.rows.iter().cycle().skip(random.below(case.rows.len())).take(count);
     let rows = rows.map(|row| row.iter().cycle().take(model.inputs()).copied().collect()).collect();
     let fraction_bits = [random.below(256), random.below(24)][random.below(2)] as i8;

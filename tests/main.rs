@@ -3,6 +3,7 @@
 //! Tests that need an emulator, a C compiler, a browser or the public data sets are ignored by
 //! `cargo test`, and run by `.ci/run`.
 
+mod alarms;
 mod brute_force;
 mod budget;
 mod classic;
@@ -10,6 +11,7 @@ mod commands;
 mod dependence;
 mod docs;
 mod ensembles;
+mod events;
 mod features;
 mod firmware;
 mod folders;

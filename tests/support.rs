@@ -230,6 +230,26 @@ pub fn capture(shaken: bool, count: usize, seed: u64) -> String {
     table("ax,ay,az", count, |row| samples[row].join(","))
 }
 
+/// A labelled stream of three channels: 40 still samples, and after each of these events 40 more. An event is
+/// 12 samples of a wave, whose class decides its frequency.
+pub fn bursts(events: usize, whole: bool, seed: u64) -> String {
+    let mut random = Random::new(seed);
+    table("x,y,z,label", 52 * events + 40, |row| {
+        let class = row / 52 % 3;
+        let time = (row % 52) as f64 - 40.0;
+        let size = if time < 0.0 { 0.0 } else { 0.6 + 0.1 * (row / 52 % 4) as f64 };
+        let [x, y, z] = [0.0, 1.0, 2.0].map(|phase| {
+            let value =
+                size * (time * [0.4, 1.2, 2.6][class] + phase).sin() + 0.01 * random.signed();
+            if whole { format!("{:.0}", 100.0 * value + 125.0) } else { format!("{value:.4}") }
+        });
+        format!(
+            "{x},{y},{z},{}",
+            if time < 0.0 { "still" } else { ["slow", "brisk", "fast"][class] }
+        )
+    })
+}
+
 /// Recordings of three noisy channels, whose waves differ from class to class only in frequency.
 pub fn recordings(count: usize, samples: usize, whole: bool) -> String {
     let mut random = Random::new(7);

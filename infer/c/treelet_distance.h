@@ -9,6 +9,8 @@
 
 #define TREELET_DISTANCE_HEADER 9u
 #define TREELET_DISTANCE_TERM 6u
+/* A difference counts by its square up to this, and grows in a straight line from there. */
+#define TREELET_KNEE 24u
 
 /* The term that the record at `at` makes of a row. A missing value gives 0. */
 TREELET_INLINE int32_t treelet_distance_term(const treelet_model *m, const uint8_t *at, const void *row, int has_categories) {
@@ -52,20 +54,6 @@ TREELET_OUTLINE void treelet_shrink(int32_t *rest, const uint8_t *at, size_t pai
     } while (pair != at + 2);
 }
 
-/* Eight times the square root, rounded down. */
-TREELET_INLINE uint32_t treelet_root_in_eighths(uint32_t square) {
-    uint32_t root = 0, rest = 0;
-    uint_fast8_t pairs_left = 19;
-    /* Each pair of bits gives one bit of the root, as in long division. */
-    do {
-        rest = rest << 2 | square >> 30;
-        square <<= 2;
-        root <<= 1;
-        if (rest > root << 1) rest -= (root << 1) + 1u, root++;
-    } while (--pairs_left);
-    return root;
-}
-
 /* Scores a row by a section of so many terms. `terms` and `rest` each have room for them, rounded up to
  * whole pairs. */
 TREELET_INLINE void treelet_distance(const treelet_model *m, const uint8_t *section, size_t count, int has_categories, const void *row, int32_t *terms, int32_t *rest, treelet_score *score) {
@@ -77,12 +65,12 @@ TREELET_INLINE void treelet_distance(const treelet_model *m, const uint8_t *sect
         terms[place] = treelet_distance_term(m, at, row, has_categories);
         sizes |= treelet_magnitude(terms[place]);
     }
-    /* Far outside the training range, everything is scaled down so that no square overflows. */
+    /* Far outside the training range, everything is scaled down so that no product overflows. */
     while (sizes >> 11 >> shift) shift++;
     rest[2u * pairs - 1u] = 0;
     do {
         int32_t gain = TREELET_BYTE(at);
-        uint32_t square = treelet_read(at + 1, 2) << 4 >> shift >> shift, largest = 0;
+        uint32_t sum = treelet_read(at + 1, 2) << 4 >> shift, largest = 0;
         unsigned directions_left = TREELET_BYTE(section + 1);
         size_t largest_place = 0;
         for (at += 3, place = 0; place < count; place++, at++) {
@@ -90,13 +78,13 @@ TREELET_INLINE void treelet_distance(const treelet_model *m, const uint8_t *sect
         }
         for (; directions_left > 0; directions_left--, at += 2u + pairs) treelet_shrink(rest, at, pairs);
         for (place = 0; place < count; place++) {
-            uint32_t own = (uint32_t)rest[place] * (uint32_t)rest[place];
-            if (own > largest) largest = own, largest_place = place;
-            square += own;
+            uint32_t size = treelet_magnitude(rest[place]), slope = size << shift < TREELET_KNEE ? size << shift : TREELET_KNEE;
+            if (size > largest) largest = size, largest_place = place;
+            sum += slope * ((size << 1) - (slope >> shift));
         }
-        if (square < least) least = square, most_off = largest_place;
+        if (sum < least) least = sum, most_off = largest_place;
     } while (--regions_left > 0);
-    score->value = treelet_root_in_eighths(least) << shift;
+    score->value = least > UINT32_MAX >> shift ? UINT32_MAX : least << shift;
     score->input = (size_t)treelet_read(section + TREELET_DISTANCE_HEADER + TREELET_DISTANCE_TERM * most_off, 2);
 }
 

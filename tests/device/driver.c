@@ -3,6 +3,7 @@
  *
  * WORDS holds, for each row: its values, the host's answer, a digest of its probabilities, and its
  * integer result. That is a fixed-point value, or 256 times the class plus the confidence.
+ * With SCORED or EVENTS, the first two are the class, and the last has the score too, unless EVENTS is set.
  * With INTEGERS_ONLY, only the last is checked, so that the program links only the integer calls. */
 #include "case.h"
 
@@ -29,15 +30,23 @@ typedef float answer_type;
 #ifdef LOADED
 static const uint8_t file[] FLASH = {FILE_BYTES};
 static treelet_model model;
+typedef treelet_score score_type;
 #if WINDOW
-static treelet_stream streams[3];
 static VALUE samples[3][WINDOW][INPUTS];
 static int32_t features[FEATURES];
+#endif
+#if EVENTS
+static treelet_event_stream streams[3];
+#define CLASS(stream, row, number, score) (treelet_event_stream_push(streams + stream, &model, row, number) == TREELET_OK)
+#elif WINDOW
+static treelet_stream streams[3];
+#define CLASS(stream, row, number, score) (treelet_stream_push_with_score(streams + stream, &model, row, number, score) == TREELET_OK)
 #define ANSWER(row, answer) (treelet_stream_push(streams, &model, row, &prediction) == TREELET_OK && TAKE(answer))
 #define FIXED(row, value) (treelet_stream_push_fixed(streams + 1, &model, row, FRACTION_BITS, value) == TREELET_OK)
 #define CONFIDENCE(row, number, confidence) (treelet_stream_push_with_confidence(streams + 1, &model, row, number, confidence) == TREELET_OK)
 #define PROBABILITIES(row, number, out) (treelet_stream_push_with_probabilities(streams + 2, &model, row, number, out, CLASSES) == TREELET_OK)
 #else
+#define CLASS(stream, row, number, score) (treelet_predict_with_score(&model, TYPE, row, INPUTS, number, score) == TREELET_OK)
 #define ANSWER(row, answer) (treelet_predict(&model, TYPE, row, INPUTS, &prediction) == TREELET_OK && TAKE(answer))
 #define FIXED(row, value) (treelet_predict_fixed(&model, TYPE, row, INPUTS, FRACTION_BITS, value) == TREELET_OK)
 #define CONFIDENCE(row, number, confidence) (treelet_predict_with_confidence(&model, TYPE, row, INPUTS, number, confidence) == TREELET_OK)
@@ -46,11 +55,13 @@ static int32_t features[FEATURES];
 #define TAKE(answer) memcpy(answer, &prediction, sizeof *(answer))
 #elif WINDOW
 static model_stream streams[3];
+#define WITH_SCORE(row, number, score) model_stream_push_with_score(streams + 2, row, number, score)
 #define ANSWER(row, answer) model_stream_push(streams, row, answer)
 #define FIXED(row, value) model_stream_push_fixed(streams + 1, row, value)
 #define CONFIDENCE(row, number, confidence) model_stream_push_with_confidence(streams + 1, row, number, confidence)
 #define PROBABILITIES(row, number, out) model_stream_push_with_probabilities(streams + 2, row, number, out)
 #else
+#define WITH_SCORE(row, number, score) (*(number) = model_predict_with_score(row, score), 1)
 #define ANSWER(row, answer) (*(answer) = model_predict(row), 1)
 #define FIXED(row, value) (*(value) = model_predict_fixed(row), 1)
 #define CONFIDENCE(row, number, confidence) (*(number) = model_predict_with_confidence(row, confidence), 1)
@@ -64,7 +75,9 @@ static int start(void) {
 #if WINDOW
     int index;
     for (index = 0; index < 3; index++) {
-#ifdef LOADED
+#if defined(LOADED) && EVENTS
+        treelet_event_stream_init(streams + index, TYPE, INPUTS, WINDOW, samples[index], features, FEATURES);
+#elif defined(LOADED)
         treelet_stream_init(streams + index, TYPE, INPUTS, WINDOW, samples[index], features, FEATURES);
 #else
         model_stream_reset(streams + index);
@@ -78,6 +91,39 @@ static int start(void) {
 #endif
 }
 
+#if SCORED || EVENTS
+#define SCORE_WORD(number, score) (((score.value ^ score.value >> 16) * 31 + (uint32_t)score.input) << 8 | (uint32_t)number)
+
+/* The word at this place, from a call of its own. */
+static uint32_t word_of(const VALUE *row, int place) {
+    int number = 0;
+#ifdef LOADED
+    score_type score = {0, 0};
+    if (!CLASS(place, row, &number, &score)) return SILENT;
+    return place == 2 && !EVENTS ? SCORE_WORD(number, score) : (uint32_t)number;
+#else
+#if CHANCES
+    uint8_t confidence;
+    if (place == 1) return CONFIDENCE(row, &number, &confidence) ? (uint32_t)number : SILENT;
+#endif
+#if SCORED
+    if (place == 2) {
+        model_score score = {0, 0};
+        return !WITH_SCORE(row, &number, &score) ? SILENT : EVENTS ? (uint32_t)number : SCORE_WORD(number, score);
+    }
+#endif
+#if WINDOW
+    return model_stream_push(streams + place, row, &number) ? (uint32_t)number : SILENT;
+#else
+    return ANSWER(row, &number) ? (uint32_t)number : SILENT;
+#endif
+#endif
+}
+
+#define integer_result(row) word_of(row, 2)
+#define answer_of(row) word_of(row, 0)
+#define digest_of(row, answer) word_of(row, 1)
+#else
 static uint32_t integer_result(const VALUE *row) {
 #if !CLASSES
     int32_t value;
@@ -120,6 +166,7 @@ static uint32_t digest_of(const VALUE *row, uint32_t answer) {
     (void)row, (void)answer;
     return digest;
 }
+#endif
 #endif
 
 static int agrees(void) {

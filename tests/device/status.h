@@ -25,6 +25,7 @@ static const char *status_name(treelet_status status) {
     case TREELET_ERROR_NOT_BEGUN: return "NotBegun";
     case TREELET_ERROR_TOO_LARGE: return "TooLarge";
     case TREELET_ERROR_REFUSED: return "Refused";
+    case TREELET_ERROR_WRONG_CALL: return "WrongCall";
     }
     return "";
 }

@@ -57,34 +57,49 @@ static void print_digest(const float *chances, size_t classes) {
     print(digest);
 }
 
+static void print_scored(int number, const treelet_score *score) {
+    print(((score->value ^ score->value >> 16) * 31 + (uint32_t)score->input) << 8 | (uint32_t)number);
+}
+
 static void run(const treelet_model *model, enum treelet_type type, int8_t bits, size_t rows, size_t count) {
     size_t classes = model->classes, index;
     float *chances = (float *)malloc(classes * sizeof *chances);
     int32_t *features = (int32_t *)malloc(FEATURES * sizeof *features), fixed;
-    treelet_stream streams[4];
-    void *samples[4];
-    for (index = 0; index < 4; index++) {
-        samples[index] = malloc(CHANNELS * LENGTH * value_sizes[type]);
-        treelet_stream_init(streams + index, type, CHANNELS, LENGTH, samples[index], features, FEATURES);
-    }
+    treelet_stream streams[5];
+    treelet_event_stream events;
+    treelet_calibration calibration;
+    void *samples[6];
+    for (index = 0; index < 6; index++) samples[index] = malloc(CHANNELS * LENGTH * value_sizes[type]);
+    for (index = 0; index < 5; index++) treelet_stream_init(streams + index, type, CHANNELS, LENGTH, samples[index], features, FEATURES);
+    treelet_event_stream_init(&events, type, CHANNELS, LENGTH, samples[5], features, FEATURES);
+    treelet_calibration_start(&calibration, 3);
     while (rows-- > 0) {
         void *row = take_row(type, count);
         treelet_prediction answer;
         uint8_t confidence;
+        treelet_score score;
+        uint32_t threshold;
         int number;
         if (is_ok(treelet_predict(model, type, row, count, &answer))) print_answer(model, &answer);
         if (is_ok(treelet_predict_fixed(model, type, row, count, bits, &fixed))) print((uint32_t)fixed);
         if (is_ok(treelet_predict_with_confidence(model, type, row, count, &number, &confidence))) print((uint32_t)number << 8 | confidence);
         if (is_ok(treelet_probabilities(model, type, row, count, chances, classes))) print_digest(chances, classes);
+        if (is_ok(treelet_predict_with_score(model, type, row, count, &number, &score))) print_scored(number, &score);
+        if (is_ok(treelet_predict_with_score(model, type, row, count, &number, &score))) {
+            treelet_calibration_add(&calibration, score.value);
+            if (is_ok(treelet_calibration_threshold(&calibration, &threshold) ? TREELET_OK : TREELET_WAITING)) print(threshold);
+        }
         if (count == CHANNELS) {
             if (is_ok(treelet_stream_push(streams, model, row, &answer))) print_answer(model, &answer);
             if (is_ok(treelet_stream_push_fixed(streams + 1, model, row, bits, &fixed))) print((uint32_t)fixed);
             if (is_ok(treelet_stream_push_with_confidence(streams + 2, model, row, &number, &confidence))) print((uint32_t)number << 8 | confidence);
             if (is_ok(treelet_stream_push_with_probabilities(streams + 3, model, row, &number, chances, classes))) print_digest(chances, classes);
+            if (is_ok(treelet_stream_push_with_score(streams + 4, model, row, &number, &score))) print_scored(number, &score);
+            if (is_ok(treelet_event_stream_push(&events, model, row, &number))) print((uint32_t)number);
         }
         free(row);
     }
-    for (index = 0; index < 4; index++) free(samples[index]);
+    for (index = 0; index < 6; index++) free(samples[index]);
     free(features);
     free(chances);
 }

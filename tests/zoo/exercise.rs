@@ -1,6 +1,6 @@
 //! Does everything with bytes that may be anything. The fuzz targets use this file too.
 
-use infer::{Input, InputType, Model, Stream};
+use infer::{EventStream, Input, InputType, Model, Stream};
 use trainer::{
     BuildOptions, Compiled, DataOptions, Dataset, ExportOptions, Imported, Language, Picture,
     PlotOptions, Profile, Validation, WindowOptions,
@@ -9,14 +9,17 @@ use trainer::{
 fn run<I: Input>(model: &Model, values: [I; 3]) {
     for value in values {
         let row = vec![value; model.inputs()];
-        if model.predict(&row).is_ok() {
+        if model.predict(&row).is_ok() || model.predict_with_score(&row).is_ok() {
             model.path(&row).unwrap().for_each(drop);
             let _ = model.probabilities(&row, &mut vec![0.0; model.classes()]);
         }
     }
     let mut stream = Stream::<I, 3, 16>::new();
+    let mut events = EventStream::<I, 3, 16>::new();
     for value in values.into_iter().cycle().take(40) {
         let _ = stream.push(model, [value; 3]);
+        let _ = stream.push_with_score(model, [value; 3]);
+        let _ = events.push(model, [value; 3]);
     }
 }
 
@@ -55,6 +58,17 @@ pub fn model(bytes: Vec<u8>) -> bool {
 pub fn table(bytes: &[u8]) -> bool {
     let window = Some(WindowOptions { length: 2, ..Default::default() });
     let _ = Dataset::from_bytes(bytes, &DataOptions { window, ..Default::default() });
+    let events = WindowOptions { events: true, is_automatic: true, ..Default::default() };
+    let _ = Dataset::from_bytes(bytes, &DataOptions { window: Some(events), ..Default::default() });
+    if let Ok(data) =
+        Dataset::from_bytes(bytes, &DataOptions { anomalies: true, ..Default::default() })
+    {
+        let _ = trainer::build(
+            &data,
+            &BuildOptions { validation: Validation::Folds(0), ..Default::default() },
+            &(),
+        );
+    }
     let Ok(data) = Dataset::from_bytes(bytes, &Default::default()) else { return false };
     Profile::of(&data);
     let built = trainer::build(

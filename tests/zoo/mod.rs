@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use infer::tools::{FeaturePlan, Split, checksum};
 use infer::{Input, InputType, Model};
 
-use crate::support::{Random, Scratch, assert_has, given_folder, mixed, recordings, table};
+use crate::support::{Random, Scratch, assert_has, bursts, given_folder, mixed, recordings, table};
 
 /// The answer of a stream that has none yet.
 pub const SILENT: u32 = u32::MAX;
@@ -23,6 +23,14 @@ pub struct Case {
 impl Case {
     pub fn model(&self) -> Model<'_> {
         Model::from_bytes(&self.bytes).unwrap()
+    }
+
+    pub fn is_scored(&self) -> bool {
+        self.model().threshold().is_some()
+    }
+
+    pub fn is_of_events(&self) -> bool {
+        !self.model().file().trigger.is_empty()
     }
 }
 
@@ -163,18 +171,27 @@ fn case<I: Value>(name: &str, bytes: Vec<u8>) -> Case {
     let rows = match model.window() {
         None => edge_rows::<I>(&model),
         Some(_) => {
+            let whole = I::TYPE != InputType::F32;
+            let is_of_events = !model.file().trigger.is_empty();
+            let (log, skipped, rarity) = if is_of_events {
+                (bursts(6, whole, 5), 0, 200)
+            } else {
+                (recordings(6, 50, whole), 1, 60)
+            };
             let mut value = |cell: &str| {
-                if random.below(60) == 0 {
+                if random.below(rarity) == 0 {
                     I::SPECIAL[random.below(I::SPECIAL.len())]
                 } else {
                     I::near(cell.parse().unwrap())
                 }
             };
-            recordings(6, 50, I::TYPE != InputType::F32)
-                .lines()
-                .skip(1)
-                .map(|line| line.split(',').skip(1).take(3).map(&mut value).collect())
-                .collect()
+            let samples = log.lines().skip(1);
+            let mut rows: Vec<Vec<I>> = samples
+                .map(|line| line.split(',').skip(skipped).take(3).map(&mut value).collect())
+                .collect();
+            // The program would hold the last sample until an answer that is still due.
+            rows.extend(vec![rows[rows.len() - 1].clone(); 20 * usize::from(is_of_events)]);
+            rows
         }
     };
     let scratch = Scratch::new();
@@ -184,7 +201,11 @@ fn case<I: Value>(name: &str, bytes: Vec<u8>) -> Case {
     let said = scratch.predict(&table(&header, rows.len(), |row| {
         rows[row].iter().map(I::to_string).collect::<Vec<_>>().join(",")
     }));
-    let first = |line: &String| line.split(',').next().unwrap().parse::<f32>().unwrap();
+    let first = |line: &String| match line.split(',').next().unwrap() {
+        "normal" => 0.0,
+        "anomaly" | "unknown" => model.classes() as f32,
+        number => number.parse::<f32>().unwrap(),
+    };
     let said = said
         .iter()
         .map(|line| if model.classes() == 0 { first(line).to_bits() } else { first(line) as u32 });
@@ -382,6 +403,47 @@ fn learned() -> Vec<Case> {
             recordings(9, 80, true),
             "--window 16 --hop 20 --input i16 --target z --features x,y,recording --task regress --prune none --max-leaves 16",
         ),
+        ("anomaly", floats(3), "--task anomaly --ignore y --budget 400 --strip --false-alarms 20%"),
+        (
+            "anomaly_i16",
+            dense(5, 3),
+            "--task anomaly --ignore y --input i16 --missing 0,40 --budget 200 --strip",
+        ),
+        (
+            "anomaly_stream",
+            recordings(9, 80, false),
+            "--task anomaly --target activity --normal slow --window 16 --vote 3 --budget 400 --strip",
+        ),
+        (
+            "anomaly_sums",
+            recordings(9, 80, true),
+            "--task anomaly --target activity --normal slow --window 16 --input u8 --feature-set sums",
+        ),
+        (
+            "unknown",
+            floats(4),
+            "--algorithm forest --unknown 10% --budget 900 --strip --missing -1,2.5",
+        ),
+        (
+            "unknown_u8",
+            integers(2),
+            "--algorithm cart --input u8 --unknown 10% --budget 400 --strip",
+        ),
+        (
+            "point",
+            floats(3),
+            "--algorithm sloped --positive c1 --min-recall 80% --budget 200 --strip",
+        ),
+        (
+            "events",
+            bursts(18, false, 1),
+            "--events --background still --window 16 --algorithm forest --trees 3 --max-leaves 6",
+        ),
+        (
+            "events_unknown",
+            bursts(18, true, 1),
+            "--events --background still --window 16 --input i16 --missing 40 --unknown 5% --algorithm cart --budget 400 --strip",
+        ),
     ];
     let build = |(name, table, flags): (&str, String, &str)| {
         let scratch = Scratch::with(table);
@@ -463,6 +525,12 @@ fn the_zoo_has_every_kind_of_table_and_the_program_agrees_with_infer() {
     let measures = plans.flat_map(|plan| plan.features.chunks(4).map(|record| record[1]));
     let measures = std::collections::BTreeSet::from_iter(measures);
     assert!(measures.into_iter().eq(0..=infer::window::measure::BAND));
+    for case in LEARNED.iter().filter(|case| case.is_scored() || case.is_of_events()) {
+        let answers = case.words(&case.rows, 0).into_iter().map(|words| words[0]);
+        let answers = std::collections::BTreeSet::from_iter(answers.filter(|&it| it != SILENT));
+        let has_novelty = answers.contains(&(case.model().classes() as u32));
+        assert!(answers.len() > 1 && has_novelty == case.is_scored(), "{}: {answers:?}", case.name);
+    }
     let source = |case: &Case| {
         let model = trainer::Compiled::from_bytes(case.bytes.clone()).unwrap();
         let source = model.export(trainer::Language::Rust, &Default::default()).unwrap();

@@ -22,6 +22,10 @@ pub const UNIT_BITS: u32 = 7;
 /// The term of a category, in a row that has it.
 pub const PRESENT: i32 = 256;
 
+/// A difference counts by its square up to this, and grows in a straight line from there. One input
+/// that is far off then counts less than with squares alone, beside many that are a little off.
+pub const KNEE: u32 = 24;
+
 /// How far a row is from the training rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Score {
@@ -115,7 +119,7 @@ pub fn score<const N: usize>(
         place += 1;
         at += TERM_SIZE;
     }
-    // Far outside the training range, everything is scaled down so that no square overflows.
+    // Far outside the training range, everything is scaled down so that no product overflows.
     let mut shift = 0;
     while sizes >> 11 >> shift != 0 {
         shift += 1;
@@ -127,7 +131,7 @@ pub fn score<const N: usize>(
     while regions_left > 0 {
         regions_left -= 1;
         let gain = short(section, at) as u8 as i32;
-        let mut square = short(section, at + 1) << 4 >> shift >> shift;
+        let mut sum = short(section, at + 1) << 4 >> shift;
         at += 3;
         place = 0;
         while place < count {
@@ -146,20 +150,21 @@ pub fn score<const N: usize>(
         let mut largest = (0, 0);
         place = 0;
         while place < count {
-            let own = rest[place].wrapping_mul(rest[place]) as u32;
-            if own > largest.0 {
-                largest = (own, place);
+            let size = rest[place].unsigned_abs();
+            if size > largest.0 {
+                largest = (size, place);
             }
-            square = square.wrapping_add(own);
+            let slope = if size << shift < KNEE { size << shift } else { KNEE };
+            sum = sum.wrapping_add(slope.wrapping_mul((size << 1).wrapping_sub(slope >> shift)));
             place += 1;
         }
-        if square < least {
-            least = square;
+        if sum < least {
+            least = sum;
             most_off = largest.1;
         }
     }
     let input = short(section, HEADER_SIZE + TERM_SIZE * most_off) as usize;
-    Score { value: root_in_eighths(least).wrapping_shl(shift), input }
+    Score { value: if least > u32::MAX >> shift { u32::MAX } else { least << shift }, input }
 }
 
 /// Takes off most of what lies along the direction at this offset. Each of its bytes holds two weights, so
@@ -184,24 +189,4 @@ fn shrink<const N: usize>(rest: &mut [i32; N], count: usize, section: &[u8], at:
             rest[2 * pair + 1].wrapping_sub((step * high(weights[pair]) + 32) >> 6);
         pair += 1;
     }
-}
-
-/// Eight times the square root, rounded down.
-#[inline(always)]
-fn root_in_eighths(mut square: u32) -> u32 {
-    // Each pair of bits gives one bit of the root, as in long division.
-    let mut root = 0;
-    let mut rest = 0;
-    let mut pairs_left = 19;
-    while pairs_left > 0 {
-        pairs_left -= 1;
-        rest = rest << 2 | square >> 30;
-        square <<= 2;
-        root <<= 1;
-        if rest > root << 1 {
-            rest -= (root << 1) + 1;
-            root += 1;
-        }
-    }
-    root
 }

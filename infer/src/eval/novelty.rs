@@ -45,8 +45,8 @@ mod tests {
     fn a_row_is_near_along_a_direction_and_far_across_it() {
         assert!(distance::is_valid(SECTION, 2) && !distance::is_valid(SECTION, 1));
         assert_eq!((distance::threshold(SECTION), distance::period(SECTION)), (1024, 100));
-        // Across, 8 * 128 * √2. Along, 1 - 2560 * 98 / 2^18 of that.
-        assert_eq!([of([1.0, -1.0]).value, of([1.0, 1.0]).value], [1448, 56]);
+        // Across, each term is 128, which is past the knee. Along, 1 - 2560 * 98 / 2^18 of that is left.
+        assert_eq!([of([1.0, -1.0]).value, of([1.0, 1.0]).value], [2 * 24 * (256 - 24), 2 * 5 * 5]);
         assert_eq!(of([f32::NAN, 0.0]).value, 0);
     }
 

@@ -62,7 +62,7 @@ pub(crate) struct Direction {
 pub(crate) struct Region {
     /// What a row's difference from the centre is multiplied by, in 128ths.
     pub gain: u8,
-    /// What is added to the squared distance, in 16s. It is more for a wide or a rare region.
+    /// What is added to the score, in 16s. It is more for a wide or a rare region.
     pub offset: u16,
     /// In sixteenths of a standard unit.
     pub centre: Vec<i8>,

@@ -20,8 +20,11 @@ use crate::search::{
 use crate::support::error::Result;
 use crate::support::progress::Progress;
 
-/// The size of the quick models that try window features for a learner with no budget.
-const TRIAL_BYTES: usize = 4 << 10;
+/// The size of the quick models that try window features for a learner with no budget, and of a search
+/// that the user has not asked for.
+fn usual_size(constraints: Constraints) -> Constraints {
+    Constraints { bytes: Some(4 << 10), form: Form::Source, ..constraints }
+}
 
 /// A way to learn, with just the settings that it uses.
 #[derive(Clone, Copy, Debug)]
@@ -183,7 +186,8 @@ impl Learner {
         let is_open = options.algorithm.is_none() && options.parameters.is_empty();
         let needs_more = point.is_some() || data.occurrences.is_some();
         match options.algorithm.unwrap_or_default() {
-            _ if constraints.is_limited() || is_open && needs_more => search(),
+            _ if constraints.is_limited() => search(),
+            _ if is_open && needs_more => Self::Search(given.search(None, usual_size(constraints))),
             Algorithm::Oblique | Algorithm::Sloped => search(),
             Algorithm::Cart => given.cart(),
             Algorithm::Id3 => given.tree(Splitter::Id3, 1, Prune::None),
@@ -224,11 +228,7 @@ impl Learner {
     /// The settings of the quick models that stand for this learner in a trial of windows or features.
     pub fn trial_settings(&self) -> SearchSettings {
         let unlimited = |algorithm, stopping, class_weight, seed| SearchSettings {
-            constraints: Constraints {
-                bytes: Some(TRIAL_BYTES),
-                form: Form::Source,
-                ..Constraints::default()
-            },
+            constraints: usual_size(Constraints::default()),
             algorithm: Some(algorithm),
             criterion: Criterion::Gini,
             min_leaf: None,

@@ -48,7 +48,8 @@ pub struct Estimate {
 /// Whether a table is so large that one hold-out is estimate enough. A search takes far longer
 /// than one fit, so for it that starts sooner.
 pub(super) fn is_large(data: &Dataset, searches: bool) -> bool {
-    data.rows() >= if searches { 1_000 } else { 100_000 }
+    let has_few_events = data.occurrences.as_ref().is_some_and(|it| it.runs.len() < 200);
+    !has_few_events && data.rows() >= if searches { 1_000 } else { 100_000 }
 }
 
 /// The rows that a model is trained on, and those that it is scored on.

@@ -28,6 +28,8 @@ const CLEARLY_BETTER: f64 = 0.1;
 const FAR_ROWS: f64 = 0.03;
 /// A region needs so many rows for its centre, for its width and for each direction.
 const ROWS_PER_PART: usize = 4;
+/// With fewer rows, each fold holds out half as many of them.
+const FEW_ROWS: usize = 4_000;
 /// Further coordinates are left out, where they may be, until there is room for this.
 const USEFUL: Size = Size { regions: 4, directions: 2 };
 const LEAST: Size = Size { regions: 1, directions: 0 };
@@ -165,7 +167,9 @@ impl Search<'_> {
 
     /// The cost of each row under regions that have not seen it, in descending order.
     fn held_out_costs(&self, size: Size) -> Result<Vec<f64>> {
-        let folds = self.data.folds(&self.rows, 5, self.settings.seed ^ 3);
+        // Regions of fewer rows fit new ones worse, which would set the threshold too high.
+        let count = if self.rows.len() < FEW_ROWS { 10 } else { 5 };
+        let folds = self.data.folds(&self.rows, count, self.settings.seed ^ 3);
         let costs =
             folds.par_iter().map(|fold| self.costs(&self.fit(&fold.train, size), &fold.test));
         let mut costs = costs.collect::<Result<Vec<_>>>()?.concat();

@@ -64,6 +64,11 @@ impl Recipe {
         if data.classes() != 1 && (loss.outputs() <= 256 || only.is_some()) {
             recipes.extend(SlopedRecipe::all(data, settings).into_iter().map(Self::Sloped));
         }
+        if data.occurrences.is_some() && only.is_none() {
+            // A tree is for limits that leave no room for more.
+            recipes
+                .retain(|recipe| matches!(recipe.algorithm(), Algorithm::Cart | Algorithm::Sloped));
+        }
         recipes.retain(|recipe| only.is_none_or(|wanted| wanted == recipe.algorithm()));
         recipes.retain(|recipe| recipe.keeps_stopping_rules(settings));
         recipes

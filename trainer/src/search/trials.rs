@@ -21,6 +21,8 @@ const MOST_WORK: usize = 50_000;
 const FIRST_POSITIVES: usize = 200;
 /// A loss whose standard error is below this share of it needs no further fold.
 const STEADY: f64 = 0.04;
+/// A share of the rows.
+const EVENT_LEAD: f64 = 0.03;
 /// A recipe leaves the race when it is this many standard errors behind.
 const CLEARLY_BEHIND: f64 = 2.0;
 
@@ -90,6 +92,9 @@ pub(super) struct Trials {
     /// Whether the rows are windows. Those of a few subjects make a noisy test, and on them more stumps
     /// seldom do harm, so fewer must be better by a standard error.
     favours_more_stumps: bool,
+    /// Whether the rows are copies of a few events. Many models then get them all right, and the one with the
+    /// most stumps carries over best, so any other must be better by [`EVENT_LEAD`].
+    is_of_events: bool,
 }
 
 /// A loss below those of the next larger budgets was probably luck, so it is raised to their mean.
@@ -119,7 +124,9 @@ impl Trials {
         let no_loss = |recipe| (recipe, vec![Loss::default(); budgets.len()]);
         let losses = Recipe::all(data, settings).into_iter().map(no_loss).collect();
         let favours_more_stumps = data.schema.window.is_some() && wanted == Wanted::Best;
-        let mut trials = Self { wanted, folds: later, losses, largest: 0, favours_more_stumps };
+        let is_of_events = data.occurrences.is_some() && wanted == Wanted::Best;
+        let mut trials =
+            Self { wanted, folds: later, losses, largest: 0, favours_more_stumps, is_of_events };
         trials.add(material, &folds, "searching", progress);
         trials
     }
@@ -182,6 +189,9 @@ impl Trials {
                 let mut loss = smoothed(&losses[size..]);
                 if self.favours_more_stumps && recipe.starts_anew() && size + 1 < sizes {
                     loss.sum += loss.squares.sqrt();
+                }
+                if self.is_of_events && !(recipe.starts_anew() && size + 1 == sizes) {
+                    loss.sum += EVENT_LEAD * loss.rows as f64;
                 }
                 Candidate { recipe, size, loss }
             })

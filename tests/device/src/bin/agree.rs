@@ -4,7 +4,7 @@
 
 #[cfg(target_arch = "arm")]
 use cortex_m_rt::entry;
-use infer::{Input, Model, Prediction, Stream};
+use infer::{Input, Model, Prediction, Score, Stream};
 #[cfg(target_arch = "riscv32")]
 use riscv_rt::entry;
 use semihosting::{eprintln, println, process};
@@ -24,6 +24,10 @@ fn plain(prediction: Prediction) -> u32 {
 
 fn confident((class, confidence): (usize, u8)) -> u32 {
     (class as u32) << 8 | u32::from(confidence)
+}
+
+fn of_score((class, score): (usize, Score)) -> [u32; 3] {
+    [class as u32, class as u32, scored(class, score.value, score.input)]
 }
 
 fn of_row<I: Input>(model: &Model, row: &[I], fraction_bits: i8) -> [u32; 3] {

@@ -8,6 +8,9 @@ use crate::model::detector::Coordinate;
 use crate::model::key::{MISSING, float_of};
 
 const UNIT: f64 = (1 << UNIT_BITS) as f64;
+/// Nearly all values lie within so many standard units of their mean. An input that seldom changes has a
+/// tiny deviation, and would otherwise outweigh all the others whenever it does.
+const WIDEST: f64 = 4.0;
 /// A centre lies within so many standard units of 0.
 pub(super) const REACH: f32 = 127.0 / 16.0;
 
@@ -46,7 +49,7 @@ fn spread(mut values: Vec<f64>, least_unit: f64) -> (f64, f64) {
     let held = || values.iter().map(|value| value.clamp(least, most));
     let mean = held().sum::<f64>() / values.len() as f64;
     let variance = held().map(|it| (it - mean) * (it - mean)).sum::<f64>() / values.len() as f64;
-    let reach = (most - mean).max(mean - least) / f64::from(REACH - 0.5);
+    let reach = (most - mean).max(mean - least) / WIDEST;
     (mean, variance.sqrt().max(reach))
 }
 

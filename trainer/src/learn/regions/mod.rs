@@ -143,12 +143,11 @@ impl Mixture {
     /// Twice the negative log-likelihood of a row with this score, but for a constant. Unlike scores, those
     /// of two mixtures can be compared.
     pub fn cost(&self, score: u32) -> f64 {
-        let root = f64::from(score) / 8.0;
-        self.least_cost + root * root / SQUARED_DEVIATION
+        self.least_cost + f64::from(score) / SQUARED_DEVIATION
     }
 
     /// The score of a row with this cost.
     pub fn score(&self, cost: f64) -> u32 {
-        (8.0 * ((cost - self.least_cost).max(0.0) * SQUARED_DEVIATION).sqrt()).ceil() as u32
+        ((cost - self.least_cost) * SQUARED_DEVIATION).ceil() as u32
     }
 }

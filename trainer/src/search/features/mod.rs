@@ -197,6 +197,11 @@ impl<'a> Selection<'a, '_> {
             counts.map(move |&count| FeatureChoice { set, count })
         };
         let choices = Vec::from_iter(self.sets().into_iter().flat_map(of_set));
+        let has_limits = self.settings.constraints.limits.any();
+        if self.goal == Goal::Accuracy && self.data.occurrences.is_some() && !has_limits {
+            // Held-out copies of a few events cannot show what fewer features would lose.
+            return choices.last().copied();
+        }
         let mut folds = (!choices.is_empty()).then(|| self.folds())?;
         if folds.is_empty() {
             folds.push(Fold { train: self.rows.to_vec(), test: self.rows.to_vec() });
@@ -246,6 +251,9 @@ impl<'a> Selection<'a, '_> {
                 let bound = |it: &Candidate| it.loss() + 2.0 * error(it, richest);
                 let least = good.iter().map(|it| bound(it)).fold(f64::INFINITY, f64::min);
                 good.retain(|it| bound(it) <= least + ACCURACY_SLACK * by_guessing);
+                if self.data.occurrences.is_some() {
+                    good.reverse();
+                }
             }
         }
         good.first().map(|candidate| candidate.choice)
