@@ -96,10 +96,9 @@ def is_unseen(frame: pd.DataFrame) -> Array:
     return np.asarray(pd.factorize(frame.iloc[:, 0])[0] % 4 == 1)
 
 
-def pump(folder: Path) -> None:
+def pump_figures(folder: Path, train: pd.DataFrame, test: pd.DataFrame) -> list[float]:
+    """The PEERS' AUC and ours, and then our recall and false alarms."""
     length, hop = 32, 8
-    frame = pd.read_csv(data_file("series/skab_pump.csv.gz"))
-    train, test = frame[~is_unseen(frame)], frame[is_unseen(frame)]
 
     def windows(log: pd.DataFrame) -> tuple[Array, Array]:
         """Each window's means and deviations, and whether it ends in an anomaly."""
@@ -114,11 +113,19 @@ def pump(folder: Path) -> None:
     flags = ["--task", "anomaly", "--target", "label", "--normal", "normal", "--budget", "2KiB"]
     build(folder, train, *flags, "--window", length, "--hop", hop, "--group", "recording")
     ours = evaluate(folder, test)["alarms"]
-    heading(
-        "SKAB's pump as a stream: AUC on unseen recordings",
-        [*PEERS, "ours", "recall", "false alarms"],
-    )
-    row(map(percent, [*peers, ours["auc"], ours["recall"], ours["false_alarm_rate"]]))
+    return [*peers, ours["auc"], ours["recall"], ours["false_alarm_rate"]]
+
+
+def pump(folder: Path) -> None:
+    frame = pd.read_csv(data_file("series/skab_pump.csv.gz"))
+    columns = ["learned from", *PEERS, "ours", "recall", "false alarms"]
+    heading("SKAB's pump as a stream: AUC; --budget 2KiB", columns)
+    figures = pump_figures(folder, frame[~is_unseen(frame)], frame[is_unseen(frame)])
+    row(["other recordings", *map(percent, figures)])
+    runs = [run for _, run in frame.groupby("recording")]
+    runs = [run for run in runs if run.label[:400].nunique() == 1 < run.label[432:].nunique()]
+    own = [pump_figures(folder, run[:400], run[400:]) for run in runs]
+    row([f"the first 400 samples of each of {len(runs)}", *map(percent, np.mean(own, axis=0))])
 
 
 def unknown(folder: Path) -> None:
@@ -130,20 +137,23 @@ def unknown(folder: Path) -> None:
         "ours: familiar",
         "accuracy",
     ]
-    heading("Unknown, with each class left out in turn; --unknown 2% --budget 8KiB", columns)
+    heading(
+        "Unknown, with each of the first three classes left out; --unknown 2% --budget 4KiB",
+        columns,
+    )
     for name in ["iris", "wine", "penguins", "pendigits", "optdigits", "letter"]:
         table = load(name)
         frame, inputs = table.inputs.assign(target=table.target), np.nan_to_num(table.one_hot())
         is_test = np.arange(len(frame)) % 3 == 1
         figures = []
-        for left_out in sorted(set(table.target))[: 10 if name != "letter" else 5]:
+        for left_out in sorted(set(table.target))[:3]:
             is_new = (table.target == left_out).to_numpy()
             trains = ~is_test & ~is_new
             forest = RandomForestClassifier(100, oob_score=True, random_state=0)
             forest.fit(inputs[trains], table.target[trains])
             least = np.quantile(forest.oob_decision_function_.max(axis=1), 0.02)
             doubts = forest.predict_proba(inputs[is_test]).max(axis=1) < least
-            build(folder, frame[trains], *table.flags(), "--unknown", "2%", "--budget", "8KiB")
+            build(folder, frame[trains], *table.flags(), "--unknown", "2%", "--budget", "4KiB")
             ours = evaluate(folder, frame[is_test])["unknown"]
             accuracy = evaluate(folder, frame[is_test & ~is_new])["score"]
             theirs = [doubts[is_new[is_test]].mean(), doubts[~is_new[is_test]].mean()]

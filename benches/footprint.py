@@ -158,6 +158,10 @@ def prices_in_instructions(parts: pd.DataFrame, cost: Array, board: Board) -> "p
     # No loop is shorter than these. The fit cannot tell: rows seldom make a classifier look for its
     # leader after every round, for example.
     floors = {"scores compared": 16, "base": 10, "comparisons": 16, "values": 8}
+    # Nor can it tell a score's loops apart, since their counts grow together.
+    if "regions" in parts:
+        floors |= {"terms": 100, "regions": 60, "terms of regions": 18, "directions": 30}
+    floors["watched"] = 30
     bounds = [(floors.get(name, 0) * (4 if board == AVR else 1), None) for name in parts.columns]
     x, scale = parts.to_numpy(), cost + 20
     for _ in range(3):
@@ -301,7 +305,7 @@ def alarm_prices(
             )
             rest = np.array([priced(facts[it], column.runtime == "loader", prices) for it in rows])
             # The other parts' instructions have their spare, which this fit must not count on.
-            rest[:, 2:] /= SPARE_INSTRUCTIONS
+            rest = rest / [1, 1, SPARE_INSTRUCTIONS, SPARE_INSTRUCTIONS]
             flash, ram, worst, usual = (measures[rows] - rest).clip(min=0).T
             every = np.full(len(rows), True)
             in_flash = code.drop(columns=ONLY_RAM, errors="ignore")

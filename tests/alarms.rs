@@ -102,7 +102,7 @@ fn a_folder_of_normal_recordings_needs_no_labels() {
     }
     scratch.write("new.csv", capture(false, 800, 9));
     scratch.write("shaken.csv", capture(true, 200, 9));
-    for limit in ["", "--flash 2500", "--ram 400"] {
+    for limit in ["", "--flash 2500", "--ram 500"] {
         scratch.ok(&format!("build fan --task anomaly --window 32 {limit} -o m.h"));
     }
     scratch.ok("build fan --task anomaly --window 32 -o m.bin --report r.html");

@@ -16,7 +16,7 @@ pub fn blocks(page: &str, language: &str) -> Vec<String> {
 fn replay(page: &str) -> Scratch {
     let scratch = Scratch::new();
     scratch.write("examples/iris.data", IRIS);
-    recordings::write_recordings(&scratch.path("recordings")).unwrap();
+    recordings::write_recordings(&scratch.path("")).unwrap();
     let transcript = format!("\n{}", blocks(page, "console").concat());
     assert!(transcript.contains("\n$ "));
     for step in transcript.split("\n$ ").skip(1) {

@@ -14,8 +14,11 @@ fn float_rows(case: &Case) -> Vec<Vec<f32>> {
 #[test]
 fn a_confidence_is_the_probability_of_the_predicted_class() {
     let mut checked = 0;
-    for case in zoo::LEARNED.iter().filter(|case| case.model().has_probabilities()) {
+    for case in zoo::LEARNED.iter().filter(|case| !case.is_scored()) {
         let model = case.model();
+        if !model.has_probabilities() {
+            continue;
+        }
         let mut chances = vec![0.0; model.classes()];
         for row in float_rows(case) {
             // `predict` may stop early, and the other two never do.

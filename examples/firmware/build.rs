@@ -3,6 +3,9 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
+#[path = "src/bin/alarm/pump.rs"]
+mod pump;
+
 use trainer::{Algorithm, BuildOptions, DataOptions, Dataset, InputType, WindowOptions};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -29,7 +32,21 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     tree.save(out.join("motor_tree.bin"), &Default::default())?;
     options.learn.algorithm = Some(Algorithm::Forest);
     let forest = trainer::build(&motor, &options, &())?.model;
-    Ok(forest.save(out.join("motor_forest.bin"), &Default::default())?)
+    forest.save(out.join("motor_forest.bin"), &Default::default())?;
+
+    let options = DataOptions { input: InputType::I16, anomalies: true, ..Default::default() };
+    let pump = Dataset::from_bytes(pump_log()?.as_bytes(), &options)?;
+    let detector = trainer::build(&pump, &BuildOptions::default(), &())?.model;
+    Ok(detector.save(out.join("pump.rs"), &Default::default())?)
+}
+
+/// A synthetic log of a pump that runs well.
+fn pump_log() -> Result<String, std::fmt::Error> {
+    let mut log = String::from("speed,current,heat\n");
+    for [speed, current, heat] in pump::Pump::new(1, 0).take(1000) {
+        writeln!(log, "{speed},{current},{heat}")?;
+    }
+    Ok(log)
 }
 
 /// A synthetic log: a motor whose vibration is a sawtooth, with a long or a short period.

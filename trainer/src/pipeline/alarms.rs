@@ -76,6 +76,19 @@ impl AlarmOptions {
     }
 }
 
+/// Each row's class, and how far these trees put the point's class ahead in it.
+fn margins(
+    point: OperatingPoint,
+    trees: &Ensemble,
+    data: &Dataset,
+    rows: &[u32],
+) -> Result<Vec<(usize, f64)>> {
+    let model = Compiled::of(trees, Precision::Usual, true)?;
+    let runner = model.on(data)?;
+    let margin = |&row: &u32| (data.target.class(row), runner.margin(row as usize, point.class));
+    Ok(rows.iter().map(margin).collect())
+}
+
 /// All that is done besides learning trees.
 #[derive(Clone, Copy)]
 pub(super) struct Alarms {
@@ -138,12 +151,8 @@ impl Alarms {
         progress.stage("setting the threshold", folds.len() as u64);
         let margins = |fold: &Fold| {
             let trees = learner.train(data, &fold.train, true, &())?.ensemble;
-            let model = Compiled::of(&trees, Precision::Usual, true)?;
-            let runner = model.on(data)?;
             progress.advance(1);
-            let margin =
-                |&row: &u32| (data.target.class(row), runner.margin(row as usize, point.class));
-            Ok(fold.test.iter().map(margin).collect())
+            margins(point, &trees, data, &fold.test)
         };
         let margins: Vec<Vec<_>> =
             folds.par_iter().with_max_len(1).map(margins).collect::<Result<_>>()?;
@@ -164,7 +173,9 @@ impl Alarms {
         for _ in 0..RETRIES {
             let mut trained = learner.train(data, rows, true, progress)?;
             let before = allowed.map(|it| it.budget().cost(&trained.ensemble));
-            trained.ensemble.favour(point.class, shift);
+            // A small model's margins come in a few steps, which lie elsewhere than those of the folds' models.
+            let own = point.shift(&margins(point, &trained.ensemble, data, rows)?);
+            trained.ensemble.favour(point.class, point.safer(shift, own));
             let Some((allowed, before)) =
                 allowed.zip(before).filter(|it| !it.0.allows(&trained.ensemble))
             else {

@@ -83,6 +83,11 @@ impl OperatingPoint {
         -self.sign() * weakest.midpoint(below.reduce(f64::max).unwrap_or(weakest - 0.1))
     }
 
+    /// Of two shifts, the one that leaves fewer of the errors that are held.
+    pub fn safer(self, a: f64, b: f64) -> f64 {
+        self.sign() * (self.sign() * a).max(self.sign() * b)
+    }
+
     /// For each row whose errors are not held: the share of the thresholds near the aim at which it is wrong.
     pub fn losses(self, runner: &Runner, rows: &[u32]) -> Vec<f64> {
         let class_of = |row: u32| runner.data.target.class(row);

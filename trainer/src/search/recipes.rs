@@ -65,9 +65,8 @@ impl Recipe {
             recipes.extend(SlopedRecipe::all(data, settings).into_iter().map(Self::Sloped));
         }
         if data.occurrences.is_some() && only.is_none() {
-            // A tree is for limits that leave no room for more.
-            recipes
-                .retain(|recipe| matches!(recipe.algorithm(), Algorithm::Cart | Algorithm::Sloped));
+            // Copies of a few events cannot tell recipes apart. The tree is for limits that leave no room for more.
+            recipes = vec![Self::Tree, Self::Sloped(SlopedRecipe::probe(data))];
         }
         recipes.retain(|recipe| only.is_none_or(|wanted| wanted == recipe.algorithm()));
         recipes.retain(|recipe| recipe.keeps_stopping_rules(settings));

@@ -111,7 +111,9 @@ impl Trials {
         if folds.is_empty() {
             folds.push(Fold { train: rows.clone(), test: rows.clone() });
         }
-        let mut first = (FIRST_WORK / rows.len()).clamp(1, folds.len());
+        let is_of_events = data.occurrences.is_some() && wanted == Wanted::Best;
+        let mut first =
+            if is_of_events { 1 } else { (FIRST_WORK / rows.len()).clamp(1, folds.len()) };
         if let Some(point) = settings.point {
             let positives = data.class_rows(rows)[point.class].max(1);
             first = (FIRST_POSITIVES * folds.len()).div_ceil(positives).clamp(first, folds.len());
@@ -124,7 +126,6 @@ impl Trials {
         let no_loss = |recipe| (recipe, vec![Loss::default(); budgets.len()]);
         let losses = Recipe::all(data, settings).into_iter().map(no_loss).collect();
         let favours_more_stumps = data.schema.window.is_some() && wanted == Wanted::Best;
-        let is_of_events = data.occurrences.is_some() && wanted == Wanted::Best;
         let mut trials =
             Self { wanted, folds: later, losses, largest: 0, favours_more_stumps, is_of_events };
         trials.add(material, &folds, "searching", progress);

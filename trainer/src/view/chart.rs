@@ -198,8 +198,9 @@ pub(super) fn alarm_chart(alarms: &AlarmScore) -> Result<Option<String>> {
         plot.draw_series(LineSeries::new(points, BLUE.stroke_width(2)))?;
         let words = format!("{} recall, {} false alarms", percent(recall), percent(false_alarms));
         let point = at((false_alarms, recall));
-        let offset =
-            (if point.0 > least / 3.0 { -210 } else { 10 }, if recall < 0.1 { -22 } else { 10 });
+        // The line rises to the right, so it leaves room above on the left, and below on the right.
+        let below = if recall < 0.1 { -22 } else { 10 };
+        let offset = if point.0 > least / 3.0 { (-215, -20) } else { (10, below) };
         let label = Text::new(words, offset, ("sans-serif", 15).into_font().color(&INK));
         plot.draw_series([EmptyElement::at(point)
             + Circle::new((0, 0), 6, ORANGE.filled())

@@ -3,6 +3,7 @@
 use infer::InputType;
 
 use super::Run;
+use super::trigger::quantile;
 use crate::dataset::Dataset;
 use crate::model::key::{key_of, key_range};
 use crate::support::random::Random;
@@ -14,6 +15,8 @@ const TILT: f64 = 0.4;
 const MOUNTING: f64 = 0.1;
 /// The noise in a copy lies between its loudest channel's deviation over these two.
 const NOISE: [f64; 2] = [200.0, 10.0];
+/// At most about so many rows are looked at for one at rest.
+const ROWS_FOR_REST: usize = 10_000;
 
 /// A log's samples, and which of them are events.
 pub(super) struct Recordings<'a> {
@@ -23,6 +26,8 @@ pub(super) struct Recordings<'a> {
     pub channels: usize,
     pub events: Vec<&'a Run>,
     pub background: Vec<&'a Run>,
+    /// The row that stands for the sensor at rest, where no background was recorded.
+    rest: usize,
 }
 
 /// The values of one sample after another, of which some are an event.
@@ -32,7 +37,30 @@ pub(super) struct Take {
     spreads: Vec<(f64, f64)>,
 }
 
-impl Recordings<'_> {
+impl<'a> Recordings<'a> {
+    pub fn new(log: &'a Dataset, events: Vec<&'a Run>, background: Vec<&'a Run>) -> Self {
+        let (samples, channels) = (log.filled_samples(), log.columns.len());
+        let mut recordings = Self { log, samples, channels, events, background, rest: 0 };
+        recordings.rest = recordings.most_usual_row();
+        recordings
+    }
+
+    /// The row that lies nearest to every channel's median.
+    fn most_usual_row(&self) -> usize {
+        let rows = (0..self.log.rows()).step_by(self.log.rows().div_ceil(ROWS_FOR_REST));
+        let values = self.values(rows.clone());
+        let median = |channel: usize| {
+            quantile(values[channel..].iter().step_by(self.channels).copied(), 0.5).unwrap_or(0.0)
+        };
+        let medians = Vec::from_iter((0..self.channels).map(median));
+        let off = |sample: &[f64]| {
+            let of_channel = |at: usize| (sample[at] - medians[at]).abs() / self.largest(at);
+            (0..self.channels).map(of_channel).filter(|it| it.is_finite()).sum::<f64>()
+        };
+        let offs = rows.zip(values.chunks(self.channels).map(off));
+        offs.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |it| it.0)
+    }
+
     pub fn input(&self) -> InputType {
         self.log.schema.input
     }
@@ -47,14 +75,17 @@ impl Recordings<'_> {
     }
 
     /// So many samples of the background from a random place, going back and forth if it is short.
-    fn some_background(&self, count: usize, random: &mut Random) -> Option<Vec<usize>> {
-        let rows = &self.background.get(random.below(self.background.len()))?.rows;
+    fn some_background(&self, count: usize, random: &mut Random) -> Vec<usize> {
+        let Some(Run { rows, .. }) = self.background.get(random.below(self.background.len()))
+        else {
+            return vec![self.rest; count];
+        };
         let first = random.below(rows.len());
         let row = |step: usize| {
             let place = (first + step) % (2 * rows.len());
             rows.start + place.min(2 * rows.len() - 1 - place)
         };
-        Some((0..count).map(row).collect())
+        (0..count).map(row).collect()
     }
 
     /// The rows of a run with `margin` more on each side. Those are its neighbours in the log. Where it has
@@ -68,7 +99,7 @@ impl Recordings<'_> {
             let mut rows = Vec::from_iter(neighbours.take(margin).take_while(is_quiet));
             let other = random.as_mut().filter(|_| rows.is_empty());
             rows.extend(
-                other.and_then(|random| self.some_background(margin, random)).unwrap_or_default(),
+                other.map(|random| self.some_background(margin, random)).unwrap_or_default(),
             );
             rows.resize(margin, rows.last().copied().unwrap_or(edge));
             rows
@@ -102,7 +133,7 @@ impl Recordings<'_> {
         (0..self.channels).map(of_channel).collect()
     }
 
-    /// An event with `margin` samples on each side. Half of the takes lie in the background, if there is any.
+    /// An event with `margin` samples on each side. Half of the takes lie in the background.
     pub fn take(&self, run: &Run, margin: usize, random: &mut Random) -> Take {
         let is_joined = random.below(2) == 0;
         let rows = self.rows_around(run, margin, is_joined.then_some(random));
@@ -111,8 +142,11 @@ impl Recordings<'_> {
 
     /// So many samples with no event. They get as much noise as `event` would.
     pub fn quiet_take(&self, event: &Run, count: usize, random: &mut Random) -> Take {
-        let edge = [event.rows.start, event.rows.end - 1][random.below(2)];
-        let rows = self.some_background(count, random).unwrap_or_else(|| vec![edge; count]);
+        let mut rows = self.some_background(count, random);
+        if self.background.is_empty() {
+            // The sensor may also rest as it lay when an event began or ended.
+            rows.fill([self.rest, event.rows.start, event.rows.end - 1][random.below(3)]);
+        }
         Take { values: self.values(rows), spreads: self.spreads(event) }
     }
 

@@ -232,13 +232,7 @@ impl Log {
         }
         check_every_class_recurs(&log, &events, background)?;
         let channels = log.columns.len();
-        let recordings = Recordings {
-            log: &log,
-            samples: log.filled_samples(),
-            channels,
-            events,
-            background: quiet,
-        };
+        let recordings = Recordings::new(&log, events, quiet);
         let timing = recordings.timing(length, background).ok_or_else(|| {
             error!(Data, "no channel changes within the events, so nothing can tell when one starts; leave out "[Events])
         })?;
