@@ -112,6 +112,25 @@ fn a_folder_of_normal_recordings_needs_no_labels() {
     assert_has(&scratch.stderr("build fan --task anomaly --window auto", 2), &["--window 128"]);
 }
 
+#[test]
+fn faults_in_a_folder_beside_the_normal_files_are_never_learned() {
+    let scratch = Scratch::new();
+    for take in 0..3 {
+        scratch.write(&format!("logs/Normal/take{take}.csv"), capture(false, 400, take));
+        scratch.write(&format!("logs/shaken/take{take}.csv"), capture(true, 400, 5 + take));
+    }
+    let built = scratch.json("build logs --task anomaly --window 32");
+    assert!(figure(&built["alarms"], "recall") > 0.99, "{built}");
+    scratch.ok("build logs/Normal --task anomaly --window 32 -o m.bin");
+    let scored = scratch.json("eval m.bin logs/Normal/take0.csv logs/shaken/take0.csv");
+    assert_eq!(scored["alarms"]["detections"], 24);
+    std::fs::rename(scratch.path("logs/Normal"), scratch.path("logs/calm")).unwrap();
+    assert_has(
+        &scratch.remarks("build logs --task anomaly --window 32"),
+        &["`shaken`", "--normal"],
+    );
+}
+
 /// Three classes, each round a corner of a square. A fourth has the last corner.
 fn corners(classes: usize, seed: u64) -> String {
     let mut random = Random::new(seed);

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use crate::support::{Scratch, TRAINER, assert_has, bursts, figure};
+use crate::support::{Random, Scratch, TRAINER, assert_has, bursts, figure, table};
 
 const QUICK: &str = "--events --algorithm forest --folds 0";
 
@@ -93,6 +93,41 @@ fn the_estimate_is_of_whole_events_and_a_limit_is_kept() {
         scratch.json("build takes --events --background still --folds 3 --flash 3KiB -o m.h");
     assert_eq!(built["events"]["events"], 24);
     assert!(figure(&built, "score") > 0.9 && figure(&built, "flash_bytes") <= 3072.0, "{built}");
+}
+
+#[test]
+fn files_that_are_named_one_by_one_take_their_classes_from_their_names() {
+    let scratch = takes(false);
+    scratch.ok(&format!("build takes/slow.csv takes/fast.csv {QUICK} -o m.bin"));
+    assert_eq!(scratch.json("eval m.bin takes/slow.csv takes/fast.csv")["events"]["hits"], 16);
+}
+
+#[test]
+fn the_label_between_events_is_never_taken_for_one() {
+    let scratch = takes(false);
+    scratch.refuses("build stream.csv --events", &["--background still"]);
+    for flags in ["", "--unknown 2%"] {
+        scratch.ok(&format!("build takes/slow.csv takes/fast.csv {QUICK} {flags} -o m.bin"));
+        scratch.refuses("eval m.bin stream.csv", &["between all", "--background"]);
+        let report = scratch.json("eval m.bin stream.csv --background Still");
+        assert_eq!(report["events"]["events"], 12, "{flags}");
+    }
+}
+
+#[test]
+fn events_that_are_only_three_times_as_loud_as_the_noise_are_found() {
+    let mut random = Random::new(1);
+    let log = table("x,label", 4000, |row| {
+        let (label, size) = match (row % 100 / 70, row / 100 % 2) {
+            (0, _) => ("still", 0.0),
+            (_, 0) => ("slow", (0.5 * row as f64).sin()),
+            _ => ("fast", (2.0 * row as f64).sin()),
+        };
+        format!("{:.3},{label}", size + 0.4 * random.signed())
+    });
+    let built =
+        Scratch::with(log).build("--events --background still --algorithm forest --folds 2");
+    assert!(figure(&built["events"], "hits") >= 38.0, "{built}");
 }
 
 #[test]

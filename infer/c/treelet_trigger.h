@@ -43,9 +43,11 @@ TREELET_INLINE int treelet_push_trigger(treelet_trigger *trigger, const int32_t 
         if (envelope > threshold && envelope > trigger->bar >> 3) trigger->hold = quiet;
         else if (trigger->hold > 0) trigger->hold--;
         if (trigger->wait > 0) return --trigger->wait == 0;
+    } else if (envelope <= threshold) {
+        trigger->bar = threshold;
     } else if (envelope << 2 < trigger->bar) {
         /* The bar follows the envelope down, but keeps clear of what is left of it. */
-        trigger->bar = envelope << 2 > threshold ? envelope << 2 : threshold;
+        trigger->bar = envelope << 2;
     }
     return 0;
 }

@@ -128,9 +128,11 @@ impl<const CHANNELS: usize> Trigger<CHANNELS> {
                 self.wait -= 1;
                 return self.wait == 0;
             }
+        } else if envelope <= threshold {
+            self.bar = threshold;
         } else if envelope << 2 < self.bar {
             // The bar follows the envelope down, but keeps clear of what is left of it.
-            self.bar = if envelope << 2 > threshold { envelope << 2 } else { threshold };
+            self.bar = envelope << 2;
         }
         false
     }
@@ -171,6 +173,12 @@ mod tests {
         };
         assert!(matches!(twice(50), [Some(_), None, None]));
         assert!(matches!(twice(100), [Some(_), Some(110..=112), None]));
+    }
+
+    #[test]
+    fn noise_just_below_the_threshold_hides_no_event() {
+        let answers = answers(|time| if time % 100 / 20 == 2 { 180 } else { 60 });
+        assert!(answers.iter().all(Option::is_some), "{answers:?}");
     }
 
     #[test]

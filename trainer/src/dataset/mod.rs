@@ -174,6 +174,8 @@ impl Dataset {
 
     /// Reads files, and the data files in folders, as one table to learn from. `-` is standard input.
     pub fn read(paths: &[impl AsRef<Path>], options: &DataOptions) -> Result<Self> {
+        let of_paths = options.anomalies.then(|| options.with_labels_in(paths)).transpose()?;
+        let options = of_paths.as_ref().unwrap_or(options);
         let table = Table::read_files(&owned(paths), &options.read, &options.expected())?;
         Self::from_table(table, options)
     }

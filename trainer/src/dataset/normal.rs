@@ -1,13 +1,18 @@
 //! Makes a table's labels `normal` and `anomaly`.
 
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
+
 use super::labels::{Missing, Spellings};
 use super::{DataOptions, TargetValues};
 use crate::model::key::MISSING;
 use crate::model::{Novelty, TargetKind, Task};
 use crate::support::error::{Result, error};
+use crate::support::folders::Listing;
 use crate::support::remark::Remark;
 use crate::support::text::{listed_quoted, quoted};
-use crate::table::Table;
+use crate::table::{Table, classes_in_paths};
 
 impl DataOptions {
     /// Whether every row is taken as normal, so that the table needs no labels.
@@ -20,6 +25,21 @@ impl DataOptions {
         self.anomalies && !has_labels
     }
 
+    /// For anomalies. If some of the files' paths say `normal` and others do not, the paths are their labels.
+    pub(super) fn with_labels_in(&self, paths: &[impl AsRef<Path>]) -> Result<Self> {
+        let mut options = Self { anomalies: true, ..self.clone() };
+        let says_normal = |file: &PathBuf| {
+            let path = file.to_string_lossy().to_lowercase();
+            path.split(|letter: char| !letter.is_alphabetic()).any(|word| word == Novelty::NORMAL)
+        };
+        let files = Listing::of(paths)?.files;
+        options.read.label_from_filename |= options.takes_all_as_normal()
+            && self.read.label_pattern.is_none()
+            && files.iter().any(says_normal)
+            && !files.iter().all(says_normal);
+        Ok(options)
+    }
+
     /// The options that read a table for anomalies as one of classes. If all its rows are normal, it gets a
     /// column that says so.
     pub(super) fn for_anomalies(&self, table: &mut Table) -> Result<Self> {
@@ -30,6 +50,12 @@ impl DataOptions {
             table
                 .remarks
                 .extend(named.filter(is_input).map(|column| Remark::LabelsAsInput { column }));
+            let files = Vec::from_iter(table.paths().map(Path::to_owned));
+            let classes = classes_in_paths(&files, None).ok().flatten().unwrap_or_default();
+            let classes = Vec::from_iter(IndexSet::<String>::from_iter(classes));
+            table
+                .remarks
+                .extend((classes.len() > 1).then_some(Remark::PathsTakenAsNormal { classes }));
             options.target = Some(table.add_one_class(Novelty::NORMAL)?);
         }
         Ok(options)

@@ -108,6 +108,8 @@ impl DataOptions {
             names: named.filter(|name| name.parse::<usize>().is_err()).cloned().collect(),
             as_written: [&self.ignore[..], &self.categorical].concat(),
             wants: if self.takes_all_as_normal() { Labels::Absent } else { Labels::ToLearn },
+            needs_classes: !self.normal.is_empty()
+                || self.window.as_ref().is_some_and(|it| it.events),
             ..Expected::default()
         }
     }

@@ -62,6 +62,8 @@ pub enum Remark {
     CutIntoEvents { events: usize, windows: usize },
     /// Every row is taken as normal, though this column is named as labels are.
     LabelsAsInput { column: String },
+    /// Every file is taken as normal, though the paths hold these classes.
+    PathsTakenAsNormal { classes: Vec<String> },
     /// Rows to score an anomaly detector on have no labels.
     AllTakenAsNormal,
     /// A threshold rests on so few rows that it may not hold on new ones.
@@ -184,11 +186,15 @@ impl Remark {
                 "every row is taken as normal, and " (quoted(column)) " is not read as labels; if it holds them, pass "
                 [Target = column] " and " [Normal]
             ),
+            Self::PathsTakenAsNormal { classes } => message!(
+                "every file is taken as normal, though the paths name " (listed_quoted(classes, 5)) "; if some are faults, "
+                "name the others with " [Normal]
+            ),
             Self::AllTakenAsNormal => message!(
                 "no column of labels was found, so every row is taken as normal; " [Target] " and " [Normal] " name them"
             ),
             Self::FewRowsForThreshold { rows } => message!(
-                "only {rows} examples set the threshold, which are too few to show that it holds; record more, or ask for less"
+                "the threshold rests on " (counted(*rows, "example")) ", which is too few to show that it holds; record more, or ask for less"
             ),
             Self::Read { files, rows, columns, details, comments, empty_rows } => {
                 let source =

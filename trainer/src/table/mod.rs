@@ -109,6 +109,8 @@ pub(crate) struct Expected {
     /// Columns in which even a number is a word.
     pub as_words: Vec<String>,
     pub wants: Labels,
+    /// Whether the job makes no sense without classes, so that those of several files may be in their paths.
+    pub needs_classes: bool,
     /// Whether the lines arrive as they are made.
     pub is_live: bool,
 }

@@ -48,7 +48,10 @@ impl Table {
             Some(pattern) => paths::by_pattern(&files, pattern)?,
             None if !expected.reads_labels() => return Ok(()),
             None if options.label_from_filename => self.guessed(&files, expected, OwnLabels::No)?,
-            None if self.has_folder || has_no_labels => {
+            None if self.has_folder
+                || has_no_labels
+                || expected.needs_classes && files.len() > 1 =>
+            {
                 let own = self.own_labels(expected);
                 let is_guessed = own == OwnLabels::Yes && expected.target.is_none();
                 if is_guessed && paths::guess(&files, &[]).is_ok_and(|classes| classes.is_some()) {

@@ -15,6 +15,9 @@ pub struct Eval {
     /// Print the figures as JSON
     #[arg(long)]
     json: bool,
+    /// For a model of events, a label that means no event
+    #[arg(long, value_name = "CLASS")]
+    background: Option<String>,
     #[command(flatten)]
     inputs: Inputs,
 }
@@ -22,7 +25,7 @@ pub struct Eval {
 impl Eval {
     pub fn run(self) -> anyhow::Result<()> {
         let model = self.inputs.model()?;
-        let data = self.inputs.read(&model, Purpose::Score)?;
+        let data = self.inputs.read_with_background(&model, Purpose::Score, self.background)?;
         console::remarks(data.remarks());
         let evaluation = model.on(&data)?.evaluate()?;
         if self.json {

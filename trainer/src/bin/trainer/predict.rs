@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use trainer::text::{escape_formula, exact};
-use trainer::{Compiled, Dataset, Feed, Prediction, Purpose, Remark, Runner, Task, Votes};
+use trainer::{
+    Compiled, DataOptions, Dataset, Feed, Prediction, Purpose, Remark, Runner, Task, Votes,
+    WindowOptions,
+};
 
 use crate::console;
 use crate::flags::Reading;
@@ -35,7 +38,20 @@ impl Inputs {
     }
 
     pub fn read(&self, model: &Compiled, purpose: Purpose) -> trainer::Result<Dataset> {
-        Dataset::read_for(model.schema(), &self.data, &self.reading.options(), purpose)
+        self.read_with_background(model, purpose, None)
+    }
+
+    /// `background` is a label that means no event.
+    pub fn read_with_background(
+        &self,
+        model: &Compiled,
+        purpose: Purpose,
+        background: Option<String>,
+    ) -> trainer::Result<Dataset> {
+        let window =
+            background.is_some().then(|| WindowOptions { background, ..Default::default() });
+        let options = DataOptions { window, ..self.reading.options() };
+        Dataset::read_for(model.schema(), &self.data, &options, purpose)
     }
 }
 

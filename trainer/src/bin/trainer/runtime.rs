@@ -26,6 +26,8 @@ impl Runtime {
             ("include", "treelet.h".to_owned()),
             ("compile", "treelet_load.c and treelet_predict.c".to_owned()),
             ("windows", "also treelet_stream.c".to_owned()),
+            ("scores", "also treelet_score.c".to_owned()),
+            ("events", "also those two, and treelet_events.c".to_owned()),
             ("updates", "also treelet_update.c, with treelet_update.h".to_owned()),
         ]))
     }

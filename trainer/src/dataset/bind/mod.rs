@@ -8,6 +8,7 @@ use std::path::Path;
 pub use self::feed::Feed;
 use self::places::Places;
 use super::cutter::{Cut, Cutter, Seams};
+use super::events::check_gaps_are_no_events;
 use super::guess::ColumnStats;
 use super::labels::{LabelRules, Missing, Spellings};
 use super::numbers::{NumberKind, Numbers};
@@ -53,6 +54,9 @@ impl Dataset {
         options: &DataOptions,
         purpose: Purpose,
     ) -> Result<Self> {
+        let scores_anomalies = purpose == Purpose::Score && schema.detects_anomalies();
+        let of_paths = scores_anomalies.then(|| options.with_labels_in(paths)).transpose()?;
+        let options = of_paths.as_ref().unwrap_or(options);
         let read = read_options(schema, options);
         let table = Table::read_files(&owned(paths), &read, &expected(schema, options, purpose))?;
         Self::from_table_for(schema, table, options, purpose)
@@ -76,6 +80,9 @@ impl Dataset {
         if purpose == Purpose::Score {
             if schema.window.is_none() {
                 data.drop_unlabelled();
+            }
+            if let Some(occurrences) = &data.occurrences {
+                check_gaps_are_no_events(&occurrences.runs, &data.schema)?;
             }
             if !data.can_be_scored() {
                 let noun = data.row_noun();
@@ -158,8 +165,14 @@ fn expected(schema: &Schema, options: &DataOptions, purpose: Purpose) -> Expecte
             }
             Purpose::Score | Purpose::Draw => Labels::ToScore,
         },
+        needs_classes: given.needs_classes || background_of(schema).is_some(),
         is_live: false,
     }
+}
+
+/// The class that is no event, in a model of events.
+fn background_of(schema: &Schema) -> Option<usize> {
+    schema.window.as_ref()?.background()
 }
 
 /// Where a model's columns are in a table, which may come in several parts.
@@ -173,6 +186,8 @@ struct Binding<'a> {
     split_at_labels: bool,
     /// For an anomaly detector, the labels of normal rows: the user's, or else the model's.
     normal: Vec<String>,
+    /// For a model of events, a further label that means no event.
+    background: Option<String>,
     /// Remarks for the first part.
     remarks: Vec<Remark>,
     cutter: Cutter,
@@ -213,10 +228,17 @@ impl<'a> Binding<'a> {
                 );
             }
         };
+        let background = options.window.as_ref().and_then(|window| window.background.clone());
+        if background.is_some() && background_of(schema).is_none() {
+            return Err(
+                error!(Usage, [Background] " is for a model that was built with " [Events]),
+            );
+        }
         Ok(Self {
             schema,
             places,
             normal,
+            background,
             scales: if scales.is_empty() { schema.scales.clone() } else { scales },
             missing,
             purpose,
@@ -256,7 +278,12 @@ impl<'a> Binding<'a> {
         let lost_rows = table.lost_rows().collect();
         let schema = Schema { scales: self.scales.clone(), ..self.schema.clone() };
         let mut binder = Binder { schema, table, missing: self.missing.clone(), remarks };
-        let target = binder.target(self.places.target, self.purpose, &self.normal)?;
+        let target = binder.target(
+            self.places.target,
+            self.purpose,
+            &self.normal,
+            self.background.as_slice(),
+        )?;
         let columns = binder.inputs(&self.schema.columns, &self.places.inputs)?;
 
         let Binder { schema, remarks, .. } = binder;
@@ -346,6 +373,7 @@ impl Binder {
         index: Option<usize>,
         purpose: Purpose,
         normal: &[String],
+        background: &[String],
     ) -> Result<TargetValues> {
         let index = match (index, purpose) {
             (Some(index), Purpose::Score | Purpose::Draw) => index,
@@ -371,12 +399,18 @@ impl Binder {
             TargetKind::Classes(known) => {
                 let spellings = Spellings::of(&self.table.columns[index]);
                 let count = known.len();
-                let mut classes = self.classes(known, &spellings, index)?;
+                let mut classes = self.classes(known, background, &spellings, index)?;
                 let (mut codes, _) = spellings.codes(&classes, &self.missing);
                 if self.schema.novelty.is_some() {
                     // The right answer for a class that the model has never seen is `unknown`, its last.
                     codes.iter_mut().for_each(|code| *code = (*code).min(count as i32 - 1));
                     classes.truncate(count);
+                }
+                if let Some(class) = background_of(&self.schema).filter(|_| !background.is_empty())
+                {
+                    let (quiet, _) = spellings.codes(background, &self.missing);
+                    let rows = codes.iter_mut().zip(quiet).filter(|(_, quiet)| *quiet == 0);
+                    rows.for_each(|(code, _)| *code = class as i32);
                 }
                 self.schema.target.kind = TargetKind::Classes(classes);
                 Ok(TargetValues::of_codes(codes))
@@ -388,10 +422,11 @@ impl Binder {
     fn classes(
         &mut self,
         known: Vec<String>,
+        background: &[String],
         spellings: &Spellings,
         index: usize,
     ) -> Result<Vec<String>> {
-        let (_, unknown) = spellings.codes(&known, &self.missing);
+        let (_, unknown) = spellings.codes(&[&known, background].concat(), &self.missing);
         if unknown.is_empty() {
             return Ok(known);
         }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::copies::Recordings;
 use super::listener::{Listener, window_at};
 use super::trigger::Timing;
-use super::{Occurrences, Run, run_of};
+use super::{Occurrences, Run, check_gaps_are_no_events, run_of};
 use crate::dataset::log::Log;
 use crate::dataset::source::Source;
 use crate::dataset::{Dataset, Dependence, Span, TargetValues, windows};
@@ -69,7 +69,7 @@ impl Maker<'_> {
         answers.iter().copied().find(|&last| (peak..peak + self.timing.length).contains(&last))
     }
 
-    /// A window of an event's copy. Now and then, one that the trigger takes for another event follows it.
+    /// A window of an event's copy. Now and then, one that the trigger may take for another event follows it.
     fn copy(&self, run: &Run, class: usize, peak: usize, random: &mut Random) -> Vec<Example> {
         let Timing { record, length } = self.timing;
         let take = self.recordings.take(run, length, random);
@@ -81,9 +81,11 @@ impl Maker<'_> {
         let moved =
             (main + random.below(2 * (length / JITTER) + 1)).saturating_sub(length / JITTER);
         answers.retain(|last| last.abs_diff(main) > length / 2);
-        let stray =
-            answers.get(random.below(answers.len())).filter(|_| random.below(self.classes()) == 0);
-        let stray = stray.map(|&last| self.example(&samples, last, self.background, None));
+        // The sensor may also jolt as it comes back to rest.
+        let afterwards = main + 3 * length / 4 + random.below(length / 2);
+        let stray = answers.get(random.below(answers.len())).copied().unwrap_or(afterwards);
+        let stray = (random.below(self.classes()) == 0)
+            .then(|| self.example(&samples, stray, self.background, None));
         [self.example(&samples, moved, class, None)].into_iter().chain(stray).collect()
     }
 
@@ -222,7 +224,9 @@ impl Log {
                 unique_names(classes.iter().map(String::as_str).chain(["background"])).pop(),
             );
         }
-        let runs = separated(log.runs(&self.outline.seams, given));
+        let runs = log.runs(&self.outline.seams, given);
+        check_gaps_are_no_events(&runs, &log.schema)?;
+        let runs = separated(runs);
         let (events, quiet): (Vec<&Run>, Vec<&Run>) =
             runs.iter().partition(|run| run.class.is_some());
         if events.is_empty() {

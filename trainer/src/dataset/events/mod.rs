@@ -12,6 +12,9 @@ use std::ops::Range;
 
 use super::cutter::{Cut, Seams};
 use super::{Dataset, Span};
+use crate::model::Schema;
+use crate::support::error::{Result, error};
+use crate::support::text::quoted;
 
 /// Samples in a row that have one label.
 #[derive(Clone, Debug)]
@@ -87,6 +90,35 @@ impl Dataset {
         cut.recordings.clone_from(&occurrences.of_rows);
         Some(Occurrences { runs, ..occurrences })
     }
+}
+
+/// Refuses a log in which one class fills most of the time, and lies between all other events.
+pub(super) fn check_gaps_are_no_events(runs: &[Run], schema: &Schema) -> Result<()> {
+    let touching = runs.windows(2).filter(|pair| pair[0].recording == pair[1].recording);
+    let pairs = Vec::from_iter(touching.filter_map(|pair| Some([pair[0].class?, pair[1].class?])));
+    let rows = |class: usize| -> usize {
+        runs.iter().filter(|run| run.class == Some(class)).map(|run| run.rows.len()).sum()
+    };
+    let fills_the_gaps = |class: &usize| {
+        pairs.iter().all(|pair| pair.contains(class))
+            && 2 * rows(*class) > runs.last().map_or(0, |run| run.rows.end)
+    };
+    // One event between two others shows nothing yet.
+    let Some(class) = pairs.get(2).into_iter().flatten().copied().find(fills_the_gaps) else {
+        return Ok(());
+    };
+    let name = &schema.classes()[class];
+    Err(if schema.novelty.is_some() && class + 1 == schema.classes().len() {
+        error!(
+            Data,
+            "a label that the model has not learned lies between all the events; name it with "
+                [Background]
+        )
+    } else {
+        error!(Data,
+            (quoted(name)) " lies between all the other events, so it cannot be one; pass " [Background = name]
+        )
+    })
 }
 
 /// The run that an answer is for: the one in which its event started, or else an event that it just missed.

@@ -15,7 +15,7 @@ const SMOOTHING: usize = 24;
 const EDGE: u32 = 6;
 /// The share of the events that a window holds whole.
 const COVERED: f64 = 0.9;
-/// The threshold lies between the weakest event's peak over these two.
+/// The threshold lies between the weakest event's peak over these two, unless the noise is higher.
 const HEADROOM: [f64; 2] = [16.0, 2.0];
 /// A further channel is watched if the weakest events keep this share of their lead over the background.
 const WORTH_WATCHING: f64 = 0.7;
@@ -167,9 +167,11 @@ impl Recordings<'_> {
         }
         let (peaks, noise) = self.loudness(record, &events);
         let weakest = quantile(peaks.into_iter().filter(|&peak| peak > 0.0), 0.02)?;
-        let midway = (weakest * noise.unwrap_or(0.0)).sqrt();
+        let noise = noise.unwrap_or(0.0).min(weakest);
+        // Below the noise, no event would ever be over.
+        let most = noise.max(weakest / HEADROOM[1]);
         record.settings.threshold =
-            midway.clamp(weakest / HEADROOM[0], weakest / HEADROOM[1]) as u32;
+            (weakest * noise).sqrt().clamp(weakest / HEADROOM[0], most) as u32;
 
         let whole = extent[0] + extent[1];
         let length = length.unwrap_or(whole.next_multiple_of(16).min(MAX_LENGTH));

@@ -98,11 +98,7 @@ impl Summary {
                 "normal or anomaly".to_owned()
             }
             Some(Novelty::Anomaly { normal }) => {
-                format!(
-                    "normal or anomaly; {} is normal where it is {}",
-                    schema.target.name,
-                    listed(normal, 5)
-                )
+                format!("normal ({}: {}) or anomaly", schema.target.name, listed(normal, 5))
             }
             Some(Novelty::Unknown) | None => format!("{}: {answer}", schema.target.name),
         };
