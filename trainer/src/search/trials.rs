@@ -232,10 +232,11 @@ impl Trial<'_> {
         model.map_or(0, |model| self.material.budgets[0].cost(&model).bytes)
     }
 
-    /// For a recipe that starts anew: the largest budget, and each half or each quarter of the last.
+    /// For a recipe that starts anew: the largest budget, and but for events, each half or each quarter of the last.
     fn at_some_sizes(&self, wanted: Wanted) -> (Vec<Loss>, usize) {
         let budgets = &self.material.budgets;
         let stride = match wanted {
+            Wanted::Best if self.material.data.occurrences.is_some() => budgets.len(),
             Wanted::Best => 4,
             Wanted::BestOfEachSize => 2,
         };
