@@ -108,7 +108,7 @@ fn the_label_between_events_is_never_taken_for_one() {
     scratch.refuses("build stream.csv --events", &["--background still"]);
     for flags in ["", "--unknown 2%"] {
         scratch.ok(&format!("build takes/slow.csv takes/fast.csv {QUICK} {flags} -o m.bin"));
-        scratch.refuses("eval m.bin stream.csv", &["between all", "--background"]);
+        scratch.refuses("eval m.bin stream.csv", &["--background"]);
         let report = scratch.json("eval m.bin stream.csv --background Still");
         assert_eq!(report["events"]["events"], 12, "{flags}");
     }

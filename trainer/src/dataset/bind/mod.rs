@@ -18,7 +18,7 @@ use super::{DataOptions, Dataset, Dependence, TargetValues, check_strays, normal
 use crate::model::{Column, MissingValues, Novelty, Schema, TargetKind, TimeColumn, scale};
 use crate::support::error::{Result, error};
 use crate::support::limits;
-use crate::support::message::Message;
+use crate::support::message::{Message, message};
 use crate::support::names::{canonical, normal, of_number};
 use crate::support::remark::Remark;
 use crate::support::text::{listed_quoted, quoted};
@@ -448,14 +448,20 @@ impl Binder {
         let known_letters: foldhash::HashSet<String> = known.iter().map(letters).collect();
         let misspelled = unseen.iter().any(|class| known_letters.contains(&letters(class)));
         if only_numbered || misspelled || !answers_unknown && rows * 2 > self.table.rows {
-            return Err(error!(
+            let error = error!(
                 Data,
                 "{}: column {} holds {}, but the model's classes are {}; spell them alike",
                 self.table.source(),
                 quoted(name),
                 listed_quoted(&unseen, 5),
                 listed_quoted(&known, 8)
-            ));
+            );
+            return Err(match background_of(&self.schema) {
+                Some(_) => {
+                    error.advise(message!("name a label that means no event with "[Background]))
+                }
+                None => error,
+            });
         }
         limits::CLASSES.check(known.len() + unseen.len())?;
         self.remarks.extend(

@@ -27,7 +27,7 @@ fn main() -> ! {
     let mut unusual = 0;
     for (time, [speed, current, heat]) in pump.take(600).enumerate() {
         // From reading 500 on, a bearing drags.
-        let current = if time < 500 { current } else { current + 250 };
+        let current = if time < 500 { current } else { current + 600 };
         let (_, score) = model::predict_with_score(&model::Features { speed, current, heat });
         unusual = if score.value > threshold { unusual + 1 } else { 0 };
         if unusual == IN_A_ROW {
