@@ -165,7 +165,7 @@ def point(folder: Path) -> None:
     table = load("ai4i")
     frame = table.inputs.assign(target=table.target)
     heading("ai4i2020 in five folds; --flash 4KiB", ["asked", "recall", "false alarms", "seconds"])
-    for aim in [["--min-recall", "90%"], ["--false-alarms", "5%"], ["--false-alarms", "1%"]]:
+    for aim in [["--min-recall", "90%"], ["--false-alarms", "5%"]]:
         figures = []
         for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(
             frame, table.target

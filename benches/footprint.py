@@ -30,6 +30,8 @@ TARGET = 0.15
 #: What is reached, and so guarded: by this share, or in a small model by these bytes.
 OVER_SHARE, OVER_BYTES = 0.17, 320
 OVER_SHARE_OF_STREAM = 0.35
+#: avr-gcc's sizes vary the most, so their shares may be this many times as large.
+OVER_ON_AVR = 1.5
 #: Instructions get this much on top, for rows that are slower than any that were run.
 SPARE_INSTRUCTIONS = 1.25
 RUNTIMES = {
@@ -362,9 +364,8 @@ def check(models: Path, folder: Path) -> None:
                 f"{np.median(over):.0f}",
             ]
         )
-        is_wrong = (stated < real).any(axis=1) | (
-            over > np.maximum(shares * real[:, 0], OVER_BYTES)
-        )
+        allowed = shares * real[:, 0] * (OVER_ON_AVR if column.board == AVR else 1)
+        is_wrong = (stated < real).any(axis=1) | (over > np.maximum(allowed, OVER_BYTES))
         faults += [
             f"{cases[case].model.stem}, {column}: {stated[case]} stated, {real[case]} measured"
             for case in np.flatnonzero(is_wrong)

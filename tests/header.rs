@@ -129,23 +129,32 @@ fn it_agrees_on_a_cortex_m0() {
     });
 }
 
+/// A loaded stream fits only without some kinds of model.
+fn flags_for_an_uno(case: &Case, form: Form) -> String {
+    let model = case.model();
+    if form != Form::Loaded || model.window().is_none() {
+        return ATMEGA328P.to_owned();
+    }
+    let trees = model.file().trees;
+    let macros = [
+        ("FRAME_ROOM", 16),
+        ("DISTANCE_ROOM", trees.header.inputs.next_multiple_of(2)),
+        ("OBLIQUE", u32::from(!case.is_scored() && !case.is_of_events())),
+        ("SLOPED", u32::from(!trees.slopes.is_empty())),
+        ("CATEGORIES", 0),
+        ("EXPONENTIAL", 0),
+    ];
+    ATMEGA328P.to_owned()
+        + &macros.map(|(name, value)| format!(" -DTREELET_{name}={value}")).concat()
+}
+
 #[test]
 #[ignore = "needs avr-gcc, QEMU and the imported models"]
 fn it_agrees_on_an_atmega328p_with_its_tables_in_flash() {
     for_each_case(EVERY_FORM, |scratch, case, form| {
         // As many words of rows as leave room for the model, and for the loader.
-        // A loaded stream all but fills the chip. It gets only some of its rows, and not every kind of model.
-        let mut flags = format!("{ATMEGA328P} {ONLY_WHAT_IS_USED}");
-        if form == Form::Loaded && case.model().window().is_some() {
-            flags += " -DTREELET_FRAME_ROOM=16 -DTREELET_DISTANCE_ROOM=16";
-            if case.is_scored() || case.is_of_events() {
-                flags += " -DTREELET_OBLIQUE=0";
-            }
-            let is_sloped = u8::from(!case.model().file().trees.slopes.is_empty());
-            flags += &format!(
-                " -DTREELET_CATEGORIES=0 -DTREELET_EXPONENTIAL=0 -DTREELET_SLOPED={is_sloped}"
-            );
-        }
+        // A loaded stream all but fills the chip, so it gets only some of its rows.
+        let flags = format!("{} {ONLY_WHAT_IS_USED}", flags_for_an_uno(case, form));
         let (words, batches) = match (form, case.model().window()) {
             (Form::Loaded, Some(_)) => (360, 3),
             (Form::Loaded, None) => (1800, usize::MAX),
@@ -182,7 +191,8 @@ fn the_integer_calls_link_no_floating_point_and_no_division() {
     const ROUTINES: [&str; 6] = ["div", "aeabi_f", "2f", "sf2", "sf3", "float"];
     for_each_case(EVERY_FORM, |scratch, case, form| {
         write_case(scratch, case, form, 0..1);
-        for (tools, flags) in [("arm-none-eabi", CORTEX_M0), ("avr", ATMEGA328P)] {
+        for (tools, flags) in [("arm-none-eabi", CORTEX_M0), ("avr", &flags_for_an_uno(case, form))]
+        {
             compile(
                 scratch,
                 form,

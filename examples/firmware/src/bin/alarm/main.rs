@@ -26,8 +26,8 @@ fn main() -> ! {
 
     let mut unusual = 0;
     for (time, [speed, current, heat]) in pump.take(600).enumerate() {
-        // From reading 500 on, a bearing drags.
-        let current = if time < 500 { current } else { current + 600 };
+        // From reading 500 on, its cooling fails.
+        let heat = if time < 500 { heat } else { heat + 2 * (time as i16 - 500) };
         let (_, score) = model::predict_with_score(&model::Features { speed, current, heat });
         unusual = if score.value > threshold { unusual + 1 } else { 0 };
         if unusual == IN_A_ROW {
