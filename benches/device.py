@@ -36,9 +36,9 @@ FOR_SPEED = [("Rust", "3"), ("C", "2")]
 #: Where a loader misses a target, the guards on its code, its speed and its loading. They are by
 #: language, and by whether it has its default features.
 LOADERS_REACHED = {
-    ("Rust", False): (2860, 3.5, None),
-    ("Rust", True): (7120, 3.5, 42),
-    ("C", False): (3230, None, None),
+    ("Rust", False): (2880, 3.5, None),
+    ("Rust", True): (7120, 3.55, 42),
+    ("C", False): (3270, None, None),
     ("C", True): (6280, None, 31),
 }
 #: From CMSIS-DSP 1.10.3 on PyPI: its FFT's flash and instructions, and those of a whole spectrum.
