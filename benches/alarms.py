@@ -69,14 +69,11 @@ def anomalies(folder: Path) -> None:
         train, test = frame[trains].drop(columns="anomaly"), frame[~trains]
         flags = ["--task", "anomaly", "--budget", "2KiB", "--strip"]
         flags += ["--features", ",".join(train), "--false-alarms"]
-        rates = []
+        rates: list[str] = []
         for share in ["5%", "1%"]:
             built = build(folder, train, *flags, share)
             ours = evaluate(folder, test, "--target", "anomaly", "--normal", 0)["alarms"]
-            rates.insert(
-                0,
-                f"{ours['false_alarms']} of {ours['negatives']}, {percent(ours['false_alarm_rate'])}",
-            )
+            rates.insert(0, f"{100 * ours['false_alarm_rate']:.2f}")
         scores = peer_scores(train.to_numpy(), test[train.columns].to_numpy())
         aucs.append([*(roc_auc_score(test.anomaly, it) for it in scores), ours["auc"]])
         row(

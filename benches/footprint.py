@@ -298,7 +298,8 @@ def alarm_prices(
     facts = [facts_of(case.model.read_bytes()) for case in cases]
     columns = {}
     for column, measures in figures.items():
-        prices, fits = known[str(column)].to_dict(), {}
+        prices = known[str(column)].to_dict()
+        fits: dict[str, pd.Series[float]] = {}
         for family in ALARMS:
             rows = [place for place, it in enumerate(facts) if it["added"][-1]["family"] == family]
             code, push, answer = (
