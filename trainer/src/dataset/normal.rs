@@ -15,28 +15,33 @@ use crate::support::text::{listed_quoted, quoted};
 use crate::table::{Table, classes_in_paths};
 
 impl DataOptions {
-    /// Whether every row is taken as normal, so that the table needs no labels.
-    pub(super) fn takes_all_as_normal(&self) -> bool {
+    /// Whether they say where the labels are, or which is normal.
+    pub(super) fn names_labels(&self) -> bool {
         let read = &self.read;
-        let has_labels = self.target.is_some()
+        self.target.is_some()
             || !self.normal.is_empty()
             || read.label_from_filename
-            || read.label_pattern.as_ref().is_some_and(|pattern| pattern.contains("{label}"));
-        self.anomalies && !has_labels
+            || read.label_pattern.as_ref().is_some_and(|pattern| pattern.contains("{label}"))
+    }
+
+    /// Whether every row is taken as normal, so that the table needs no labels.
+    pub(super) fn takes_all_as_normal(&self) -> bool {
+        self.anomalies && !self.names_labels()
     }
 
     /// For anomalies. If some of the files' paths say `normal` and others do not, the paths are their labels.
     pub(super) fn with_labels_in(&self, paths: &[impl AsRef<Path>]) -> Result<Self> {
-        let mut options = Self { anomalies: true, ..self.clone() };
+        let mut options = self.clone();
+        if self.names_labels() || self.read.label_pattern.is_some() {
+            return Ok(options);
+        }
         let says_normal = |file: &PathBuf| {
             let path = file.to_string_lossy().to_lowercase();
             path.split(|letter: char| !letter.is_alphabetic()).any(|word| word == Novelty::NORMAL)
         };
         let files = Listing::of(paths)?.files;
-        options.read.label_from_filename |= options.takes_all_as_normal()
-            && self.read.label_pattern.is_none()
-            && files.iter().any(says_normal)
-            && !files.iter().all(says_normal);
+        options.read.label_from_filename =
+            files.iter().any(says_normal) && !files.iter().all(says_normal);
         Ok(options)
     }
 

@@ -170,8 +170,7 @@ impl Evaluation {
             outcomes.retain(|outcome| outcome.truth != SILENCE);
             let missed = outcomes.iter_mut().filter(|outcome| outcome.answer == SILENCE);
             missed.for_each(|outcome| outcome.answer = names.len() as f64);
-            not_learned
-                .extend(model.window.iter().filter_map(|it| it.background()).chain([names.len()]));
+            not_learned.extend(model.background().into_iter().chain([names.len()]));
             names.push("(no answer)".to_owned());
         }
         let rows: Vec<u32> = outcomes.iter().map(|outcome| outcome.row).collect();
@@ -400,8 +399,12 @@ impl Runner<'_> {
                 .map(outcome)
                 .collect();
         };
-        let background = schema.window.as_ref().and_then(|window| window.background());
-        events::by_event(answers.map(outcome).collect(), self.data, occurrences, background)
+        events::by_event(
+            answers.map(outcome).collect(),
+            self.data,
+            occurrences,
+            schema.background(),
+        )
     }
 
     pub(crate) fn evaluate_rows(&self, rows: &[u32]) -> Evaluation {

@@ -130,6 +130,11 @@ impl Schema {
         }
     }
 
+    /// In a model of events, the class that is no event.
+    pub fn background(&self) -> Option<usize> {
+        self.window.as_ref()?.background()
+    }
+
     /// The class that the user means by a name, which was given to this setting.
     pub(crate) fn find_class(&self, name: &str, setting: Message) -> Result<usize> {
         Lookup::new(self.classes()).find(name).ok_or_else(|| {
@@ -148,7 +153,7 @@ impl Schema {
     }
 
     /// How many scores the trees add to: one for each class, or one for a value.
-    pub(crate) fn scores(&self) -> usize {
+    pub fn scores(&self) -> usize {
         match &self.target.kind {
             TargetKind::Classes(classes) => classes.len() - usize::from(self.novelty.is_some()),
             TargetKind::Value => 1,

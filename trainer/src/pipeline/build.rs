@@ -159,22 +159,20 @@ pub(super) fn build_prepared(
     let (trained, estimate, mut remarks) = match scheme {
         Scheme::CrossValidation { folds, method } => {
             let trained = job.train(chosen, &all_rows, progress)?;
-            let repeats = learner.searches() && folds.len() > 1;
-            let mut estimate = None;
-            // A search for events has so little to choose that one estimate stands for both.
-            let is_of_events = data.occurrences.is_some();
-            if !repeats || !is_of_events {
-                estimate = job.cross_validate(chosen, &folds, &method)?;
-            }
-            if repeats {
+            let estimate = if !learner.searches() || folds.len() < 2 {
+                job.cross_validate(chosen, &folds, &method)?
+            } else if data.occurrences.is_some() {
+                // A search for events has so little to choose that repeating it in each fold is enough.
+                job.cross_validate(learner, &folds, &method)?
+            } else {
+                let estimate = job.cross_validate(chosen, &folds, &method)?;
                 // Every fold had a part in the choice, which may have been lucky on them. A search
                 // that is repeated inside each fold has no such luck, so the score is held to its.
-                let method =
-                    if is_of_events { method } else { format!("{method} of the whole search") };
+                let method = format!("{method} of the whole search");
                 let repeated = job.cross_validate(learner, &folds, &method)?;
                 let both = estimate.into_iter().chain(repeated);
-                estimate = both.min_by(|a, b| job.merit(a).total_cmp(&job.merit(b)));
-            }
+                both.min_by(|a, b| job.merit(a).total_cmp(&job.merit(b)))
+            };
             (trained, estimate, Vec::new())
         }
         Scheme::Test(test) => {

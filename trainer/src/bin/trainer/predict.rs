@@ -166,7 +166,7 @@ impl Predict {
         votes: &mut Votes,
         width: usize,
     ) -> impl Iterator<Item = Vec<Cell>> {
-        let background = data.schema().window.as_ref().and_then(|window| window.background());
+        let background = data.schema().background();
         let is_said = move |(_, answer): &(usize, Prediction)| {
             Some(*answer) != background.map(Prediction::Class)
         };
@@ -191,8 +191,9 @@ impl Predict {
             header.extend(["first_row", "last_row"].map(str::to_owned));
         }
         if self.proba {
-            let known = schema.classes().len() - usize::from(schema.novelty.is_some());
-            header.extend(schema.classes().iter().take(known).map(|class| format!("p_{class}")));
+            header.extend(
+                schema.classes().iter().take(schema.scores()).map(|class| format!("p_{class}")),
+            );
         }
         if self.explain {
             header.push("rule".to_owned());

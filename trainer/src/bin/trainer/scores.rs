@@ -84,8 +84,7 @@ pub fn facts(evaluation: &Evaluation, noun: &str) -> Vec<Fact> {
 
 /// What one of the scored things is called.
 pub fn noun(data: &Dataset) -> &'static str {
-    let is_of_events = data.schema().window.as_ref().is_some_and(|it| it.event_timing().is_some());
-    if is_of_events { "event" } else { data.row_noun() }
+    if data.schema().background().is_some() { "event" } else { data.row_noun() }
 }
 
 fn accuracy_in_words(evaluation: &Evaluation, noun: &str) -> Vec<String> {

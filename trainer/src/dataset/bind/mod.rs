@@ -159,20 +159,15 @@ fn expected(schema: &Schema, options: &DataOptions, purpose: Purpose) -> Expecte
             Purpose::Predict => Labels::Unused,
             Purpose::Score | Purpose::Draw
                 if schema.novelty == Some(Novelty::Anomaly { normal: Vec::new() })
-                    && DataOptions { anomalies: true, ..options.clone() }.takes_all_as_normal() =>
+                    && !options.names_labels() =>
             {
                 Labels::Absent
             }
             Purpose::Score | Purpose::Draw => Labels::ToScore,
         },
-        needs_classes: given.needs_classes || background_of(schema).is_some(),
+        needs_classes: given.needs_classes || schema.background().is_some(),
         is_live: false,
     }
-}
-
-/// The class that is no event, in a model of events.
-fn background_of(schema: &Schema) -> Option<usize> {
-    schema.window.as_ref()?.background()
 }
 
 /// Where a model's columns are in a table, which may come in several parts.
@@ -229,7 +224,7 @@ impl<'a> Binding<'a> {
             }
         };
         let background = options.window.as_ref().and_then(|window| window.background.clone());
-        if background.is_some() && background_of(schema).is_none() {
+        if background.is_some() && schema.background().is_none() {
             return Err(
                 error!(Usage, [Background] " is for a model that was built with " [Events]),
             );
@@ -406,8 +401,7 @@ impl Binder {
                     codes.iter_mut().for_each(|code| *code = (*code).min(count as i32 - 1));
                     classes.truncate(count);
                 }
-                if let Some(class) = background_of(&self.schema).filter(|_| !background.is_empty())
-                {
+                if let Some(class) = self.schema.background().filter(|_| !background.is_empty()) {
                     let (quiet, _) = spellings.codes(background, &self.missing);
                     let rows = codes.iter_mut().zip(quiet).filter(|(_, quiet)| *quiet == 0);
                     rows.for_each(|(code, _)| *code = class as i32);
@@ -456,7 +450,7 @@ impl Binder {
                 listed_quoted(&unseen, 5),
                 listed_quoted(&known, 8)
             );
-            return Err(match background_of(&self.schema) {
+            return Err(match self.schema.background() {
                 Some(_) => {
                     error.advise(message!("name a label that means no event with "[Background]))
                 }
