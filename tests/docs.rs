@@ -31,9 +31,10 @@ fn replay(page: &str) -> Scratch {
 
 #[test]
 #[cfg(unix)]
-fn the_recipes_for_alarms_and_events_run_as_written() {
+fn the_recipes_for_alarms_events_and_retraining_run_as_written() {
     replay("docs/alarms.md");
     replay("docs/events.md");
+    replay("docs/retraining.md");
 }
 
 #[test]

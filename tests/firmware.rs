@@ -126,7 +126,7 @@ fn write_cases(scratch: &Scratch, cases: &[&Case], forms: &[&str]) {
 }
 
 /// Builds and runs `main.rs` against `infer`, with these keys in its dependency, and gives what it prints.
-fn run_with_infer(scratch: &Scratch, name: &str, keys: &str) -> String {
+pub fn run_with_infer(scratch: &Scratch, name: &str, keys: &str) -> String {
     let infer = repository().join("infer");
     let manifest = format!(
         "package = {{ name = '{name}', edition = '2021' }}

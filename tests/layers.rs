@@ -42,7 +42,6 @@ fn faults(source: &str, layers: &[String]) -> Vec<String> {
     for path in files_in(&root) {
         let inside = path.strip_prefix(&root).unwrap().with_extension("");
         let modules: Vec<_> = inside.iter().filter(|name| *name != "mod").collect();
-        // The program is a crate of its own, so it can reach only the library's public names.
         if modules[0] == "lib" || modules[0] == "bin" {
             continue;
         }
@@ -50,7 +49,14 @@ fn faults(source: &str, layers: &[String]) -> Vec<String> {
             faults.push(format!("{} is in no layer of the map", path.display()));
             continue;
         };
-        let used = reached_from_root(&code_of(&path), modules.len());
+        let mut used = reached_from_root(&code_of(&path), modules.len());
+        if modules[0] == "cli" {
+            // The program uses the library's public names, and none of its modules.
+            let is_module = |name: &String| code_of(&path).contains(&format!("crate::{name}::"));
+            used.retain(|name| name != "cli" && layers.contains(name) && is_module(name));
+            faults.extend(used.iter().map(|name| format!("{} uses crate::{name}", path.display())));
+            continue;
+        }
         let forbidden = used.iter().filter(|name| !layers[..=place].contains(name));
         faults.extend(forbidden.map(|name| format!("{} uses crate::{name}", path.display())));
     }
@@ -70,7 +76,7 @@ fn each_layer_uses_only_those_before_it() {
 #[test]
 fn only_the_program_names_flags() {
     let root = repository().join("trainer/src");
-    for path in files_in(&root).iter().filter(|path| !path.starts_with(root.join("bin"))) {
+    for path in files_in(&root).iter().filter(|path| !path.starts_with(root.join("cli"))) {
         let code = code_of(path);
         let flag = code.split("--").skip(1).find(|rest| rest.starts_with(char::is_alphabetic));
         assert!(flag.is_none(), "{} names a flag; use a `Setting`", path.display());

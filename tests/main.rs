@@ -4,6 +4,7 @@
 //! `cargo test`, and run by `.ci/run`.
 
 mod alarms;
+mod boards;
 mod brute_force;
 mod budget;
 mod classic;
@@ -33,10 +34,12 @@ mod public_data;
 mod reading;
 mod regression;
 mod released;
+mod retraining;
 mod roles;
 mod safety;
 mod scale;
 mod scores;
+mod self_test;
 mod sloped;
 mod support;
 mod timing;

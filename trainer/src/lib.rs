@@ -17,6 +17,9 @@
 //! [`Compiled`]. The library never prints: it gives [`Error`]s and [`Remark`]s as data.
 
 // ARCHITECTURE.md gives the order of these layers, and tests/layers.rs keeps it.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod compile;
 mod dataset;
 mod evaluate;
@@ -40,7 +43,7 @@ pub use evaluate::{
     AlarmScore, ClassScore, ColumnProfile, Confusion, Correlation, Detail, Evaluation, EventScore,
     GroupScore, Importance, Leak, LeakyInput, Profile, Runner,
 };
-pub use export::{ExportOptions, save_c_runtime};
+pub use export::{ExportOptions, Origin, save_c_runtime};
 pub use footprint::{Cpu, Device, Footprint, Language, Limits, Parts};
 pub use import::{ImportOptions, Library};
 pub use infer::window::Votes;
@@ -57,6 +60,7 @@ pub use pipeline::{
 };
 pub use support::error::{Error, ErrorKind, Result};
 pub use support::files;
+pub use support::hash::InputHash;
 pub use support::message::{Message, Setting, Spelling};
 pub use support::progress::Progress;
 pub use support::remark::{Outlier, Remark};

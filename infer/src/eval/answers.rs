@@ -36,7 +36,7 @@ impl Tables<'_> {
 
     /// The same, as an integer with so many fraction bits.
     #[inline(always)]
-    pub(crate) fn fixed_of<const CONSTANT: bool>(&self, score: i32, fraction_bits: i8) -> i32 {
+    pub fn fixed_of<const CONSTANT: bool>(&self, score: i32, fraction_bits: i8) -> i32 {
         let value = match self.link() {
             Link::Float => link::float(score),
             Link::Vote | Link::Softmax | Link::Linear | Link::Exponential => {
@@ -74,7 +74,7 @@ impl Tables<'_> {
     /// The class that `choose` makes of the winning one, and the confidence in it.
     /// `N` scores are kept at a time.
     #[inline(always)]
-    pub(crate) fn class_with_confidence<I: Input, const N: usize, const CONSTANT: bool>(
+    pub fn class_with_confidence<I: Input, const N: usize, const CONSTANT: bool>(
         &self,
         row: &[I],
         choose: impl FnOnce(usize) -> usize,

@@ -13,7 +13,7 @@ use super::origins::Origins;
 use super::subjects::Subjects;
 use super::timing::{self, Timing};
 use super::{
-    DataOptions, Dataset, Encoding, Plan, TargetValues, WindowOptions, check_strays, normal,
+    DataOptions, Dataset, Encoding, Plan, TargetValues, WindowOptions, check_strays, like, normal,
 };
 use crate::model::{
     Column, MissingValues, Novelty, Schema, Target, TargetKind, Task, TimeColumn, scale,
@@ -116,7 +116,7 @@ fn class_weights(schema: &Schema, given: &[(String, f32)]) -> Result<Vec<f32>> {
     Ok(weights)
 }
 
-impl Encoder<'_> {
+impl<'a> Encoder<'a> {
     /// What a log's files, groups and time stamps say.
     fn outline(&mut self, options: &WindowOptions) -> Result<Outline> {
         let table = &self.table;
@@ -132,6 +132,7 @@ impl Encoder<'_> {
                 (unit, timing::common_rate(timing.rates(table, unit))?)
             }
         };
+        let rate = self.options.like.as_ref().map_or(Ok(rate), |it| like::rate(it, rate))?;
         let time = clock.map(|position| TimeColumn {
             name: table.names[position].clone(),
             position,
@@ -192,6 +193,10 @@ impl Encoder<'_> {
         Ok((labels, codes))
     }
 
+    fn earlier_classifier(&self) -> Option<&'a Schema> {
+        self.options.like.as_ref().filter(|earlier| earlier.task() == Task::Classify)
+    }
+
     fn target(&mut self) -> Result<(Target, TargetValues)> {
         let plan = self.plan;
         let (kind, values) = match plan.task {
@@ -207,6 +212,13 @@ impl Encoder<'_> {
                     normal::classes(),
                     normal::targets(&self.table, plan.target, &self.options.normal, missing, true)?,
                 )
+            }
+            Task::Classify if let Some(earlier) = self.earlier_classifier() => {
+                let missing = &plan.target_rules.missing;
+                let (classes, codes, remark) =
+                    like::classes(earlier, &self.table, plan.target, missing)?;
+                self.remarks.extend(remark);
+                (TargetKind::Classes(classes), TargetValues::of_codes(codes))
             }
             Task::Classify => {
                 let advice = message!("check " [Target] ", or pass " [Task = "regress"]);
@@ -292,6 +304,15 @@ impl Encoder<'_> {
                 "column {name} holds categories, but a window's channels must be numbers; "
                 "take it out of " [Features]
             ));
+        }
+        let place = self.plan.inputs.iter().position(|input| input.0 == index);
+        if let Some((earlier, place)) = self.options.like.as_ref().zip(place) {
+            let earlier = &earlier.columns[place];
+            let spellings = Spellings::of(&self.table.columns[index]);
+            let (codes, remark) =
+                like::category_codes(earlier, &spellings, &self.plan.input_rules.missing);
+            self.remarks.extend(remark);
+            return Ok((self.column(index, earlier.labels.clone()), codes));
         }
         let advice = message!("leave it out with "[Ignore]);
         let (labels, codes) =

@@ -12,6 +12,7 @@ mod events;
 mod folds;
 mod guess;
 mod labels;
+mod like;
 mod likeness;
 mod log;
 mod magnitudes;
@@ -43,6 +44,7 @@ pub(crate) use source::{Choice, Source};
 use crate::model::key::MISSING;
 use crate::model::{Column, Schema, Task};
 use crate::support::error::Result;
+use crate::support::hash::{self, InputHash};
 use crate::support::remark::Remark;
 use crate::support::text::counted;
 use crate::table::{Table, reading};
@@ -165,6 +167,10 @@ impl Dataset {
 
     /// Rows to learn from, made of a table in memory. See [`Table::from_columns`].
     pub fn from_table(mut table: Table, options: &DataOptions) -> Result<Self> {
+        if let Some(earlier) = &options.like {
+            let (plan, options) = like::plan(earlier, &mut table, &options.filled_from(earlier))?;
+            return encode::encode(table, plan, &options);
+        }
         let for_anomalies =
             options.anomalies.then(|| options.for_anomalies(&mut table)).transpose()?;
         let options = for_anomalies.as_ref().unwrap_or(options);
@@ -174,9 +180,11 @@ impl Dataset {
 
     /// Reads files, and the data files in folders, as one table to learn from. `-` is standard input.
     pub fn read(paths: &[impl AsRef<Path>], options: &DataOptions) -> Result<Self> {
+        let filled = options.like.as_ref().map(|earlier| options.filled_from(earlier));
+        let options = filled.as_ref().unwrap_or(options);
         let of_paths = options.anomalies.then(|| options.with_labels_in(paths)).transpose()?;
         let options = of_paths.as_ref().unwrap_or(options);
-        let table = Table::read_files(&owned(paths), &options.read, &options.expected())?;
+        let table = Table::read_files(&owned(paths), &options.read, &options.expected_to_learn())?;
         Self::from_table(table, options)
     }
 
@@ -188,9 +196,32 @@ impl Dataset {
     /// # Ok::<(), trainer::Error>(())
     /// ```
     pub fn from_bytes(bytes: &[u8], options: &DataOptions) -> Result<Self> {
-        let table =
-            Table::read_bytes(bytes, Path::new("the table"), &options.read, &options.expected())?;
+        let table = Table::read_bytes(
+            bytes,
+            Path::new("the table"),
+            &options.read,
+            &options.expected_to_learn(),
+        )?;
         Self::from_table(table, options)
+    }
+
+    /// Rows to predict, each of which has a key for each of the trees' inputs.
+    pub(crate) fn of_rows(schema: &Schema, rows: &[Vec<i32>]) -> Self {
+        let column = |input: usize| rows.iter().map(|row| row[input]).collect();
+        Self::new(schema.clone(), (0..schema.inputs()).map(column).collect(), TargetValues::Absent)
+    }
+
+    /// The hash of the names and the values that are learned from. It is the same on every machine.
+    pub fn hash(&self) -> InputHash {
+        let data = self.source.as_ref().map_or(self, |source| &source.log.samples);
+        InputHash::Data(hash::of(|take| {
+            take(&data.schema.fingerprint().to_le_bytes());
+            for keys in &data.columns {
+                take(Vec::from_iter(keys.iter().map(|key| key.to_le_bytes())).as_flattened());
+            }
+            let targets = (0..data.rows() as u32).map(|row| data.target.value(row).to_le_bytes());
+            take(Vec::from_iter(targets).as_flattened());
+        }))
     }
 
     /// The inputs and the target.

@@ -2,7 +2,8 @@
 
 use infer::InputType;
 
-use crate::model::{FeatureSet, InputScale, Task};
+use super::{Purpose, bind};
+use crate::model::{FeatureSet, InputScale, Schema, Task};
 use crate::support::error::{Result, error};
 use crate::table::{Expected, Labels, ReadOptions};
 
@@ -81,9 +82,17 @@ pub struct DataOptions {
     pub window: Option<WindowOptions>,
     /// Start the windows anew at each change of label, for a log of separate runs laid end to end.
     pub split_at_labels: bool,
+    /// An earlier model's inputs, categories, classes and window, which are kept.
+    /// [`Compiled::keep_interface`](crate::Compiled::keep_interface) sets it.
+    pub like: Option<Schema>,
 }
 
 impl DataOptions {
+    /// Whether [`choose_window`](crate::choose_window) is still to choose the window's length.
+    pub fn leaves_window_open(&self) -> bool {
+        self.like.is_none() && self.window.as_ref().is_some_and(|it| it.is_automatic && !it.events)
+    }
+
     pub(super) fn check_split_at_labels(&self, has_windows: bool) -> Result<()> {
         if self.split_at_labels && !has_windows {
             return Err(
@@ -111,6 +120,17 @@ impl DataOptions {
             needs_classes: !self.normal.is_empty()
                 || self.window.as_ref().is_some_and(|it| it.events),
             ..Expected::default()
+        }
+    }
+
+    /// The same, with what an earlier model says too.
+    pub(super) fn expected_to_learn(&self) -> Expected {
+        let own = self.expected();
+        match &self.like {
+            Some(earlier) => {
+                Expected { wants: own.wants, ..bind::expected(earlier, self, Purpose::Score) }
+            }
+            None => own,
         }
     }
 }

@@ -22,6 +22,14 @@ use crate::support::text::quoted;
 const BLOCK: usize = 4096;
 
 impl Dataset {
+    /// The windows that a new stream answers for, when it gets these keys of each channel.
+    pub(crate) fn of_samples(schema: &Schema, channels: Vec<Vec<i32>>) -> Result<Self> {
+        let mut data = Self::new(schema.clone(), channels, TargetValues::Absent);
+        data.replace_markers();
+        data.cut_windows(&mut Cutter::default(), &Seams::default())?;
+        Ok(data)
+    }
+
     /// Replaces samples by windows, and gives the last row and the recording of each.
     pub(super) fn cut_windows(&mut self, cutter: &mut Cutter, seams: &Seams) -> Result<Cut> {
         let Some(window) = &self.schema.window else { return Ok(Cut::default()) };
@@ -73,14 +81,10 @@ impl Dataset {
 
     pub(super) fn check_every_class_has_a_window(&self) -> Result<()> {
         let windows = self.class_rows(&self.all_rows());
-        let lost = self
-            .schema
-            .classes()
-            .iter()
-            .zip(windows)
-            .take(self.schema.scores())
-            .find(|&(_, windows)| windows == 0);
-        let (Some((class, _)), Some(window)) = (lost, &self.schema.window) else { return Ok(()) };
+        let is_lost = |&class: &usize| windows[class] == 0 && !self.lacks_class(class);
+        let lost = (0..self.classes().min(self.schema.scores())).find(is_lost);
+        let (Some(class), Some(window)) = (lost, &self.schema.window) else { return Ok(()) };
+        let class = &self.schema.classes()[class];
         let length = window.length;
         Err(error!(Data,
             "no stretch of the log fills a window of {length} samples that ends in the class " (quoted(class)) "; shorten "

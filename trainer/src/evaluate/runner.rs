@@ -99,7 +99,27 @@ impl Runner<'_> {
         self.compiled.program.margin_unit().margin(&self.outputs(row), class)
     }
 
-    fn predict_row(&self, row: usize) -> Prediction {
+    /// The integer that a device gives beside a row's answer: its score, its confidence or its value in
+    /// fixed point. It is 0 if the model has none of them.
+    pub(crate) fn detail(&self, row: usize) -> u32 {
+        if let Some(score) = self.score(row) {
+            return score.value;
+        }
+        let trees = &self.trees;
+        with_row!(self, row, |values| match self.compiled.schema().task() {
+            Task::Classify if !trees.has_probabilities() => 0,
+            Task::Classify => {
+                trees.class_with_confidence::<_, CLASSES_PER_PASS, false>(&values, |it| it).1.into()
+            }
+            Task::Regress => {
+                let (_, score) = trees.winner::<_, 1, false>(&values);
+                trees.fixed_of::<false>(score, self.compiled.program.fraction_bits()) as u32
+            }
+        })
+    }
+
+    /// One row's own answer, before any vote.
+    pub(crate) fn predict_row(&self, row: usize) -> Prediction {
         if self.score(row).is_some_and(|it| it.value > distance::threshold(self.file.distances)) {
             return Prediction::Class(self.compiled.schema().scores());
         }

@@ -5,15 +5,16 @@ use infer::tools::{File, Leaves, Link, SlopeHeader, Trees, checksum, source};
 use minijinja::context;
 
 use super::source::{ByteArray, render};
-use super::stream;
 use super::syntax::Syntax;
+use super::{ExportOptions, stream};
 use crate::compile::{self, Compiled, Program};
 use crate::model::stream::{Storage, StreamLayout};
 use crate::support::error::Result;
 
 const TEMPLATE: &str = include_str!("templates/model.h.jinja");
 
-pub(super) fn write(model: &Compiled, inline: bool, prefix: &str) -> Result<String> {
+pub(super) fn write(model: &Compiled, options: &ExportOptions, prefix: &str) -> Result<String> {
+    let inline = options.inline;
     let file = model.model().file();
     let mut runtime = vec![source::C_INPUT, source::C_LINK];
     let mut tables = Vec::new();
@@ -60,7 +61,7 @@ pub(super) fn write(model: &Compiled, inline: bool, prefix: &str) -> Result<Stri
         tables,
         term_room => slope_header.map_or(0, |header| header.terms.next_multiple_of(8)),
     };
-    render(TEMPLATE, model, Syntax::C { prefix }, inline, extra)
+    render(TEMPLATE, model, Syntax::C { prefix }, options, extra)
 }
 
 /// The fields of the runtime's `treelet_model`, but for its tables, as C expressions.

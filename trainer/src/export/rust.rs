@@ -5,25 +5,40 @@ use minijinja::{Value, context};
 
 use super::source::{ByteArray, render};
 use super::syntax::{Reader, Syntax};
+use super::{ExportOptions, stream};
 use crate::compile::{self, Compiled, Program, Scoring};
+use crate::model::stream::{Storage, StreamLayout};
 use crate::support::error::Result;
 
 const TEMPLATE: &str = include_str!("templates/model.rs.jinja");
 
-pub(super) fn write(model: &Compiled, inline: bool) -> Result<String> {
+pub(super) fn write(model: &Compiled, options: &ExportOptions) -> Result<String> {
     let schema = model.schema();
-    let form = if inline { standalone(&model.program) } else { table(model) };
+    let form = if options.inline { standalone(&model.program) } else { table(model) };
     render(
         TEMPLATE,
         model,
         Syntax::Rust,
-        inline,
+        options,
         context! {
             marker_bytes => schema.missing.marker_bytes(),
             distances => ByteArray::new("distances", model.model().file().distances),
+            checked_tables => checked_tables(model, options.inline),
             ..form
         },
     )
+}
+
+/// Every static table in the module, for a self-test.
+fn checked_tables(model: &Compiled, inline: bool) -> Vec<ByteArray> {
+    let file = model.model().file();
+    let schema = model.schema();
+    let layout = schema.window.as_ref().map(|window| StreamLayout::of(schema, window));
+    let has_plan = |layout: &StreamLayout| matches!(layout.storage, Storage::Levels(_));
+    let plan = layout.filter(has_plan).map(|it| stream::records(&it)).unwrap_or_default();
+    let trees = compile::tables(&file.trees).into_iter().filter(|_| !inline);
+    let all = trees.chain([("distances", file.distances), ("plan", &plan)]);
+    all.map(|(name, bytes)| ByteArray::new(name, bytes)).collect()
 }
 
 /// The arguments of `infer::generated::Table::new`.

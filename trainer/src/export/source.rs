@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::identifiers::Names;
 use super::syntax::Syntax;
-use super::{branches, stream};
+use super::{ExportOptions, branches, self_test, stream};
 use crate::compile::Compiled;
 use crate::model::Task;
 use crate::support::error::{Result, error};
@@ -19,6 +19,8 @@ pub(super) struct ByteArray {
     name: &'static str,
     size: usize,
     lines: Vec<String>,
+    /// What a self-test expects of it.
+    digest: String,
 }
 
 impl ByteArray {
@@ -26,7 +28,8 @@ impl ByteArray {
         let line = |bytes: &[u8]| {
             bytes.iter().map(|byte| format!("{byte},")).collect::<Vec<_>>().join(" ")
         };
-        Self { name, size: bytes.len(), lines: bytes.chunks(20).map(line).collect() }
+        let digest = format!("{:#010x}", self_test::digest(bytes.iter().map(|&byte| byte.into())));
+        Self { name, size: bytes.len(), lines: bytes.chunks(20).map(line).collect(), digest }
     }
 }
 
@@ -35,7 +38,7 @@ pub(super) fn render(
     template: &str,
     model: &Compiled,
     syntax: Syntax,
-    inline: bool,
+    options: &ExportOptions,
     extra: Value,
 ) -> Result<String> {
     let program = &model.program;
@@ -85,7 +88,9 @@ pub(super) fn render(
         scales => Vec::from_iter((0..schema.columns.len()).map(|column| {
             Some(schema.scale(column)).filter(|&scale| scale != 1.0).map(of_number)
         })),
-        inline => inline.then(|| branches::write(program, syntax)),
+        origin => options.origin.lines(),
+        self_test => options.self_test.then(|| self_test::describe(model)).transpose()?,
+        inline => options.inline.then(|| branches::write(program, syntax)),
         ..extra
     };
     let mut templates = Environment::new();
@@ -93,7 +98,12 @@ pub(super) fn render(
     templates.set_lstrip_blocks(true);
     templates.set_keep_trailing_newline(true);
     templates.set_undefined_behavior(UndefinedBehavior::Strict);
+    let self_test = match syntax {
+        Syntax::Rust => include_str!("templates/self_test.rs.jinja"),
+        Syntax::C { .. } => include_str!("templates/self_test.h.jinja"),
+    };
     templates
-        .render_str(template, description)
+        .add_template("self_test", self_test)
+        .and_then(|()| templates.render_str(template, description))
         .map_err(|cause| error!(Data, "cannot write the source: {cause}"))
 }

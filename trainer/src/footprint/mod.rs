@@ -97,6 +97,11 @@ pub struct Device {
 }
 
 impl Device {
+    /// The form that a model takes on it. Beside source, there may be a file of this form for the host.
+    pub fn form(self, beside: Form) -> Form {
+        if self.language == Language::Binary { beside } else { Form::Source }
+    }
+
     /// The name of the runtime in the table of prices.
     fn runtime(self, form: Form) -> &'static str {
         match (form, self.language) {

@@ -33,6 +33,17 @@ pub(crate) fn key_range(input: InputType) -> RangeInclusive<i32> {
     least..=largest_key(input)
 }
 
+/// The key of the finite value of a type that is nearest to a number.
+pub(crate) fn nearest_key(number: f64, input: InputType) -> i32 {
+    let range = key_range(input);
+    match input {
+        InputType::F32 => key_of((number as f32).clamp(f32::MIN, f32::MAX)),
+        InputType::U8 | InputType::I16 | InputType::I32 => {
+            (number.round() as i32).clamp((*range.start()).max(MISSING + 1), *range.end())
+        }
+    }
+}
+
 /// The key of a float; [`MISSING`] for NaN.
 pub(crate) fn key_of(value: f32) -> i32 {
     value.key().unwrap_or(MISSING)

@@ -34,12 +34,16 @@ pub struct BuildOptions {
     pub limits: Limits,
     /// The device that those are for.
     pub device: Device,
-    /// The form that the budget and the limits are for.
+    /// The form that the budget is for. So are the limits, unless the device takes source.
     pub form: Form,
     /// Whether to keep probabilities. By default they are kept unless a budget has no room.
     pub probabilities: Option<bool>,
     /// Whether to score every subject of a log, even where the estimate holds only some out.
     pub scores_every_group: bool,
+    /// The least [score](crate::Evaluation::score) with which the build succeeds.
+    pub min_score: Option<f64>,
+    /// The model that this one must be a valid update of. [`Compiled::keep_interface`] sets it.
+    pub replaces: Option<Compiled>,
 }
 
 /// A model, and what was learned about it on the way.
@@ -98,6 +102,7 @@ impl BuildOptions {
     /// Checks the options, and gives the data set as the algorithm needs it.
     pub(super) fn prepare<'a>(&self, data: &'a Dataset) -> Result<Cow<'a, Dataset>> {
         self.learn.check(data.task(), self.constraints().is_limited())?;
+        self.check_can_succeed(data)?;
         if data.schema.detects_anomalies() {
             self.learn.check_has_no_trees(self.probabilities == Some(true))?;
         }
@@ -188,9 +193,12 @@ pub(super) fn build_prepared(
     // The ranges get only the bytes that the trees have left.
     let remembering = model.with_ranges(&data.ranges)?;
     let fits = options.budget.is_none_or(|budget| remembering.size(options.form) <= budget)
-        && options.limits.allow(remembering.footprint(options.form, options.device));
+        && options
+            .limits
+            .allow(remembering.footprint(options.device.form(options.form), options.device));
     remarks.extend((!fits).then_some(Remark::RangesNotStored));
     let model = if fits { remembering } else { model };
+    remarks.extend(options.check_outcome(&model, estimate.as_ref())?);
     let algorithm = algorithm.or(options.learn.algorithm).unwrap_or_default();
     let fit_seconds = search_seconds + fit_seconds;
     let leaks = model.on(data)?.leaks();

@@ -7,6 +7,7 @@ use crate::import::{ForeignModel, ImportOptions, Library};
 use crate::model::ensemble::Ensemble;
 use crate::support::error::Result;
 use crate::support::files;
+use crate::support::hash::InputHash;
 use crate::support::remark::Remark;
 
 /// Another library's model.
@@ -18,6 +19,8 @@ pub struct Imported {
     pub library: Library,
     /// What was decided while reading, and that the user should know.
     pub remarks: Vec<Remark>,
+    /// The hash of the file.
+    pub hash: InputHash,
     pub(super) ensemble: Ensemble,
     /// Whether the ensemble's scores give the library's probabilities.
     pub(super) probabilities: bool,
@@ -35,6 +38,13 @@ impl Imported {
         let (foreign, library) = crate::import::read(bytes, options)?;
         let ForeignModel { ensemble, probabilities, remarks, .. } = foreign;
         let model = Compiled::of(&ensemble, Precision::Faithful, probabilities)?;
-        Ok(Self { model, library, remarks, ensemble, probabilities })
+        Ok(Self {
+            model,
+            library,
+            remarks,
+            hash: InputHash::of_file(bytes),
+            ensemble,
+            probabilities,
+        })
     }
 }

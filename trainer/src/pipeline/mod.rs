@@ -7,6 +7,7 @@ mod frontier;
 mod import;
 mod learner;
 mod options;
+mod retraining;
 mod shrink;
 mod validation;
 mod window;

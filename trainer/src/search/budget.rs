@@ -17,7 +17,7 @@ pub(crate) struct Constraints {
     pub steps: Option<usize>,
     pub limits: Limits,
     pub device: Device,
-    /// The form that `bytes` and `limits` are for.
+    /// The form that `bytes` is for.
     pub form: Form,
     /// Whether to keep probabilities; by default, if they fit.
     pub probabilities: Option<bool>,
@@ -34,7 +34,7 @@ impl Constraints {
 
     /// No model within the constraints takes more steps than this.
     pub fn most_steps(&self) -> Option<usize> {
-        let per_step = || self.device.instructions_per_step(self.form);
+        let per_step = || self.device.instructions_per_step(self.device.form(self.form));
         self.steps.into_iter().chain(self.limits.instructions.map(|most| most / per_step())).min()
     }
 
@@ -47,7 +47,7 @@ impl Constraints {
             form: if self.limits_bytes() { self.form } else { Form::Source },
             limits: self.limits,
             device: self.device,
-            device_form: self.form,
+            device_form: self.device.form(self.form),
             probabilities: self.probabilities == Some(true),
         }
     }

@@ -27,6 +27,8 @@ pub enum ErrorKind {
         /// The limit.
         most: usize,
     },
+    /// The model scores less than was demanded.
+    ScoreTooLow,
     /// No model is small enough.
     BudgetTooSmall {
         /// The least budget that would do, in bytes.

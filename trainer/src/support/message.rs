@@ -70,6 +70,7 @@ settings! {
     EarlyStop "early_stop",
     Flash "flash",
     LearningRate "learning_rate",
+    Like "like",
     MaxDepth "max_depth",
     MaxFeatures "max_features",
     MaxInstructions "max_instructions",
@@ -89,6 +90,7 @@ settings! {
     Unknown "unknown",
     // Scoring
     Folds "folds",
+    MinScore "min_score",
     Split "split",
     Test "test",
     TestSize "test_size",
@@ -102,6 +104,7 @@ settings! {
     Inline "inline",
     Name "name",
     Output "output",
+    SelfTest "self_test",
     Strip "strip",
 }
 

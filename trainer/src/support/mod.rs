@@ -3,6 +3,7 @@
 pub mod error;
 pub mod files;
 pub(crate) mod folders;
+pub mod hash;
 pub mod limits;
 pub mod message;
 pub mod names;

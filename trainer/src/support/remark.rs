@@ -122,6 +122,12 @@ pub enum Remark {
     UnseenCategories { column: String, categories: Vec<String>, cells: usize },
     /// The target has classes that the model has never seen.
     UnseenClasses { classes: Vec<String>, rows: usize },
+    /// These classes of an earlier model keep their numbers, though no row is of them.
+    ClassesWithoutRows { classes: Vec<String> },
+    /// The model has a later version of the format than the one that it replaces.
+    NewerFormat,
+    /// The earlier model had an operating point for this class, and the new one has none.
+    PointNotKept { class: String },
 }
 
 /// An input that lies far outside its training range.
@@ -423,6 +429,18 @@ impl Remark {
                 quoted(column),
                 listed_quoted(categories, 5),
                 counted(*cells, "cell")
+            ),
+            Self::ClassesWithoutRows { classes } => message!(
+                "no row is of the class {}; it keeps its number, but the model will not learn it",
+                listed_quoted(classes, 5)
+            ),
+            Self::NewerFormat => message!(
+                "the model of " [Like] " has format version 1 and this one has version 2, which firmware from treelet 0.1.0 refuses; "
+                [Algorithm = "boost"] " and " [FeatureSet = "basic"] " keep to version 1"
+            ),
+            Self::PointNotKept { class } => message!(
+                "the model of " [Like] " had a threshold for " (quoted(class)) ", and this one has none; pass "
+                [Positive = class] " again, with " [MinRecall] " or " [FalseAlarms]
             ),
             Self::UnseenClasses { classes, rows } => message!(
                 "the model has never seen the class {} ({}); those rows count as mistakes",

@@ -1,12 +1,12 @@
 //! Reads a table for an existing model, which says what each column is.
 
 mod feed;
-mod places;
+pub(super) mod places;
 
 use std::path::Path;
 
 pub use self::feed::Feed;
-use self::places::Places;
+pub(super) use self::places::Places;
 use super::cutter::{Cut, Cutter, Seams};
 use super::events::check_gaps_are_no_events;
 use super::guess::ColumnStats;
@@ -127,6 +127,15 @@ fn remark_on_markers(schema: &Schema, options: &DataOptions) -> Option<Remark> {
     (!numbers.is_empty()).then_some(Remark::MarkersNotStored { numbers })
 }
 
+/// `unseen` are the spellings that are none of an input's categories, with their counts.
+pub(super) fn remark_on_unseen(input: &Column, unseen: &[(&str, usize)]) -> Option<Remark> {
+    (!unseen.is_empty()).then(|| Remark::UnseenCategories {
+        column: input.name.clone(),
+        categories: unseen.iter().map(|(word, _)| word.to_string()).collect(),
+        cells: unseen.iter().map(|(_, count)| count).sum(),
+    })
+}
+
 /// Whether two of an input's categories are the same once `plain` has been applied to them.
 fn has_twin_labels(column: &Column, plain: fn(&str) -> String) -> bool {
     let mut seen = foldhash::HashSet::default();
@@ -134,7 +143,7 @@ fn has_twin_labels(column: &Column, plain: fn(&str) -> String) -> bool {
 }
 
 /// What a model says of a table before it is read.
-fn expected(schema: &Schema, options: &DataOptions, purpose: Purpose) -> Expected {
+pub(super) fn expected(schema: &Schema, options: &DataOptions, purpose: Purpose) -> Expected {
     let given = options.expected();
     let names = schema.columns.iter().map(|column| &column.name).chain([&schema.target.name]);
     let categorical = || schema.columns.iter().filter(|column| !column.labels.is_empty());
@@ -353,13 +362,7 @@ impl Binder {
     fn categories(&mut self, input: &Column, index: usize) -> Vec<i32> {
         let spellings = Spellings::of(&self.table.columns[index]);
         let (codes, unknown) = spellings.codes(&input.labels, &self.missing);
-        if !unknown.is_empty() {
-            self.remarks.push(Remark::UnseenCategories {
-                column: input.name.clone(),
-                categories: unknown.iter().map(|(word, _)| word.to_string()).collect(),
-                cells: unknown.iter().map(|(_, count)| count).sum(),
-            });
-        }
+        self.remarks.extend(remark_on_unseen(input, &unknown));
         codes
     }
 

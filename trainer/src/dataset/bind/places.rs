@@ -12,7 +12,7 @@ use crate::support::text::{counted, listed_quoted};
 use crate::table::{Declared, TARGET_NAMES, Table, default_target};
 
 /// Where a model's columns are in a table.
-pub(super) struct Places {
+pub(in crate::dataset) struct Places {
     pub inputs: Vec<usize>,
     pub target: Option<usize>,
     /// The columns that tell recordings apart.
@@ -30,7 +30,7 @@ struct Matcher<'a> {
     given_time: Option<usize>,
 }
 
-pub(super) fn find(
+pub(in crate::dataset) fn find(
     schema: &Schema,
     table: &Table,
     options: &DataOptions,

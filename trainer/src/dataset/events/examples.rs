@@ -195,7 +195,7 @@ fn separated(runs: Vec<Run>) -> Vec<Run> {
 
 fn check_every_class_recurs(log: &Dataset, events: &[&Run], background: usize) -> Result<()> {
     let count = |class: usize| events.iter().filter(|run| run.class == Some(class)).count();
-    let Some(class) = (0..log.classes()).find(|&class| class != background && count(class) < 2)
+    let Some(class) = (0..log.classes()).find(|&class| class != background && count(class) == 1)
     else {
         return Ok(());
     };

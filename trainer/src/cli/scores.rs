@@ -1,11 +1,11 @@
 //! Puts a model's score into words.
 
-use trainer::text::{counted, grouped, listed, percent, rounded};
-use trainer::{ClassScore, Dataset, Detail, Evaluation, LeakyInput, Schema, Setting, Task};
+use crate::text::{counted, grouped, listed, percent, rounded};
+use crate::{ClassScore, Dataset, Detail, Evaluation, LeakyInput, Schema, Setting, Task};
 
-use crate::alarms;
-use crate::console::{self, Fact};
-use crate::spelling::flag;
+use crate::cli::alarms;
+use crate::cli::console::{self, Fact};
+use crate::cli::spelling::flag;
 
 /// The most classes that a summary lists. Beyond it, those with the lowest recall are shown.
 const MOST_CLASSES: usize = 12;
@@ -22,6 +22,17 @@ pub fn interval(task: Task, interval: Option<[f64; 2]>) -> String {
     let words =
         |[least, most]: [f64; 2]| format!("{} to {}", score(task, least), score(task, most));
     interval.map_or("-".to_owned(), words)
+}
+
+/// The score and what it is from, as generated source records it.
+pub fn record(evaluation: &Evaluation, from: &str) -> String {
+    let figure = match evaluation.detail {
+        Detail::Values { .. } => format!("R squared {}", score(Task::Regress, evaluation.score)),
+        _ if evaluation.is_of_anomalies => format!("{} AUC", percent(evaluation.score)),
+        _ if evaluation.events.is_some() => format!("{} of events hit", percent(evaluation.score)),
+        Detail::Classes { .. } => format!("{} accuracy", percent(evaluation.score)),
+    };
+    format!("{figure}, from {from}")
 }
 
 /// The score, beside that of guessing.

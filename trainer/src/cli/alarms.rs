@@ -1,16 +1,20 @@
 //! The flags that say when a model raises an alarm, and its alarms and events in words.
 
+use crate::text::{counted, grouped, percent, rounded};
+use crate::{AlarmOptions, AlarmScore, Evaluation, EventScore};
 use clap::Args;
-use trainer::text::{counted, grouped, percent, rounded};
-use trainer::{AlarmOptions, AlarmScore, Evaluation, EventScore};
+
+pub fn number_or_percentage(text: &str) -> Option<f64> {
+    let text = text.trim().replace(',', ".");
+    match text.strip_suffix('%') {
+        Some(number) => number.trim().parse().ok().map(|number: f64| number / 100.0),
+        None => text.parse().ok(),
+    }
+}
 
 /// A percentage, or a number below 1. A larger number alone could mean either.
 fn share(text: &str) -> Result<f64, &'static str> {
-    let text = text.trim().replace(',', ".");
-    let share = match text.strip_suffix('%') {
-        Some(number) => number.trim().parse().ok().map(|number: f64| number / 100.0),
-        None => text.parse().ok().filter(|&share: &f64| share < 1.0),
-    };
+    let share = number_or_percentage(text).filter(|&share| share < 1.0 || text.contains('%'));
     share.ok_or("give a percentage such as 1% or 90%, or a share such as 0.01")
 }
 

@@ -1,12 +1,12 @@
 //! The flags that cut a log into windows, and the table of the windows that were tried.
 
+use crate::text::{grouped, rounded};
+use crate::{FeatureSet, Schema, WindowOptions, WindowScore};
 use clap::{ArgGroup, Args};
-use trainer::text::{grouped, rounded};
-use trainer::{FeatureSet, Schema, WindowOptions, WindowScore};
 
-use crate::console::{self, Fact};
-use crate::flags::choice;
-use crate::scores;
+use crate::cli::console::{self, Fact};
+use crate::cli::flags::choice;
+use crate::cli::scores;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Length {

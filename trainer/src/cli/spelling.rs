@@ -1,8 +1,8 @@
 //! Writes the library's settings as the flags that set them.
 
-use trainer::{Message, Setting};
+use crate::{Message, Setting};
 
-use crate::console::{shell_word, single_quoted};
+use crate::cli::console::{shell_word, single_quoted};
 
 /// A setting as it is typed on the command line, alone or with a value.
 pub fn flag(setting: Setting, value: Option<&str>) -> String {
@@ -31,7 +31,7 @@ mod tests {
 
     #[test]
     fn every_setting_is_a_flag_of_some_command() {
-        let cli = crate::Cli::command();
+        let cli = super::super::Cli::command();
         let arguments = || cli.get_subcommands().flat_map(clap::Command::get_arguments);
         let long = arguments().filter_map(|flag| Some(format!("--{}", flag.get_long()?)));
         let short = arguments().filter_map(|flag| Some(format!("-{}", flag.get_short()?)));

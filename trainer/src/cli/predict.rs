@@ -3,15 +3,15 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-use trainer::text::{escape_formula, exact};
-use trainer::{
+use crate::text::{escape_formula, exact};
+use crate::{
     Compiled, DataOptions, Dataset, Feed, Prediction, Purpose, Remark, Runner, Task, Votes,
     WindowOptions,
 };
+use serde_json::Value;
 
-use crate::console;
-use crate::flags::Reading;
+use crate::cli::console;
+use crate::cli::flags::Reading;
 
 /// A model, and rows to run it on.
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub fn model(&self) -> trainer::Result<Compiled> {
+    pub fn model(&self) -> crate::Result<Compiled> {
         let model = Compiled::open(&self.model)?;
         if model.takes_codes() {
             console::remark(
@@ -37,7 +37,7 @@ impl Inputs {
         Ok(model)
     }
 
-    pub fn read(&self, model: &Compiled, purpose: Purpose) -> trainer::Result<Dataset> {
+    pub fn read(&self, model: &Compiled, purpose: Purpose) -> crate::Result<Dataset> {
         self.read_with_background(model, purpose, None)
     }
 
@@ -47,7 +47,7 @@ impl Inputs {
         model: &Compiled,
         purpose: Purpose,
         background: Option<String>,
-    ) -> trainer::Result<Dataset> {
+    ) -> crate::Result<Dataset> {
         let window =
             background.is_some().then(|| WindowOptions { background, ..Default::default() });
         let options = DataOptions { window, ..self.reading.options() };
@@ -57,7 +57,7 @@ impl Inputs {
 
 /// Print a prediction for each row, window or event, as CSV
 #[derive(clap::Args)]
-#[command(help_template = crate::LAYOUT, before_help = "\
+#[command(help_template = super::LAYOUT, before_help = "\
 Examples:
   trainer predict model.bin new.csv > answers.csv
   echo 5.1,3.5,1.4,0.2 | trainer predict model.bin - --proba --explain
@@ -182,7 +182,7 @@ impl Predict {
         })
     }
 
-    fn header(&self, schema: &trainer::Schema) -> Vec<String> {
+    fn header(&self, schema: &crate::Schema) -> Vec<String> {
         let mut header = vec!["prediction".to_owned()];
         if schema.novelty.is_some() {
             header.push("score".to_owned());

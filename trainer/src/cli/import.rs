@@ -2,21 +2,22 @@
 
 use std::path::PathBuf;
 
+use crate::text::{counted, grouped, percent};
+use crate::{
+    Compiled, DataOptions, Dataset, Detail, Evaluation, Form, ImportOptions, Imported, Origin,
+    Purpose, Shape, Shrunk, TargetKind,
+};
 use serde::Serialize;
 use serde_json::json;
-use trainer::text::{counted, grouped, percent};
-use trainer::{
-    Compiled, DataOptions, Dataset, Detail, Evaluation, Form, ImportOptions, Imported, Purpose,
-    Shape, Shrunk, TargetKind, files,
-};
 
-use crate::console::{self, Fact};
-use crate::flags::{self, Input, Processor, Reading, Target, Writing};
-use crate::{describe, scores, usage};
+use crate::cli::console::{self, Fact};
+use crate::cli::flags::{self, Input, Processor, Reading, Target};
+use crate::cli::outputs::Outputs;
+use crate::cli::{describe, scores, usage};
 
 /// Convert a model from XGBoost, LightGBM, ONNX or scikit-learn
 #[derive(clap::Args)]
-#[command(help_template = crate::LAYOUT, before_help = "\
+#[command(help_template = super::LAYOUT, mut_arg("output", |it| it.required(true)), before_help = "\
 Examples:
   trainer import xgboost.json -o model.bin
   trainer import lightgbm.txt --classes idle,walk,run -o model.h
@@ -47,14 +48,11 @@ pub struct Import {
     /// Rows to score on, and to guide the shrinking; best if the model has not seen them
     #[arg(long, value_name = "FILE")]
     data: Vec<PathBuf>,
-    /// Where to write the model: .bin, .rs or .h
-    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
-    output: PathBuf,
+    #[command(flatten)]
+    outputs: Outputs,
     /// Print the summary as JSON
     #[arg(long, help_heading = "Output")]
     json: bool,
-    #[command(flatten)]
-    writing: Writing,
     #[command(flatten)]
     processor: Processor,
     #[command(flatten)]
@@ -130,20 +128,22 @@ fn class_table(classes: &[ClassChange]) -> String {
 }
 
 impl Import {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(self, command: Option<String>) -> anyhow::Result<()> {
         let inputs = self.data.iter().chain([&self.file]).map(PathBuf::as_path);
-        files::check_output(&self.output, inputs)?;
-        self.writing.options().check_may_replace(&self.output)?;
-        let target = self.processor.target(Some(&self.output), &self.writing)?;
+        let target = self.outputs.check(inputs, &self.processor)?;
         if self.data.is_empty() && self.reading.names.is_some() {
             return usage(
                 "--names is for the columns of --data; --inputs names the model's inputs",
             );
         }
-        let imported = trainer::import(&self.file, &self.options())?;
+        let imported = crate::import(&self.file, &self.options())?;
         console::remarks(&imported.remarks);
-        let outcome = self.shrink_and_score(&imported, target.form)?;
-        outcome.model.save(&self.output, &self.writing.options())?;
+        let outcome = self.shrink_and_score(&imported, self.outputs.largest_form()?)?;
+        self.outputs.write(&outcome.model, || Origin {
+            command,
+            input: Some(imported.hash),
+            score: outcome.after.as_ref().map(|it| scores::record(it, &counted(it.rows, "row"))),
+        })?;
 
         if !self.json {
             let mut text = console::facts(&self.summary(&imported, &outcome, target));
@@ -179,7 +179,7 @@ impl Import {
         }
     }
 
-    fn shrink_and_score(&self, imported: &Imported, form: Form) -> trainer::Result<Outcome> {
+    fn shrink_and_score(&self, imported: &Imported, form: Form) -> crate::Result<Outcome> {
         let model = imported.model.clone();
         if self.data.is_empty() {
             return Ok(Outcome { model, before: None, after: None, classes: Vec::new() });
@@ -227,7 +227,7 @@ impl Import {
             lines.push(("", format!("on {rows}{unused}")));
         }
         lines.extend(describe::cost(&outcome.model, target));
-        lines.push(("wrote", self.output.display().to_string()));
+        lines.extend(self.outputs.facts(None));
         lines
     }
 }

@@ -3,14 +3,14 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use trainer::{Compiled, Dataset, Picture, PlotOptions, Purpose, files};
+use crate::{Compiled, Dataset, Picture, PlotOptions, Purpose, files};
 
-use crate::console;
-use crate::flags::Reading;
+use crate::cli::console;
+use crate::cli::flags::Reading;
 
 /// Draw a tree, or which inputs push sloped leaves which way
 #[derive(clap::Args)]
-#[command(help_template = crate::LAYOUT, before_help = "\
+#[command(help_template = super::LAYOUT, before_help = "\
 Examples:
   trainer plot model.bin -o tree.svg
   trainer plot model.bin --data data.csv --row 7 --depth 3 -o tree.png")]

@@ -2,22 +2,22 @@
 
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
-use trainer::text::grouped;
-use trainer::{
+use crate::text::grouped;
+use crate::{
     BuildOptions, Comparison, Dataset, Detail, Estimate, Footprint, Form, FrontierPoint, Language,
     Picture, Shape, Task, files,
 };
+use serde_json::{Value, json};
 
-use crate::console::{self, Bar};
-use crate::flags::{Learning, Training, choice};
-use crate::scores;
-use crate::spelling::with_flags;
-use crate::windows::by_delay;
+use crate::cli::console::{self, Bar};
+use crate::cli::flags::{Learning, Training, choice};
+use crate::cli::scores;
+use crate::cli::spelling::with_flags;
+use crate::cli::windows::by_delay;
 
 /// Score every algorithm on the same folds, or every size of model
 #[derive(clap::Args)]
-#[command(help_template = crate::LAYOUT, before_help = "Examples:\n  trainer compare data.csv\n  trainer compare data.csv --frontier -o frontier.svg")]
+#[command(help_template = super::LAYOUT, before_help = "Examples:\n  trainer compare data.csv\n  trainer compare data.csv --frontier -o frontier.svg")]
 pub struct Compare {
     /// Give score against bytes, for budgets that halve from --budget or from 32 KiB
     #[arg(long)]
@@ -55,7 +55,8 @@ impl Compare {
         let target = self.learning.processor.target_of(self.form, form)?;
         let options = self.learning.options(&self.training, target);
         let bar = Bar::new();
-        let (data, windows) = self.training.read(Some(&self.learning), &options, &bar)?;
+        let (data, windows) =
+            self.training.read(&self.training.options(Some(&self.learning)), &options, &bar)?;
         let Findings { table, json, method } = if self.frontier {
             self.frontier(&data, &options, bar)?
         } else {
@@ -87,11 +88,11 @@ impl Compare {
         data: &Dataset,
         options: &BuildOptions,
         bar: Bar,
-    ) -> trainer::Result<Findings> {
+    ) -> crate::Result<Findings> {
         let task = data.schema().task();
-        let (points, method) = trainer::frontier(data, options, &bar)?;
+        let (points, method) = crate::frontier(data, options, &bar)?;
         if let Some(path) = &self.output {
-            files::write(path, &trainer::frontier_chart(&points, task, Picture::of(path)?)?)?;
+            files::write(path, &crate::frontier_chart(&points, task, Picture::of(path)?)?)?;
         }
         let row = |point: &FrontierPoint| {
             let cells = [
@@ -176,8 +177,8 @@ fn estimate(comparison: &Comparison) -> Option<&Estimate> {
     comparison.outcome.as_ref().ok()?.1.as_ref()
 }
 
-fn algorithms(data: &Dataset, options: &BuildOptions, bar: Bar) -> trainer::Result<Findings> {
-    let comparisons = trainer::compare(data, options, &bar)?;
+fn algorithms(data: &Dataset, options: &BuildOptions, bar: Bar) -> crate::Result<Findings> {
+    let comparisons = crate::compare(data, options, &bar)?;
     drop(bar);
     let rows: Vec<Row> = comparisons.iter().map(|it| Row::of(it, options)).collect();
     for row in &rows {

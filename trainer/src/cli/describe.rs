@@ -1,12 +1,12 @@
 //! Words and JSON for what several commands report: a model, its score and its cost.
 
+use crate::text::{counted, exact, grouped, hertz, listed, rounded};
+use crate::{Compiled, Cpu, Dataset, Footprint, Form, Schema, Shape};
 use serde_json::{Value, json};
-use trainer::text::{counted, exact, grouped, hertz, listed, rounded};
-use trainer::{Compiled, Cpu, Dataset, Footprint, Form, Schema, Shape};
 
-use crate::console::Fact;
-use crate::flags::Target;
-use crate::spelling::with_flags;
+use crate::cli::console::Fact;
+use crate::cli::flags::Target;
+use crate::cli::spelling::with_flags;
 
 /// The word for `--task`.
 pub fn task(schema: &Schema) -> Value {

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use crate::console;
+use crate::cli::console;
 
 /// Write the C runtime, which loads .bin files in firmware
 #[derive(clap::Args)]
-#[command(help_template = crate::LAYOUT, before_help = "\
+#[command(help_template = super::LAYOUT, before_help = "\
 Example:
   trainer runtime -o firmware/treelet")]
 pub struct Runtime {
@@ -20,7 +20,7 @@ pub struct Runtime {
 
 impl Runtime {
     pub fn run(self) -> anyhow::Result<()> {
-        let paths = trainer::save_c_runtime(&self.output, self.force)?;
+        let paths = crate::save_c_runtime(&self.output, self.force)?;
         console::print(&console::facts(&[
             ("wrote", format!("{} files in {}", paths.len(), self.output.display())),
             ("include", "treelet.h".to_owned()),

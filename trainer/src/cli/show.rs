@@ -3,19 +3,19 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use crate::text::{exact, listed};
+use crate::{Column, Compiled, Form, Parts, Shape, TargetKind};
 use serde_json::json;
-use trainer::text::{exact, listed};
-use trainer::{Column, Compiled, Form, Parts, Shape, TargetKind};
 
-use crate::flags::{Processor, Target};
-use crate::{console, describe};
+use crate::cli::flags::{Processor, Target};
+use crate::cli::{console, describe};
 
 /// An ensemble with more leaves than this shows only its first tree, unless rules are asked for.
 const MOST_LEAVES: usize = 200;
 
 /// Print a model's inputs, outputs, cost and trees
 #[derive(clap::Args)]
-#[command(help_template = crate::LAYOUT, before_help = "Examples:\n  trainer show model.bin\n  trainer show forest.bin --tree 3 --rules")]
+#[command(help_template = super::LAYOUT, before_help = "Examples:\n  trainer show model.bin\n  trainer show forest.bin --tree 3 --rules")]
 pub struct Show {
     /// A .bin file
     model: PathBuf,
@@ -47,7 +47,7 @@ impl Show {
         if self.json {
             let rules = self
                 .rules
-                .then(|| trees.map(|tree| model.rules(tree)).collect::<trainer::Result<Vec<_>>>())
+                .then(|| trees.map(|tree| model.rules(tree)).collect::<crate::Result<Vec<_>>>())
                 .transpose()?;
             return console::print_json(&[
                 describe::model_json(&model, target),

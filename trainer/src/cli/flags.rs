@@ -2,17 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::{
+    Algorithm, BuildOptions, ClassWeight, Cpu, Criterion, DataOptions, Dataset, Decimal, Delimiter,
+    Depth, Device, Form, InputScale, InputType, Language, LearnOptions, Limits, Parameter, Prune,
+    ReadOptions, SplitBy, Task, Validation, WindowScore,
+};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use trainer::{
-    Algorithm, BuildOptions, ClassWeight, Cpu, Criterion, DataOptions, Dataset, Decimal, Delimiter,
-    Depth, Device, ExportOptions, Form, InputScale, InputType, Language, LearnOptions, Limits,
-    Parameter, Prune, ReadOptions, SplitBy, Task, Validation, WindowScore,
-};
 
-use crate::alarms::Alarms;
-use crate::console::Bar;
-use crate::windows::Windows;
+use crate::cli::alarms::Alarms;
+use crate::cli::console::Bar;
+use crate::cli::windows::Windows;
 
 /// Parses one of some words into its value.
 pub fn choice<T: Copy + Send + Sync + 'static, const N: usize>(
@@ -236,7 +236,7 @@ pub struct Training {
 }
 
 impl Training {
-    fn options(&self, learning: Option<&Learning>) -> DataOptions {
+    pub fn options(&self, learning: Option<&Learning>) -> DataOptions {
         DataOptions {
             categorical: self.categorical.clone(),
             task: if let Some(Job::Predict(task)) = self.task { Some(task) } else { None },
@@ -255,14 +255,13 @@ impl Training {
     /// The rows to learn from, and with `--window auto` the score of each window that was tried.
     pub fn read(
         &self,
-        learning: Option<&Learning>,
+        options: &DataOptions,
         build: &BuildOptions,
         bar: &Bar,
-    ) -> trainer::Result<(Dataset, Vec<WindowScore>)> {
-        let options = self.options(learning);
-        let mut read = (Dataset::read(&self.data, &options)?, Vec::new());
-        if options.window.is_some_and(|window| window.is_automatic && !window.events) {
-            read = trainer::choose_window(&read.0, build, bar)?;
+    ) -> crate::Result<(Dataset, Vec<WindowScore>)> {
+        let mut read = (Dataset::read(&self.data, options)?, Vec::new());
+        if options.leaves_window_open() {
+            read = crate::choose_window(&read.0, build, bar)?;
         }
         bar.remarks(read.0.remarks());
         Ok(read)
@@ -369,7 +368,7 @@ pub struct Learning {
 
 impl Learning {
     /// Every file that is read, for training or for testing.
-    pub fn inputs<'a>(&'a self, training: &'a Training) -> impl Iterator<Item = &'a Path> {
+    pub fn inputs<'a>(&'a self, training: &'a Training) -> impl Iterator<Item = &'a Path> + Clone {
         training.data.iter().chain(&self.test).map(PathBuf::as_path)
     }
 
@@ -420,7 +419,7 @@ impl Learning {
             device: target.device,
             form: target.form,
             probabilities,
-            scores_every_group: false,
+            ..BuildOptions::default()
         }
     }
 }
@@ -446,45 +445,12 @@ impl Processor {
         Target { form, device: Device { cpu: self.cpu, language: Language::Binary }, inline: false }
     }
 
-    /// For the file that is written, or else a .bin file.
-    pub fn target(&self, output: Option<&Path>, writing: &Writing) -> anyhow::Result<Target> {
-        let language = output.map_or(Ok(Language::Binary), Language::of)?;
-        let form = writing.options().form(language)?;
-        Ok(Target { inline: writing.inline, ..self.target_of(language, form)? })
-    }
-
     pub fn target_of(&self, language: Language, form: Form) -> anyhow::Result<Target> {
         if (self.cpu, language) == (Cpu::Avr, Language::Rust) {
-            return crate::usage("--cpu avr has figures only for C; write a .h or a .bin file");
+            return crate::cli::usage(
+                "--cpu avr has figures only for C; write a .h or a .bin file",
+            );
         }
         Ok(Target { form, device: Device { cpu: self.cpu, language }, inline: false })
-    }
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Output")]
-pub struct Writing {
-    /// Write branches instead of a table: faster and larger, and in Rust it needs no crate
-    #[arg(long)]
-    inline: bool,
-    /// Leave the names out of a .bin file
-    #[arg(long)]
-    strip: bool,
-    /// The prefix of every identifier in a C header [default: model]
-    #[arg(long, value_name = "PREFIX")]
-    name: Option<String>,
-    /// Replace a .rs or .h file even if trainer did not write it
-    #[arg(long)]
-    force: bool,
-}
-
-impl Writing {
-    pub fn options(&self) -> ExportOptions {
-        ExportOptions {
-            inline: self.inline,
-            strip: self.strip,
-            name: self.name.clone(),
-            force: self.force,
-        }
     }
 }

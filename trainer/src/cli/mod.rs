@@ -1,4 +1,6 @@
 //! The `trainer` program: parses a command, calls the library, and presents what it gives.
+//!
+//! It lies in the library so that the Python package can run it too. It may change in any release.
 
 mod alarms;
 mod build;
@@ -9,19 +11,21 @@ mod eval;
 mod export;
 mod flags;
 mod import;
+mod outputs;
 mod plot;
 mod predict;
 mod profile;
+mod record;
 mod runtime;
 mod scores;
 mod show;
 mod spelling;
 mod windows;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
-use clap::{CommandFactory, Parser, Subcommand};
-use trainer::ErrorKind;
+use crate::ErrorKind;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -65,20 +69,21 @@ enum Command {
     },
 }
 
-fn run(cli: Cli) -> anyhow::Result<()> {
+/// `line` is the command as generated source records it.
+fn dispatch(cli: Cli, line: Option<String>) -> anyhow::Result<()> {
     rayon::ThreadPoolBuilder::new()
         .num_threads(cli.threads.unwrap_or(0).into())
         .use_current_thread()
         .build_global()?;
     match cli.command {
-        Command::Build(command) => command.run(),
+        Command::Build(command) => command.run(line),
         Command::Predict(command) => command.run(),
         Command::Eval(command) => command.run(),
         Command::Show(command) => command.run(),
         Command::Plot(command) => command.run(),
-        Command::Export(command) => command.run(),
+        Command::Export(command) => command.run(line),
         Command::Runtime(command) => command.run(),
-        Command::Import(command) => command.run(),
+        Command::Import(command) => command.run(line),
         Command::Profile(command) => command.run(),
         Command::Compare(command) => command.run(),
         Command::Completions { shell } => {
@@ -89,30 +94,37 @@ fn run(cli: Cli) -> anyhow::Result<()> {
     }
 }
 
-fn main() -> ExitCode {
-    let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
+/// Runs the program, and gives its exit code. The first argument is the program's name.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let mut program = Cli::command();
+    let matches = program.try_get_matches_from_mut(arguments).unwrap_or_else(|error| error.exit());
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let Err(error) = dispatch(cli, record::command_line(&program, &matches)) else { return 0 };
     if error
         .downcast_ref::<std::io::Error>()
         .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
     {
-        return ExitCode::SUCCESS;
+        return 0;
     }
     let (text, code) = explain(&error);
     console::remark(&format!("error: {text}"));
-    ExitCode::from(code)
+    code
 }
 
 /// The message for an error, and the exit code.
 fn explain(error: &anyhow::Error) -> (String, u8) {
-    let Some(error) = error.downcast_ref::<trainer::Error>() else { return (error.to_string(), 1) };
+    let Some(error) = error.downcast_ref::<crate::Error>() else { return (error.to_string(), 1) };
     let mut text = spelling::with_flags(&error.message());
     if error.kind() == ErrorKind::Model(infer::Error::NotAModel) {
         text += "; `trainer build` and `trainer import` write one with -o model.bin";
+    }
+    if error.kind() == ErrorKind::ScoreTooLow {
+        text += "; nothing was written";
     }
     (text, if error.kind() == ErrorKind::Usage { 2 } else { 1 })
 }
 
 /// Refuses flags that do not go together.
 fn usage<T>(text: &str) -> anyhow::Result<T> {
-    Err(trainer::Error::new(ErrorKind::Usage, text).into())
+    Err(crate::Error::new(ErrorKind::Usage, text).into())
 }

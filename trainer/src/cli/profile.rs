@@ -1,16 +1,16 @@
 //! `trainer profile`
 
+use crate::text::{counted, exact, grouped, listed, percent};
+use crate::{ColumnProfile, Dataset};
 use serde_json::json;
-use trainer::text::{counted, exact, grouped, listed, percent};
-use trainer::{ColumnProfile, Dataset};
 
-use crate::console::{self, Fact};
-use crate::describe;
-use crate::flags::Training;
+use crate::cli::console::{self, Fact};
+use crate::cli::describe;
+use crate::cli::flags::Training;
 
 /// Describe a table's columns, and what each says about the target
 #[derive(clap::Args)]
-#[command(help_template = crate::LAYOUT, before_help = "Example:\n  trainer profile data.csv --target fault")]
+#[command(help_template = super::LAYOUT, before_help = "Example:\n  trainer profile data.csv --target fault")]
 pub struct Profile {
     /// Print as JSON
     #[arg(long)]
@@ -21,8 +21,12 @@ pub struct Profile {
 
 impl Profile {
     pub fn run(self) -> anyhow::Result<()> {
-        let (data, _) = self.training.read(None, &Default::default(), &console::Bar::new())?;
-        let profile = trainer::Profile::of(&data);
+        let (data, _) = self.training.read(
+            &self.training.options(None),
+            &Default::default(),
+            &console::Bar::new(),
+        )?;
+        let profile = crate::Profile::of(&data);
         if self.json {
             return console::print_json(&[json!({
                 "rows": profile.rows,
@@ -43,7 +47,7 @@ impl Profile {
     }
 }
 
-fn overview(profile: &trainer::Profile, data: &Dataset) -> Vec<Fact> {
+fn overview(profile: &crate::Profile, data: &Dataset) -> Vec<Fact> {
     let target = match profile.entropy {
         Some(bits) => &format!("entropy {bits:.3} bits"),
         None => "a number; gain is the share of its variance that a column's best split explains",
@@ -82,7 +86,7 @@ fn table(columns: &[ColumnProfile]) -> String {
     console::table(&header, 2, columns.iter().map(row))
 }
 
-fn notes(profile: &trainer::Profile, data: &Dataset) -> Vec<Fact> {
+fn notes(profile: &crate::Profile, data: &Dataset) -> Vec<Fact> {
     let left_out =
         describe::left_out(data).map(|(name, reason)| ("left out", format!("{name}: {reason}")));
     let leaks = profile.columns.iter().filter_map(|column| {

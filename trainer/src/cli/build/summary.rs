@@ -1,18 +1,19 @@
 //! What `trainer build` prints: lines for people, or JSON.
 
-use serde_json::{Value, json};
-use trainer::text::{counted, grouped, listed, percent};
-use trainer::{
+use crate::text::{counted, grouped, listed, percent};
+use crate::{
     Algorithm, Build, BuildOptions, Dataset, DepthScore, Detail, Footprint, Importance, Novelty,
-    Remark, Shape, TargetKind, Task, Validation, WindowScore,
+    Origin, Progress, Remark, Shape, TargetKind, Task, Validation, WindowScore,
 };
+use serde_json::{Value, json};
 
-use crate::console::Fact;
-use crate::describe;
-use crate::flags::Target;
-use crate::scores;
-use crate::spelling::with_flags;
-use crate::windows::by_delay;
+use super::Job;
+use crate::cli::console::Fact;
+use crate::cli::describe;
+use crate::cli::flags::Target;
+use crate::cli::scores;
+use crate::cli::spelling::with_flags;
+use crate::cli::windows::by_delay;
 
 pub struct Summary {
     pub build: Build,
@@ -25,6 +26,24 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// Builds the model.
+    pub fn of_build(
+        data: Dataset,
+        windows: Vec<WindowScore>,
+        Job { build: options, target, .. }: Job,
+        progress: &dyn Progress,
+    ) -> crate::Result<Self> {
+        let build = crate::build(&data, &options, progress)?;
+        let importance = build.model.on(&*build.inputs(&data)?)?.importance();
+        Ok(Self { build, data, windows, options, importance, target })
+    }
+
+    pub fn origin(&self, command: Option<String>) -> Origin {
+        let estimate = self.build.estimate.as_ref().filter(|it| it.evaluation.has_score());
+        let score = estimate.map(|it| scores::record(&it.evaluation, &it.method));
+        Origin { command, input: Some(self.data.hash()), score }
+    }
+
     pub fn json(&self) -> [Value; 3] {
         let Self { build, data, options, .. } = self;
         let estimate = build.estimate.as_ref();
@@ -181,7 +200,7 @@ impl Summary {
         let of_budget = budget.map(|budget| {
             format!("{} of {} used", grouped(model.size(form)), counted(budget, "byte"))
         });
-        let Footprint { flash, ram, instructions } = model.footprint(form, device);
+        let Footprint { flash, ram, instructions } = model.footprint(self.target.form, device);
         let of_limits = [
             (flash, limits.flash, "bytes of flash"),
             (ram, limits.ram, "bytes of RAM"),

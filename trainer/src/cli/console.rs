@@ -4,12 +4,12 @@ use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use crate::Remark;
+use crate::text::printable;
 use comfy_table::{CellAlignment, Table};
 use indicatif::{ProgressBar, ProgressStyle};
-use trainer::Remark;
-use trainer::text::printable;
 
-use crate::spelling::with_flags;
+use crate::cli::spelling::with_flags;
 
 pub fn print(text: &str) -> anyhow::Result<()> {
     let mut out = std::io::stdout().lock();
@@ -72,7 +72,7 @@ pub fn facts(lines: &[Fact]) -> String {
 
 /// A word as a shell must be given it.
 pub fn shell_word(text: &str) -> String {
-    let plain = text.chars().all(|c| c.is_alphanumeric() || "_-./,".contains(c));
+    let plain = text.chars().all(|c| c.is_alphanumeric() || "_-./,%".contains(c));
     if plain { text.to_owned() } else { single_quoted(text) }
 }
 
@@ -100,7 +100,7 @@ impl Bar {
     }
 }
 
-impl trainer::Progress for Bar {
+impl crate::Progress for Bar {
     fn stage(&self, name: &str, total: u64) {
         self.0.set_message(name.to_owned());
         self.0.set_length(total);

@@ -1,16 +1,16 @@
 //! `trainer eval`
 
+use crate::text::{counted, grouped};
+use crate::{ClassScore, Detail, Purpose};
 use serde_json::json;
-use trainer::text::{counted, grouped};
-use trainer::{ClassScore, Detail, Purpose};
 
-use crate::predict::Inputs;
-use crate::scores;
-use crate::{console, describe};
+use crate::cli::predict::Inputs;
+use crate::cli::scores;
+use crate::cli::{console, describe};
 
 /// Score a model on rows whose answers are known
 #[derive(clap::Args)]
-#[command(help_template = crate::LAYOUT, before_help = "Example:\n  trainer eval model.bin test.csv")]
+#[command(help_template = super::LAYOUT, before_help = "Example:\n  trainer eval model.bin test.csv")]
 pub struct Eval {
     /// Print the figures as JSON
     #[arg(long)]
