@@ -45,7 +45,7 @@ pub use evaluate::{
 };
 pub use export::{ExportOptions, Origin, save_c_runtime};
 pub use footprint::{Cpu, Device, Footprint, Language, Limits, Parts};
-pub use import::{ImportOptions, Library};
+pub use import::{ImportOptions, Library, Scaler};
 pub use infer::window::Votes;
 pub use infer::{InputType, Prediction, Score};
 pub use learn::{Algorithm, ClassWeight, Criterion, DepthScore, Prune, SizeScore};
@@ -61,6 +61,7 @@ pub use pipeline::{
 pub use support::error::{Error, ErrorKind, Result};
 pub use support::files;
 pub use support::hash::InputHash;
+pub use support::interrupt::interruptible;
 pub use support::message::{Message, Setting, Spelling};
 pub use support::progress::Progress;
 pub use support::remark::{Outlier, Remark};

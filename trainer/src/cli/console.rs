@@ -24,10 +24,14 @@ pub fn take_remarks() -> Vec<String> {
     std::mem::take(&mut REMARKS.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
+/// The fields of several JSON objects.
+pub fn merged(parts: &[serde_json::Value]) -> serde_json::Map<String, serde_json::Value> {
+    parts.iter().filter_map(|part| part.as_object().cloned()).flatten().collect()
+}
+
 /// Prints the fields of several JSON objects as one, with the remarks.
 pub fn print_json(parts: &[serde_json::Value]) -> anyhow::Result<()> {
-    let mut fields: serde_json::Map<_, _> =
-        parts.iter().filter_map(|part| part.as_object().cloned()).flatten().collect();
+    let mut fields = merged(parts);
     fields.insert("remarks".to_owned(), take_remarks().into());
     print(&(serde_json::to_string_pretty(&fields)? + "\n"))
 }

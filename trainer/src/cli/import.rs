@@ -44,7 +44,7 @@ pub struct Import {
     input: Input,
     /// Shrink the model to this size, such as 512 or 2KiB
     #[arg(long, value_name = "SIZE", value_parser = flags::size, requires = "data", conflicts_with = "inline")]
-    budget: Option<usize>,
+    pub budget: Option<usize>,
     /// Rows to score on, and to guide the shrinking; best if the model has not seen them
     #[arg(long, value_name = "FILE")]
     data: Vec<PathBuf>,
@@ -162,7 +162,7 @@ impl Import {
         console::print_json(&[describe::model_json(&outcome.model, target), scores])
     }
 
-    fn options(&self) -> ImportOptions {
+    pub fn options(&self) -> ImportOptions {
         // A column's number is no name for the model's target.
         let target =
             self.reading.roles.target.clone().filter(|name| name.parse::<usize>().is_err());
@@ -176,6 +176,7 @@ impl Import {
             category_columns: self.category_columns.clone(),
             input: self.input.input,
             scales: self.reading.options().scales,
+            ..ImportOptions::default()
         }
     }
 

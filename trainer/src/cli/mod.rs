@@ -4,6 +4,7 @@
 
 mod alarms;
 mod build;
+pub mod calls;
 mod compare;
 mod console;
 mod describe;

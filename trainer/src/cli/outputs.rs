@@ -57,6 +57,18 @@ impl Outputs {
         }
     }
 
+    /// Refuses a file that may not be written.
+    pub fn check_paths<'a>(
+        &self,
+        inputs: impl Iterator<Item = &'a Path> + Clone,
+    ) -> crate::Result<()> {
+        let all = self.languages()?;
+        self.paths.iter().zip(&all).try_for_each(|(path, &language)| {
+            files::check_output(path, inputs.clone())?;
+            self.options(language, &all).check_may_replace(path)
+        })
+    }
+
     /// Refuses what can be refused before any work, and says what the figures are for: the first source
     /// file, or else a .bin file.
     pub fn check<'a>(
@@ -64,11 +76,8 @@ impl Outputs {
         inputs: impl Iterator<Item = &'a Path> + Clone,
         processor: &Processor,
     ) -> anyhow::Result<Target> {
+        self.check_paths(inputs)?;
         let all = self.languages()?;
-        for (path, &language) in self.paths.iter().zip(&all) {
-            files::check_output(path, inputs.clone())?;
-            self.options(language, &all).check_may_replace(path)?;
-        }
         let language = all.iter().copied().find(|&it| it != Language::Binary).unwrap_or_default();
         let form = self.options(language, &all).form(language)?;
         Ok(Target { inline: self.inline, ..processor.target_of(language, form)? })

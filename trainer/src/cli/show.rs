@@ -77,7 +77,7 @@ impl Show {
     }
 }
 
-fn facts(model: &Compiled, target: Target) -> String {
+pub fn facts(model: &Compiled, target: Target) -> String {
     let schema = model.schema();
     let input = |(index, column): (usize, &Column)| {
         let codes =

@@ -41,6 +41,7 @@ impl Dataset {
             source: self.source.clone(),
             occurrences: self.occurrences.clone(),
             class_weights: self.class_weights.clone(),
+            weights: self.weights.clone(),
             ..Self::new(schema, columns, self.target.clone())
         }
     }

@@ -89,6 +89,10 @@ pub(super) fn encode(mut table: Table, plan: Plan, options: &DataOptions) -> Res
         ..Dataset::new(schema, keys, target_values)
     };
     data.replace_markers();
+    if !options.window.as_ref().is_some_and(|window| window.events) {
+        data.remark_on_unlabelled();
+    }
+    data.weigh_rows(options)?;
     data.ranges = data.measure_ranges();
     data.lost_rows = table.lost_rows().collect();
     data.remarks.extend(origins.find_copied_files(&data));

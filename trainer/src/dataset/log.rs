@@ -203,7 +203,6 @@ impl Log {
         let (window, remark) = self.windowing(length, hop, data.rows() / hop);
         data.remarks.extend(remark);
         data.schema.window = Some(window);
-        data.remark_on_unlabelled();
         let cut = data.cut_windows(&mut Cutter::for_learning(), &self.outline.seams)?;
         data.count_windows(self.samples(), &cut)?;
         data.check_every_class_has_a_window()?;

@@ -29,6 +29,7 @@ mod subjects;
 #[cfg(test)]
 mod tests;
 mod timing;
+mod weights;
 mod windows;
 
 use std::path::{Path, PathBuf};
@@ -136,6 +137,8 @@ pub struct Dataset {
     pub(crate) occurrences: Option<Arc<Occurrences>>,
     /// How much a row of each class counts, as the user gave it. Empty if all count 1.
     pub(crate) class_weights: Vec<f32>,
+    /// How much each row counts, as the user gave it. Empty if all count the same.
+    pub(crate) weights: Vec<f32>,
     lost_rows: Vec<usize>,
     /// `None` in rows that were read for a model.
     plan: Option<Plan>,
@@ -159,6 +162,7 @@ impl Dataset {
             source: None,
             occurrences: None,
             class_weights: Vec::new(),
+            weights: Vec::new(),
             lost_rows: Vec::new(),
             plan: None,
             remarks: Vec::new(),
@@ -221,6 +225,7 @@ impl Dataset {
             }
             let targets = (0..data.rows() as u32).map(|row| data.target.value(row).to_le_bytes());
             take(Vec::from_iter(targets).as_flattened());
+            take(Vec::from_iter(data.weights.iter().map(|it| it.to_le_bytes())).as_flattened());
         }))
     }
 
@@ -348,9 +353,8 @@ impl Dataset {
         self.remarks.extend((rows > 0).then_some(Remark::RowsWithoutTarget { rows }));
     }
 
-    /// Drops the rows that have no target, and says how many. Gives the rows that are kept.
+    /// Drops the rows that have no target. Gives the rows that are kept.
     fn drop_unlabelled(&mut self) -> Vec<usize> {
-        self.remark_on_unlabelled();
         let kept: Vec<usize> = (0..self.rows()).filter(|&row| self.target.is_known(row)).collect();
         if kept.len() == self.rows() {
             return kept;
@@ -359,6 +363,7 @@ impl Dataset {
             *column = kept.iter().map(|&row| column[row]).collect();
         }
         self.target = self.target.select(kept.iter().copied());
+        self.weights = self.select_weights(&kept);
         kept
     }
 }

@@ -67,6 +67,8 @@ pub struct DataOptions {
     pub normal: Vec<String>,
     /// How much a row of each of these classes counts in learning. One of any other class counts 1.
     pub class_weights: Vec<(String, f32)>,
+    /// How much each of the table's rows counts in learning. A window counts as its last sample does.
+    pub sample_weights: Option<Vec<f64>>,
     /// The type that firmware passes in.
     pub input: InputType,
     /// What the files' numbers are multiplied by, to give those that firmware passes in. A model

@@ -99,6 +99,7 @@ impl Dataset {
         let target = target.select(last_rows.iter().copied());
         let data = Self {
             class_weights: self.class_weights.clone(),
+            weights: source.samples.select_weights(&last_rows),
             ..Self::new(self.schema.clone(), source.measure(window, &last_rows), target)
         };
         let rows = data.all_rows();

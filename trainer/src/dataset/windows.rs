@@ -13,6 +13,7 @@ use super::{Dataset, TargetValues};
 use crate::model::key::float_of;
 use crate::model::{Schema, Signal, Windowing};
 use crate::support::error::{Result, error};
+use crate::support::interrupt;
 use crate::support::limits;
 use crate::support::message::message;
 use crate::support::remark::Remark;
@@ -41,6 +42,7 @@ impl Dataset {
         limits::CELLS.check(cut.starts.len() * window.features.len())?;
         self.columns = measure(&self.schema, window, samples, &cut.starts);
         self.target = self.target.select(cut.last_rows.iter().copied());
+        self.weights = self.select_weights(&cut.last_rows);
         self.spans = std::mem::take(&mut cut.spans);
         self.lost_rows.clear();
         Ok(cut)
@@ -143,6 +145,7 @@ impl<I: Input + Sync> Windows<'_, I> {
                 .or_insert_with(|| self.levels(|it| level(it, exponent, channels)));
         }
         let column = |feature: &Feature| {
+            interrupt::check();
             let levels = &levels[&feature.exponent];
             let statistic = feature.statistic;
             let one = |&start: &usize| {
@@ -174,6 +177,7 @@ impl<I: Input + Sync> Windows<'_, I> {
         for starts in self.starts.chunks(BLOCK) {
             let mut rows = vec![0; starts.len() * count];
             rows.par_chunks_mut(count).zip(starts).for_each(|(row, &start)| {
+                interrupt::check();
                 let signal = |number: usize| &levels[number][start..][..self.window.length];
                 plan.measure::<_, { u32::MAX }, { MAX_FRAME / 2 }>(signal, row);
             });

@@ -11,6 +11,7 @@ use crate::dataset::Dataset;
 use crate::model::Task;
 use crate::model::key::{MISSING, float_of};
 use crate::support::error::{Result, error};
+use crate::support::interrupt;
 
 impl Compiled {
     /// Readies the model to answer for rows that were read with its schema.
@@ -120,6 +121,7 @@ impl Runner<'_> {
 
     /// One row's own answer, before any vote.
     pub(crate) fn predict_row(&self, row: usize) -> Prediction {
+        interrupt::check();
         if self.score(row).is_some_and(|it| it.value > distance::threshold(self.file.distances)) {
             return Prediction::Class(self.compiled.schema().scores());
         }
@@ -180,6 +182,21 @@ impl Runner<'_> {
     /// Each class's probability for a row, if the model has them.
     pub fn probabilities(&self, row: usize) -> Option<Vec<f32>> {
         self.trees.has_probabilities().then(|| self.outputs(row))
+    }
+
+    /// The same for every row, one after another.
+    pub fn all_probabilities(&self) -> Option<Vec<f32>> {
+        let rows = (0..self.data.rows()).into_par_iter().with_min_len(256);
+        let of_row = |row| {
+            interrupt::check();
+            self.outputs(row)
+        };
+        self.trees.has_probabilities().then(|| rows.flat_map_iter(of_row).collect())
+    }
+
+    /// The [`score`](Self::score) of every row.
+    pub fn all_scores(&self) -> Option<Vec<Score>> {
+        (0..self.data.rows()).into_par_iter().with_min_len(256).map(|row| self.score(row)).collect()
     }
 
     /// A row's value, or what its scores give as probabilities.

@@ -8,12 +8,15 @@ mod lightgbm;
 mod markers;
 mod onnx;
 mod rounding;
+mod scaler;
 mod sklearn;
 mod xgboost;
 
 use infer::InputType;
 
 use self::categories::OpenCategories;
+pub use self::scaler::Scaler;
+use self::scaler::WideThresholds;
 use crate::model::ensemble::{Ensemble, LeafKind};
 use crate::model::tree::{Scores, Tree};
 use crate::model::{InputScale, Schema, TargetKind, Task};
@@ -43,6 +46,10 @@ pub struct ImportOptions {
     pub input: InputType,
     /// What the library's inputs are multiplied by, to give those that firmware passes in.
     pub scales: Vec<InputScale>,
+    /// What was done to the inputs before the library got them. It is folded into the thresholds.
+    pub scaler: Option<Scaler>,
+    /// One of two classes, by its number, and the least probability with which it is the answer.
+    pub threshold: Option<(usize, f64)>,
 }
 
 /// A library whose models can be imported.
@@ -106,6 +113,7 @@ pub(crate) struct ForeignModel {
     categories: OpenCategories,
     /// Inputs whose values have more digits than an `f32` holds.
     too_fine: Vec<usize>,
+    wide_thresholds: WideThresholds,
     /// The number that the file says means missing.
     marker: Option<String>,
 }
@@ -118,6 +126,7 @@ impl ForeignModel {
             remarks: Vec::new(),
             categories: OpenCategories::default(),
             too_fine: Vec::new(),
+            wide_thresholds: WideThresholds::default(),
             marker: None,
         }
     }
@@ -143,9 +152,24 @@ pub(crate) fn read(bytes: &[u8], options: &ImportOptions) -> Result<(ForeignMode
     } else if library == Library::XgBoost {
         model.remarks.push(Remark::MissingNotSaved);
     }
+    if let Some(scaler) = &options.scaler {
+        scaler.fold(&mut model.ensemble, &model.wide_thresholds, library)?;
+    }
+    if let Some((class, probability)) = options.threshold {
+        if !model.probabilities || model.ensemble.schema.classes().len() != 2 || class > 1 {
+            return Err(error!(
+                Unsupported,
+                "a threshold needs a model of two classes with probabilities"
+            ));
+        }
+        model.ensemble.answer_from(class, probability);
+        // The threshold is now in the leaves, whose scores no longer give the library's probabilities.
+        model.probabilities = false;
+    }
     counts::apply(&mut model.ensemble, options)?;
-    let columns =
-        model.too_fine.iter().filter_map(|&input| model.ensemble.schema.columns.get(input));
+    // Scaled thresholds have all their digits, whatever the table's values had.
+    let too_fine = model.too_fine.iter().filter(|_| options.scaler.is_none());
+    let columns = too_fine.filter_map(|&input| model.ensemble.schema.columns.get(input));
     model
         .remarks
         .extend(columns.map(|column| Remark::FinerThanF32 { column: column.name.clone() }));

@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::assemble::floor_key;
+use super::scaler::WideThresholds;
 use crate::model::key::key_of;
 use crate::support::error::Result;
 
@@ -29,6 +30,7 @@ struct Column {
     on_values: bool,
     /// Whether an `f32` has too few digits for the table's values.
     too_fine: bool,
+    thresholds: Vec<f64>,
 }
 
 impl Rounding {
@@ -42,7 +44,7 @@ impl Rounding {
             thresholds.sort_by(f64::total_cmp);
             thresholds.dedup();
             let on_values = placement != Placement::Midpoints && !are_midpoints(&thresholds);
-            (input, Column { on_values, too_fine: are_too_fine(&thresholds) })
+            (input, Column { on_values, too_fine: are_too_fine(&thresholds), thresholds })
         };
         Self(thresholds.into_iter().map(column).collect())
     }
@@ -60,10 +62,28 @@ impl Rounding {
         Ok(key_of(nearest) - i32::from(table_value > threshold))
     }
 
+    /// The thresholds that are not those of `f32` inputs.
+    pub fn wide_thresholds(&self) -> WideThresholds {
+        let all =
+            self.0.iter().flat_map(|(&input, it)| it.thresholds.iter().map(move |&it| (input, it)));
+        let entry =
+            |(input, threshold)| Some(((input, self.key(input, threshold).ok()?), threshold));
+        all.filter(|it| !comes_from_f32(it.1)).filter_map(entry).collect()
+    }
+
     /// The inputs in which rows on both sides of a threshold often become the same `f32`.
     pub fn too_fine(&self) -> Vec<usize> {
         self.0.iter().filter(|(_, column)| column.too_fine).map(|(&input, _)| input).collect()
     }
+}
+
+/// The key for a threshold that was worked out, and whose digits so say nothing of the table. With
+/// `may_be_value`, it may lie right on a value of the table, which goes left.
+pub(super) fn key_beside(threshold: f64, may_be_value: bool) -> i32 {
+    let nearest = threshold as f32;
+    let typed = as_typed(nearest);
+    let was_typed = (typed - threshold).abs() <= 1e-11 * typed.abs();
+    key_of(nearest) - i32::from(typed > threshold && (was_typed || !may_be_value))
 }
 
 /// An `f32`, or the mean of two, ends in many zero bits as an `f64`. LightGBM then adds one step.

@@ -175,5 +175,9 @@ pub(super) fn read(text: &[u8]) -> Result<ForeignModel> {
         Kind::LogValue => LeafKind::Scalar { unit: Unit::LogValue, bias },
     };
     let ensemble = super::ensemble(schema, leaf_kind, trees)?;
-    Ok(ForeignModel { too_fine: rounding.too_fine(), ..ForeignModel::new(ensemble) })
+    Ok(ForeignModel {
+        too_fine: rounding.too_fine(),
+        wide_thresholds: rounding.wide_thresholds(),
+        ..ForeignModel::new(ensemble)
+    })
 }

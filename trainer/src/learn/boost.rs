@@ -133,7 +133,7 @@ pub(crate) fn fit(
 fn useful_rounds(data: &Dataset, rows: &[u32], settings: &BoostSettings) -> Option<usize> {
     let fold = data.hold_out(rows, 0.2, settings.seed ^ 1).filter(|fold| fold.test.len() >= 10)?;
     let mut booster = Booster::new(data, &fold.train, settings);
-    let weights = settings.class_weight.of_classes(data, rows);
+    let weights = settings.class_weight.of_rows(data, rows);
     let Targets { loss, deviation, .. } = booster.targets;
     let outputs = loss.outputs();
     let negligible = 1e-4 * fold.test.len() as f64 * deviation * deviation;
@@ -151,8 +151,7 @@ fn useful_rounds(data: &Dataset, rows: &[u32], settings: &BoostSettings) -> Opti
         }
         let error_of = |&row: &u32| {
             let scores = &scores[row as usize * outputs..][..outputs];
-            f64::from(weights[data.target.class(row)])
-                * squared_error(loss, scores, data.target.value(row))
+            f64::from(weights.of(row)) * squared_error(loss, scores, data.target.value(row))
         };
         let error: f64 = fold.test.iter().map(error_of).sum();
         if error < least_error * 0.999 && least_error > negligible {

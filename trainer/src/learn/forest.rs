@@ -36,13 +36,13 @@ pub(crate) fn fit(
     });
     let splitter = |seed| Splitter::RandomInputs { criterion, inputs, seed };
     let sorted = Sorted::new(data, rows, splitter(0));
-    let class_weights = settings.class_weight.of_classes(data, rows);
+    let own_weights = settings.class_weight.of_rows(data, rows);
     let tree = |index: usize| {
         let mut random = Random::new(settings.seed, 100 + index as u64);
         let mut weights = vec![0.0; data.rows()];
         for _ in rows {
             let row = rows[random.below(rows.len())];
-            weights[row as usize] += class_weights[data.target.class(row)];
+            weights[row as usize] += own_weights.of(row);
         }
         let growth = Growth { splitter: splitter(random.seed()), min_leaf, stopping };
         let grown = sorted.only(|row| weights[row as usize] > 0.0).grow(Some(&weights), &growth);

@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use rayon::prelude::*;
 
 use crate::model::tree::{Node, Scores, Split, Tree};
+use crate::support::interrupt;
 
 /// Regions with more rows than this share their work among threads; smaller ones are a job each.
 pub(super) const LARGE: usize = 16_384;
@@ -142,6 +143,7 @@ impl Stopping {
         choice: Option<Choice>,
         mut opened: impl FnMut(Open<R>),
     ) {
+        interrupt::check();
         let depth = open.depth;
         grown.info[open.node] =
             NodeInfo { summary: std::mem::take(open.region.summary()), depth, continues: false };

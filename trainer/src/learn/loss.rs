@@ -87,13 +87,12 @@ pub(super) struct Targets {
 
 impl Targets {
     pub fn new(data: &Dataset, rows: &[u32], class_weight: ClassWeight) -> Self {
-        let class_weights = class_weight.of_classes(data, rows);
-        let weights =
-            rows.iter().map(|&row| class_weights[data.target.class(row)].into()).collect();
+        let weights = class_weight.of_rows(data, rows);
+        let weights: Vec<f64> = rows.iter().map(|&row| weights.of(row).into()).collect();
         let mut values: Vec<f64> = rows.iter().map(|&row| data.target.value(row)).collect();
         let (mean, deviation) = match data.task() {
             Task::Classify => (0.0, 1.0),
-            Task::Regress => standardise(&mut values),
+            Task::Regress => standardise(&mut values, &weights),
         };
         Self { loss: Loss::of(data), values, weights, mean, deviation }
     }
@@ -135,10 +134,14 @@ impl Targets {
 }
 
 /// Gives the values a mean of 0 and a standard deviation of 1, and says what those were.
-fn standardise(values: &mut [f64]) -> (f64, f64) {
-    let count = values.len() as f64;
-    let mean = values.iter().sum::<f64>() / count;
-    let variance = values.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>() / count;
+fn standardise(values: &mut [f64], weights: &[f64]) -> (f64, f64) {
+    let mean_of = |term: &dyn Fn(f64) -> f64| {
+        let sum: f64 =
+            values.iter().zip(weights).map(|(&value, weight)| weight * term(value)).sum();
+        sum / weights.iter().sum::<f64>()
+    };
+    let mean = mean_of(&|value| value);
+    let variance = mean_of(&|value| (value - mean) * (value - mean));
     let deviation = if variance > 0.0 { variance.sqrt() } else { 1.0 };
     values.iter_mut().for_each(|value| *value = (*value - mean) / deviation);
     (mean, deviation)

@@ -3,6 +3,7 @@
 use std::collections::BinaryHeap;
 
 use super::grow::{Grown, Summary};
+use super::settings::RowWeights;
 use crate::dataset::Dataset;
 use crate::model::Task;
 use crate::model::tree::winner;
@@ -69,7 +70,7 @@ pub(super) fn losses(
     grown: &Grown,
     data: &Dataset,
     rows: &[u32],
-    class_weights: &[f32],
+    weights: &RowWeights,
 ) -> Vec<f64> {
     let mut losses = vec![0.0; grown.info.len()];
     data.route(&grown.tree, rows, |node, rows| {
@@ -78,16 +79,16 @@ pub(super) fn losses(
             Task::Regress => {
                 let value = scores[0].1;
                 rows.iter()
-                    .map(|&row| data.target.value(row) - value)
-                    .map(|error| error * error)
+                    .map(|&row| {
+                        f64::from(weights.of(row)) * (data.target.value(row) - value).powi(2)
+                    })
                     .sum()
             }
             Task::Classify => {
                 let answer = usize::from(winner(scores));
                 rows.iter()
-                    .map(|&row| data.target.class(row))
-                    .filter(|&class| class != answer)
-                    .map(|class| f64::from(class_weights[class]))
+                    .filter(|&&row| data.target.class(row) != answer)
+                    .map(|&row| f64::from(weights.of(row)))
                     .sum()
             }
         };

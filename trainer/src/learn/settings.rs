@@ -75,29 +75,49 @@ pub enum ClassWeight {
     Balanced,
 }
 
+/// How much each row counts in learning.
+pub(crate) struct RowWeights<'a> {
+    data: &'a Dataset,
+    /// What the rows' own weights are multiplied by.
+    of_classes: Vec<f32>,
+}
+
+impl RowWeights<'_> {
+    #[inline]
+    pub fn of(&self, row: u32) -> f32 {
+        self.of_classes[self.data.target.class(row)] * self.data.weight(row)
+    }
+}
+
 impl ClassWeight {
-    /// The weight of a row of each class, when learning from `rows`. It includes the data's own weights.
-    pub(crate) fn of_classes(self, data: &Dataset, rows: &[u32]) -> Vec<f32> {
+    /// The weights when learning from `rows`. They include the data's own, of classes and of rows.
+    pub(crate) fn of_rows<'a>(self, data: &'a Dataset, rows: &[u32]) -> RowWeights<'a> {
         if !self.weighs(data) {
-            return vec![1.0; data.strata()];
+            return RowWeights { data, of_classes: vec![1.0; data.strata()] };
         }
-        let counts = data.class_rows(rows);
-        let weight = |(class, &count): (usize, &usize)| {
+        let mut sums = vec![0.0; data.strata()];
+        rows.iter().for_each(|&row| sums[data.target.class(row)] += f64::from(data.weight(row)));
+        let weight = |(class, &sum): (usize, &f64)| {
             let own = f64::from(data.class_weights.get(class).copied().unwrap_or(1.0));
             match self {
-                Self::Equal => own,
-                Self::Balanced => own / count.max(1) as f64,
+                Self::Balanced if sum > 0.0 => own / sum,
+                Self::Balanced | Self::Equal => own,
             }
         };
-        let weights = Vec::from_iter(counts.iter().enumerate().map(weight));
+        let weights = Vec::from_iter(sums.iter().enumerate().map(weight));
         // The mean row counts 1, so that no other setting depends on the weights' scale.
-        let total: f64 =
-            weights.iter().zip(&counts).map(|(weight, &count)| weight * count as f64).sum();
-        weights.iter().map(|weight| (weight * rows.len() as f64 / total) as f32).collect()
+        let total: f64 = weights.iter().zip(&sums).map(|(weight, sum)| weight * sum).sum();
+        let of_classes = weights.iter().map(|it| (it * rows.len() as f64 / total) as f32).collect();
+        RowWeights { data, of_classes }
+    }
+
+    /// Whether some classes count more than others.
+    pub(crate) fn weighs_classes(self, data: &Dataset) -> bool {
+        self != Self::Equal || !data.class_weights.is_empty()
     }
 
     /// Whether some rows count more than others.
     pub(crate) fn weighs(self, data: &Dataset) -> bool {
-        self != Self::Equal || !data.class_weights.is_empty()
+        self.weighs_classes(data) || !data.weights.is_empty()
     }
 }

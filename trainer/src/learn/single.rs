@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::exact::{Growth, Sorted};
 use super::grow::Grown;
+use super::settings::RowWeights;
 use super::{ClassWeight, Prune, prune};
 use crate::dataset::{Dataset, Fold};
 use crate::model::Task;
@@ -53,8 +54,8 @@ pub(crate) fn grow(
     class_weight: ClassWeight,
 ) -> Grown {
     let weights = class_weight.weighs(data).then(|| {
-        let weights = class_weight.of_classes(data, rows);
-        (0..data.rows() as u32).map(|row| weights[data.target.class(row)]).collect::<Vec<_>>()
+        let weights = class_weight.of_rows(data, rows);
+        (0..data.rows() as u32).map(|row| weights.of(row)).collect::<Vec<_>>()
     });
     Sorted::new(data, rows, growth.splitter).grow(weights.as_deref(), growth)
 }
@@ -75,7 +76,7 @@ pub(crate) fn fit(data: &Dataset, rows: &[u32], settings: &TreeSettings) -> Sing
         (Prune::None, _) | (Prune::ReducedError, None) => vec![false; grown.info.len()],
         (Prune::Pessimistic, _) => prune::pessimistic(&grown),
         (Prune::ReducedError, Some(fold)) => {
-            let weights = settings.class_weight.of_classes(data, rows);
+            let weights = settings.class_weight.of_rows(data, rows);
             prune::bottom_up(&grown, prune::losses(&grown, data, &fold.test, &weights), 0.0)
         }
         (Prune::CostComplexity, _) => {
@@ -127,7 +128,7 @@ impl Training<'_> {
         levels: &[f64],
         levels_of: impl Fn(&Grown) -> Vec<f64> + Sync,
     ) -> Option<Vec<f64>> {
-        let weights = self.settings.class_weight.of_classes(self.data, self.rows);
+        let weights = self.settings.class_weight.of_rows(self.data, self.rows);
         let folds = self.folds();
         let changes_in = |fold: &Fold| {
             let grown = self.grow(&fold.train);
@@ -145,17 +146,17 @@ impl Training<'_> {
     }
 
     /// The loss of getting every tested row wrong, or in regression of always guessing the mean.
-    fn loss_at_score_zero(&self, folds: &[Fold], class_weights: &[f32]) -> f64 {
+    fn loss_at_score_zero(&self, folds: &[Fold], weights: &RowWeights) -> f64 {
         let target = &self.data.target;
         let tested = || folds.iter().flat_map(|fold| &fold.test);
+        let sum = |of_value: &dyn Fn(f64) -> f64| -> f64 {
+            tested().map(|&row| f64::from(weights.of(row)) * of_value(target.value(row))).sum()
+        };
         match self.data.task() {
-            Task::Classify => {
-                tested().map(|&row| f64::from(class_weights[target.class(row)])).sum()
-            }
+            Task::Classify => sum(&|_| 1.0),
             Task::Regress => {
-                let values = || tested().map(|&row| target.value(row));
-                let mean = values().sum::<f64>() / values().count() as f64;
-                values().map(|value| (value - mean) * (value - mean)).sum()
+                let mean = sum(&|value| value) / sum(&|_| 1.0);
+                sum(&|value| (value - mean) * (value - mean))
             }
         }
     }

@@ -48,6 +48,20 @@ fn reweighed(
 }
 
 impl Ensemble {
+    /// Changes the leaves of a model of two classes, so that `class` wins wherever it had at least this probability.
+    pub fn answer_from(&mut self, class: usize, probability: f64) {
+        /// Lets the class win a tie, even after its leaves are rounded.
+        const LEAD: f64 = 2e-6;
+        let unit = match (&self.leaf_kind, self.trees.len()) {
+            (LeafKind::Shares, 1) => MarginUnit::LeafOdds,
+            (LeafKind::Shares, _) => MarginUnit::Votes,
+            (LeafKind::ClassLogits | LeafKind::Scalar { .. }, _) => MarginUnit::LogOdds,
+        };
+        let probability = probability.clamp(0.0, 1.0);
+        let margin = unit.margin(&[probability as f32, (1.0 - probability) as f32], 0);
+        self.favour(class, LEAD - margin);
+    }
+
     /// Changes the leaves, so that `class` wins wherever its margin plus `shift` was above 0.
     pub fn favour(&mut self, class: usize, shift: f64) {
         let classes = self.schema.classes().len();

@@ -177,7 +177,7 @@ impl Learner {
         data: &Dataset,
     ) -> Self {
         let mut given = Given { point, ..Given::of(options) };
-        if point.is_some() && !given.class_weight.weighs(data) {
+        if point.is_some() && !given.class_weight.weighs_classes(data) {
             // Otherwise a rare class would get few splits of its own, whatever the threshold is.
             given.class_weight = ClassWeight::Balanced;
         }

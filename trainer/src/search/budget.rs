@@ -6,6 +6,7 @@ use crate::compile::{Compiled, Form, Precision, compile};
 use crate::footprint::{Device, Footprint, Limits};
 use crate::model::ensemble::Ensemble;
 use crate::support::error::Result;
+use crate::support::interrupt;
 
 /// The size that a search goes up to when the user gives none.
 const OPEN_BUDGET: usize = 16 << 10;
@@ -111,6 +112,7 @@ pub(crate) struct Cost {
 impl Budget {
     /// A candidate that cannot be compiled costs more than any budget.
     pub fn cost(&self, ensemble: &Ensemble) -> Cost {
+        interrupt::check();
         let file = compile(ensemble, Precision::Compact, self.probabilities).unwrap_or_default();
         let Ok(model) = Model::from_bytes(&file) else {
             return Cost { bytes: usize::MAX, steps: usize::MAX, footprint: Footprint::default() };

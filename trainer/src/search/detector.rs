@@ -159,7 +159,9 @@ impl Search<'_> {
         let model = Ensemble { detector: Some(self.detector(mixture, 0)), ..self.trees.clone() };
         let model = Compiled::of(&model, Precision::Usual, false)?;
         let runner = model.on(self.data)?;
-        Ok(rows
+        Ok(self
+            .data
+            .resampled(rows)
             .iter()
             .filter_map(|&row| Some(mixture.cost(runner.score(row as usize)?.value)))
             .collect())

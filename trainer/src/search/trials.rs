@@ -307,7 +307,7 @@ fn loss(material: &Material, model: &Ensemble, budget: &Budget, rows: &[u32]) ->
     )
 }
 
-/// For each of the `tested` rows: its class's weight among `all` if the compiled model gets it wrong, its
+/// For each of the `tested` rows: its weight among `all` times the compiled model's mistake or
 /// squared error, or its loss at the operating point.
 pub(super) fn row_losses(
     model: &Ensemble,
@@ -322,15 +322,15 @@ pub(super) fn row_losses(
     if let Some(point) = settings.point {
         return Some(point.losses(&runner, tested));
     }
-    let weights = settings.class_weight.of_classes(data, all);
+    let weights = settings.class_weight.of_rows(data, all);
     let of_row = |(answer, &row): (infer::Prediction, &u32)| {
-        let truth = data.target.class(row);
-        match answer {
-            infer::Prediction::Class(class) => {
-                f64::from(weights[truth]) * f64::from(class != truth)
+        f64::from(weights.of(row))
+            * match answer {
+                infer::Prediction::Class(class) => f64::from(class != data.target.class(row)),
+                infer::Prediction::Value(value) => {
+                    (f64::from(value) - data.target.value(row)).powi(2)
+                }
             }
-            infer::Prediction::Value(value) => (f64::from(value) - data.target.value(row)).powi(2),
-        }
     };
     Some(runner.predict_rows(tested).into_iter().zip(tested).map(of_row).collect())
 }

@@ -4,6 +4,7 @@ pub mod error;
 pub mod files;
 pub(crate) mod folders;
 pub mod hash;
+pub mod interrupt;
 pub mod limits;
 pub mod message;
 pub mod names;

@@ -14,6 +14,14 @@ pub enum Values<'a> {
     Text(&'a [&'a str]),
     /// Categories or classes, even where they look like numbers. An empty one is a missing value.
     Categories(&'a [&'a str]),
+    /// The same, with each row's place among the labels. Any other place is a missing value. In a table
+    /// that has such a column, a label such as `NA` is no missing value.
+    Codes {
+        /// One for each row.
+        codes: &'a [i64],
+        /// The categories or classes.
+        labels: &'a [&'a str],
+    },
 }
 
 impl Values<'_> {
@@ -28,8 +36,13 @@ impl Values<'_> {
             Self::Text(cells) | Self::Categories(cells) => {
                 cells.iter().try_for_each(|cell| column.push_text(cell.trim(), 1))?;
             }
+            Self::Codes { codes, labels } => {
+                let label = |&code| usize::try_from(code).ok().and_then(|it| labels.get(it));
+                let mut cells = codes.iter().map(|code| label(code).map_or("", |it| it.trim()));
+                cells.try_for_each(|cell| column.push_text(cell, 1))?;
+            }
         }
-        if let Self::Categories(_) = self {
+        if let Self::Categories(_) | Self::Codes { .. } = self {
             column.declared = Declared::Categories;
         }
         Ok(column)
@@ -37,7 +50,7 @@ impl Values<'_> {
 }
 
 impl Table {
-    /// A table of named columns, which must all have the same length.
+    /// A table of named columns, which must all have the same length. An empty name is made up.
     ///
     /// ```
     /// use trainer::{BuildOptions, Dataset, Table, Values};
@@ -54,7 +67,9 @@ impl Table {
     pub fn from_columns(columns: &[(&str, Values)]) -> Result<Self> {
         limits::COLUMNS.check(columns.len())?;
         let names = names::unique_names(columns.iter().map(|(name, _)| *name));
-        let mut table = Self { named: true, ..Self::default() };
+        let has_codes = columns.iter().any(|(_, values)| matches!(values, Values::Codes { .. }));
+        let named = columns.iter().any(|(name, _)| !name.is_empty());
+        let mut table = Self { named, missing: has_codes.then_some(""), ..Self::default() };
         for (name, (_, values)) in names.iter().zip(columns) {
             let column = values.column().map_err(|error| error.at(quoted(name)))?;
             if table.columns.is_empty() {
@@ -76,5 +91,15 @@ impl Table {
         table.names = names;
         table.check_has_rows()?;
         Ok(table)
+    }
+
+    /// The columns' names, of which no two are the same.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
     }
 }

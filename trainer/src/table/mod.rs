@@ -273,8 +273,8 @@ impl Table {
         wanted.as_ref().map(|name| self.find(name)).transpose()
     }
 
-    /// Like [`find`](Self::find), for several columns.
-    pub(crate) fn find_all(&self, wanted: &[String]) -> Result<Vec<usize>> {
+    /// The places of some columns, each of which is given by its name or by its number from 1.
+    pub fn find_all(&self, wanted: &[String]) -> Result<Vec<usize>> {
         wanted.iter().map(|name| self.find(name)).collect()
     }
 

@@ -4,7 +4,9 @@ mod summary;
 
 use std::path::{Path, PathBuf};
 
-use crate::{BuildOptions, Compiled, DataOptions, Language, LearnOptions, Limits, files};
+use crate::{
+    BuildOptions, Compiled, DataOptions, ExportOptions, Language, LearnOptions, Limits, files,
+};
 
 pub(super) use self::summary::Summary;
 use crate::cli::alarms::number_or_percentage;
@@ -37,7 +39,7 @@ fn score(text: &str) -> Result<f64, &'static str> {
 #[command(before_help = EXAMPLES, help_template = super::LAYOUT)]
 pub struct Build {
     #[command(flatten)]
-    pub(super) outputs: Outputs,
+    outputs: Outputs,
     /// Also write a page with the tree, the scores, the data's profile and the cost
     #[arg(long, value_name = "FILE.html", help_heading = "Output")]
     report: Option<PathBuf>,
@@ -65,7 +67,7 @@ pub(super) struct Job {
 
 impl Build {
     pub fn run(self, command: Option<String>) -> anyhow::Result<()> {
-        let job = self.job()?;
+        let job = self.checked_job()?;
         let bar = Bar::new();
         let (data, windows) = self.training.read(&job.data, &job.build, &bar)?;
         let summary = Summary::of_build(data, windows, job, &bar)?;
@@ -87,7 +89,7 @@ impl Build {
     }
 
     /// Refuses what can be refused before any data is read.
-    pub(super) fn job(&self) -> anyhow::Result<Job> {
+    fn checked_job(&self) -> anyhow::Result<Job> {
         let inputs = self.learning.inputs(&self.training).chain(self.like.as_deref());
         let target = self.outputs.check(inputs.clone(), &self.learning.processor)?;
         if let Some(path) = &self.report {
@@ -96,6 +98,20 @@ impl Build {
                 return usage("--report writes a web page, so its name must end in .html");
             }
         }
+        let mut job = self.job(target)?;
+        if job.build.budget.is_some() {
+            job.build.form = self.outputs.largest_form()?;
+        }
+        Ok(job)
+    }
+
+    /// The job for a model that will be written in this language.
+    pub(super) fn job_for(&self, language: Language) -> anyhow::Result<Job> {
+        let form = ExportOptions::default().form(language)?;
+        self.job(self.learning.processor.target_of(language, form)?)
+    }
+
+    fn job(&self, target: Target) -> anyhow::Result<Job> {
         let mut build = BuildOptions {
             scores_every_group: self.report.is_some(),
             min_score: self.min_score,
@@ -105,9 +121,6 @@ impl Build {
             return usage(
                 "--inline cannot keep to --budget, --flash, --ram or --max-instructions, since a compiler decides its size; leave it out",
             );
-        }
-        if build.budget.is_some() {
-            build.form = self.outputs.largest_form()?;
         }
         let mut data = self.training.options(Some(&self.learning));
         if let Some(path) = &self.like {

@@ -79,6 +79,7 @@ impl Dataset {
         data.count_windows(samples, &cut)?;
         if purpose == Purpose::Score {
             if schema.window.is_none() {
+                data.remark_on_unlabelled();
                 data.drop_unlabelled();
             }
             if let Some(occurrences) = &data.occurrences {

@@ -217,7 +217,11 @@ pub(super) fn read(text: &[u8]) -> Result<ForeignModel> {
     });
     let leaf_kind = LeafKind::Scalar { unit, bias: Vec::new() };
     let ensemble = super::ensemble(schema, leaf_kind, trees.collect::<Result<_>>()?)?;
-    let mut model = ForeignModel { too_fine: rounding.too_fine(), ..ForeignModel::new(ensemble) };
+    let mut model = ForeignModel {
+        too_fine: rounding.too_fine(),
+        wide_thresholds: rounding.wide_thresholds(),
+        ..ForeignModel::new(ensemble)
+    };
     model.categories.pandas = pandas;
     Ok(model)
 }

@@ -15,6 +15,7 @@ use crate::dataset::route::partition;
 use crate::model::Task;
 use crate::model::ensemble::Ensemble;
 use crate::model::tree::{Node, Scores, Split, Test, Tree};
+use crate::support::interrupt;
 
 /// What a leaf predicts: each class's share, or the standardised value.
 #[derive(Clone, Default)]
@@ -137,6 +138,7 @@ impl<'a> Oblique<'a> {
         let mut places: Vec<u32> = (0..self.fixed_rows.rows.len() as u32).collect();
         let mut stack = vec![(0, 0, &mut places[..])];
         while let Some((node, depth, places)) = stack.pop() {
+            interrupt::check();
             visit(self, node, depth, places);
             if let Node::Branch(split, [left, right]) = &self.tree.nodes[node] {
                 let count = partition(places, |_, place| self.fixed_rows.goes_right(split, place));

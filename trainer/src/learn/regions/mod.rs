@@ -7,6 +7,7 @@ use self::coordinates::REACH;
 use self::gaussian::{Gaussian, Spread};
 use crate::dataset::Dataset;
 use crate::model::detector::{Coordinate, Region};
+use crate::support::interrupt;
 use crate::support::random::Random;
 
 /// The variance that is added in every direction, in standard units. Without it, an input that happens to be
@@ -79,6 +80,7 @@ fn members<'a>(points: &[&'a [f32]], clusters: &[usize], fewest: usize) -> Vec<V
 }
 
 fn gaussians(points: &[&[f32]], clusters: &[usize], directions: usize) -> Vec<Gaussian> {
+    interrupt::check();
     let members = members(points, clusters, FEWEST_ROWS);
     let spreads = Vec::from_iter(members.iter().map(|own| Spread::of(own, directions)));
     let rows = spreads.iter().map(|spread| spread.rows).sum::<usize>() as f32;
@@ -115,7 +117,7 @@ impl Mixture {
         seed: u64,
     ) -> Self {
         let mut random = Random::new(seed, 7);
-        let mut rows = rows.to_vec();
+        let mut rows = data.resampled(rows);
         random.shuffle(&mut rows);
         rows.truncate(MOST_ROWS);
         let point =

@@ -8,6 +8,7 @@ use pulp::{Arch, Simd, WithSimd};
 use super::matrix::Matrix;
 use super::parameters::{Grid, Parameters, SQUARE_RATE, Update, nearest};
 use crate::learn::loss::Loss;
+use crate::support::interrupt;
 use crate::support::random::Random;
 
 /// Adam's rate at the start. It falls in a straight line to 0.
@@ -228,6 +229,7 @@ impl Network {
         let mut margin_gradients = batch.margins.clone();
         self.round(grids, 0.0);
         for step in (part.start * steps as f32) as usize..(part.end * steps as f32) as usize {
+            interrupt::check();
             let done = step as f32 / steps as f32;
             self.fill(&mut batch, &noises, noise * (1.0 - NOISE_FALL * done));
             self.forward(simd, &mut batch);

@@ -179,13 +179,15 @@ impl CurveFit {
             (sum * UNIT - f64::from(i32::from(stump.threshold) << threshold_shift)).max(0.0)
         };
         let mean = |stump: &Stump| {
-            let margins = (0..examples.len()).map(|row| margin(row, stump));
+            let weighted = |row| f64::from(examples.weights[row]) * margin(row, stump);
+            let margins = (0..examples.len()).map(weighted);
             if has_intercept { margins.sum::<f64>() / examples.len() as f64 } else { 0.0 }
         };
         let means: Vec<f64> = stumps.iter().map(mean).collect();
         let equation = |row: usize| {
             let margins = stumps.iter().zip(&means).map(|(stump, mean)| margin(row, stump) - mean);
-            margins.chain([examples.targets[row].into()]).collect()
+            let root = f64::from(examples.weights[row]).sqrt();
+            margins.chain([examples.targets[row].into()]).map(|value| root * value).collect()
         };
         Self { equations: LeastSquares::new(stumps.len(), rows.map(equation)), means }
     }
