@@ -4,7 +4,6 @@ import lightgbm
 import numpy as np
 import pytest
 import xgboost
-from import_checks import TASKS, decimals, make
 from sklearn import ensemble, preprocessing, tree
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
@@ -15,8 +14,8 @@ from sklearn.model_selection import (
     TunedThresholdClassifierCV,
 )
 from sklearn.pipeline import make_pipeline
-
 import treelet
+from import_checks import TASKS, decimals, make
 
 CLASSIFIERS = {
     "tree": lambda: tree.DecisionTreeClassifier(min_samples_leaf=4, random_state=0),

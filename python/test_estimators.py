@@ -9,15 +9,14 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
-from import_checks import make, predict, trainer
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
     check_sample_weight_equivalence_on_dense_data,
     parametrize_with_checks,
 )
-
 import treelet
+from import_checks import make, predict, trainer
 
 KINDS = [treelet.Classifier, treelet.Regressor, treelet.AnomalyDetector]
 
@@ -87,6 +86,26 @@ def test_answers_are_the_callers_own_labels(labels, wrap):
     assert fitted.predict(x).tolist() == y.tolist()
     assert fitted.classes_.tolist() == sorted(set(labels))
     assert fitted.classes_[fitted.predict_proba(x).argmax(axis=1)].tolist() == y.tolist()
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        treelet.Classifier(missing=2, unknown="5%"),
+        treelet.Regressor(algorithm="boost"),
+        treelet.AnomalyDetector(false_alarms="20%"),
+    ],
+)
+def test_a_matrix_gets_the_answers_that_a_table_does(estimator):
+    x, y = make("many")
+    model = estimator.fit(x.to_numpy(), y).model_
+    calls = {
+        treelet.Classifier: [model.predict, model.predict_proba, model.distances],
+        treelet.Regressor: [model.predict],
+        treelet.AnomalyDetector: [model.predict, model.distances],
+    }
+    for call in calls[type(estimator)]:
+        assert np.array_equal(call(x.to_numpy()), call(x.to_numpy().tolist()))
 
 
 def test_every_column_is_an_input_unless_it_is_a_date_or_has_a_role():
@@ -253,7 +272,8 @@ threading.Timer(1, print, ["fitting"], {"flush": True}).start()
 try:
     estimator.fit(x, x[:, 0])
 except KeyboardInterrupt:
-    print("stopped", treelet.Regressor(prune="none").fit(x[:9], x[:9, 0]).score(x[:9], x[:9, 0]) > 0.99)
+    again = treelet.Regressor(prune="none").fit(x[:9], x[:9, 0])
+    print("stopped", again.score(x[:9], x[:9, 0]) > 0.99)
 """
 
 

@@ -48,3 +48,27 @@ fn the_readme_and_the_tutorial_show_what_really_comes() {
         "docs/iris.svg is stale"
     );
 }
+
+#[test]
+#[ignore = "needs gcc"]
+#[cfg(unix)]
+fn the_tutorials_c_raises_the_alarm_for_a_loose_fan() {
+    let scratch = Scratch::new();
+    recordings::write_recordings(&scratch.path("")).unwrap();
+    let transcript = blocks("docs/tutorial.md", "console").concat();
+    let build = transcript.lines().find(|line| line.ends_with("-o model.rs")).unwrap();
+    scratch.shell(&build.replace("$ ", "").replace(".rs", ".h"));
+    let main = r#"int main(void) {
+        float ax, ay, az;
+        while (scanf("%*d,%f,%f,%f", &ax, &ay, &az) == 3) on_sample(16384 * ax, 16384 * ay, 16384 * az);
+    }"#;
+    let before = r#"#include <stdio.h>
+        #define set_alarm(is_on) printf("%d", is_on)"#;
+    scratch.write("main.c", [before, &blocks("docs/tutorial.md", "c")[0], main].join("\n"));
+    scratch.shell("gcc -std=c99 -Wall -Werror main.c -o main");
+    let alarms = |state: &str| {
+        let answers = scratch.shell(&format!("tail -n +2 recordings/{state}/fan1.csv | ./main"));
+        answers.matches('1').count() as f64 / answers.len() as f64
+    };
+    assert!(alarms("loose") > 0.9 && alarms("normal") < 0.3);
+}

@@ -10,7 +10,7 @@ jobs:
     runs-on: ubuntu-latest
     # .ci/run installs Debian's packages.
     container: rust:1.95-bookworm
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
         with:

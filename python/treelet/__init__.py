@@ -27,7 +27,7 @@ __all__ = [
     "load",
 ]
 
-# Each is imported at its first use, since scikit-learn takes a second to load and `trainer` needs none.
+# Each is imported at its first use: scikit-learn takes a second to load, and `trainer` needs none.
 _MODULES = {
     "AnomalyDetector": "_estimators",
     "Classifier": "_estimators",

@@ -82,14 +82,22 @@ def inputs(table: Any) -> list[Column]:
     return [(name, _cells(cells)) for name, cells in zip(names, matrix.T, strict=True)]
 
 
-def further(values: Any, usual_name: str, are_numbers: bool = False) -> Column | None:
+def are_numbers(table: Any) -> bool:
+    """Whether this is a matrix or a frame with rows, and with only numpy's number types."""
+    if not (is_pandas(table) or type(table) is np.ndarray) or table.ndim != 2 or not table.size:
+        return False
+    types = set(table.dtypes) if is_pandas(table) else {table.dtype}
+    return all(isinstance(it, np.dtype) and it.kind in "biuf" for it in types)
+
+
+def further(values: Any, usual_name: str, is_value: bool = False) -> Column | None:
     """The target or the groups, under their own name if they have one."""
     if values is None:
         return None
     name = getattr(values, "name", None)
     if not is_pandas(values) or values.ndim != 1:
         values = np.asarray(values).ravel()
-    cells = _cells(values) if are_numbers else categories(values)
+    cells = _cells(values) if is_value else categories(values)
     return (name if isinstance(name, str) else usual_name), cells
 
 

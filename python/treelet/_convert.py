@@ -17,7 +17,6 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
-
 from treelet import _columns, _native
 from treelet._estimators import _Estimator
 from treelet._model import Model, warned
@@ -29,7 +28,7 @@ SCALERS = (
     preprocessing.MinMaxScaler,
     preprocessing.MaxAbsScaler,
 )
-# As docs/import.md states: the lead below which two classes tie, and a value's error beside the range.
+# As docs/import.md states: the lead at which two classes tie, and a value's error over the range.
 TIE = 1e-6
 TOLERANCE = 1e-5
 
@@ -46,7 +45,7 @@ def _script() -> Any:
 
 
 def _scaler(steps: list[Any], model: Any, X: Any) -> tuple[Any, bool | None, bool]:
-    """A function that runs a pipeline's scalers, whether `X` is float32, and whether it feeds histograms."""
+    """A function that runs the scalers, whether `X` is float32, and whether it feeds histograms."""
 
     def transform(columns: Any, in_float32: bool) -> Any:
         values = columns.T.astype(np.float32 if in_float32 else np.float64)
@@ -62,7 +61,7 @@ def _scaler(steps: list[Any], model: Any, X: Any) -> tuple[Any, bool | None, boo
 
 
 def _threshold_of(wrapper: Any, inner: Any) -> tuple[int, float]:
-    """The number of the class that a wrapper looks for, and the probability from which it says so."""
+    """The class that a wrapper looks for, by number, and the probability from which it says so."""
     is_fixed = isinstance(wrapper, model_selection.FixedThresholdClassifier)
     threshold = wrapper.threshold if is_fixed else wrapper.best_threshold_
     label = wrapper.pos_label if is_fixed else wrapper._curve_scorer._get_pos_label()
@@ -225,7 +224,7 @@ def convert(
         dict(missing=missing, codes=codes, category_columns=category_columns)
     )
     reading += [("categories", _columns.named_list(*it)) for it in (categories or {}).items()]
-    # New names, integer inputs and a budget change the answers or their spelling, so they come after the check.
+    # These change the answers or their spelling, so they come after the check.
     changes = _columns.settings(
         dict(budget=budget, input=input, scale=scale, inputs=inputs, classes=classes)
     )

@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, Regressor
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
-
 from treelet import _columns, _native
 from treelet._model import Model, Path, warned
 
@@ -61,7 +60,11 @@ class _Estimator(BaseEstimator):
         return tags
 
     def _checked(self, X: Any, reset: bool) -> Any:
-        is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind == "f"
+        is_plain = type(X) is np.ndarray and _columns.are_numbers(X)
+        is_as_fitted = is_plain and not reset and X.shape[1] == self.n_features_in_
+        if is_as_fitted and not hasattr(self, "feature_names_in_"):
+            # scikit-learn's check would take longer than a row's answer.
+            return X
         if not is_plain and not isinstance(X, list) and not (_columns.is_pandas(X) and X.ndim == 2):
             check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
         table = np.asarray(X, object) if isinstance(X, list) or not hasattr(X, "shape") else X
@@ -89,7 +92,7 @@ class _Estimator(BaseEstimator):
             raise ValueError("threads= takes 1 or more, or None for all")
         data = {
             "inputs": _columns.inputs(self._checked(X, reset=True)),
-            "target": _columns.further(y, "target", are_numbers=task == "regress"),
+            "target": _columns.further(y, "target", is_value=task == "regress"),
             "groups": _columns.further(groups, "group"),
             "weights": weights,
         }
@@ -104,7 +107,8 @@ class _Estimator(BaseEstimator):
         self._runner.threads = threads
 
     def _on(self, X: Any) -> tuple[Model, Any]:
-        check_is_fitted(self)
+        if not hasattr(self, "_runner"):
+            check_is_fitted(self, "_runner")
         return self._runner, self._checked(X, reset=False)
 
     def _has_windows(self) -> bool:

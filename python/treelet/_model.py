@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-
 from treelet import _columns, _native
 
 Path = str | PathLike[str]
@@ -37,7 +36,7 @@ def _plain_labels(names: list[str]) -> NDArray[Any]:
 class Model:
     """A model as the device gets it. `load` and `convert` give one, and an estimator has `model_`.
 
-    `X` is a pandas frame, whose columns are found by name, or an array of the inputs in their order.
+    `X` is a pandas frame, whose columns are found by name, or an array of the inputs in order.
     For a model of windows, its rows are samples, and `groups` tells their recordings apart.
     """
 
@@ -92,8 +91,21 @@ class Model:
             "places": places,
         }
 
+    def _matrix(self, X: Any) -> NDArray[np.float32] | None:
+        """The inputs as the device gets them, where they need no reading. That is far quicker."""
+        if not (self._compiled.takes_matrix() and _columns.are_numbers(X)):
+            return None
+        names = self.info["features"]
+        if self._places is not None:
+            is_as_given = self._places == list(range(X.shape[1]))
+        else:
+            is_as_given = list(X) == names if _columns.is_pandas(X) else X.shape[1] == len(names)
+        return np.ascontiguousarray(X, np.float32) if is_as_given else None
+
     def _run(self, call: Any, X: Any, groups: Any) -> NDArray[Any]:
-        values: NDArray[Any] = warned(*call(self._rows(X, None, groups), self.threads))
+        matrix = self._matrix(X)
+        rows = self._rows(X, None, groups) if matrix is None else matrix
+        values: NDArray[Any] = warned(*call(rows, self.threads))
         return values
 
     def predict(self, X: Any, groups: Any = None) -> NDArray[Any]:
@@ -104,16 +116,16 @@ class Model:
     def predict_proba(self, X: Any, groups: Any = None) -> NDArray[np.float64]:
         """The probability of each of `classes`, but for `unknown`."""
         count = len(self.classes) - (self.info["threshold"] is not None)
-        shares = self._run(self._compiled.probabilities, X, groups)
-        return shares.astype(np.float64).reshape(-1, count)
+        return self._run(self._compiled.probabilities, X, groups).reshape(-1, count)
 
     def distances(self, X: Any, groups: Any = None) -> NDArray[np.int64]:
         """The device's score for an anomaly or `unknown`, which is above `info["threshold"]`."""
-        return self._run(self._compiled.scores, X, groups).astype(np.int64)
+        return self._run(self._compiled.scores, X, groups)
 
     def windows(self, X: Any, groups: Any = None) -> NDArray[np.int64]:
         """The first and the last row of each window that `predict` answers for, counted from 0."""
-        return self._run(self._compiled.spans, X, groups).reshape(-1, 2)
+        ends = warned(*self._compiled.spans(self._rows(X, None, groups), self.threads))
+        return ends.reshape(-1, 2)
 
     def score(self, X: Any, y: Any, groups: Any = None) -> float:
         """What `trainer eval` gives: accuracy, R squared, an AUC or the share of events hit."""

@@ -41,7 +41,7 @@ pub use dataset::{
 };
 pub use evaluate::{
     AlarmScore, ClassScore, ColumnProfile, Confusion, Correlation, Detail, Evaluation, EventScore,
-    GroupScore, Importance, Leak, LeakyInput, Profile, Runner,
+    GroupScore, Importance, Leak, LeakyInput, MatrixRunner, Profile, Runner,
 };
 pub use export::{ExportOptions, Origin, save_c_runtime};
 pub use footprint::{Cpu, Device, Footprint, Language, Limits, Parts};
@@ -56,7 +56,7 @@ pub use model::{
 pub use pipeline::{
     AlarmOptions, Build, BuildOptions, Comparison, Depth, Estimate, FrontierPoint, Imported,
     LearnOptions, Parameter, Shrunk, Validation, WindowScore, build, choose_window, compare,
-    frontier, import,
+    comparisons, frontier, frontier_sketch, import,
 };
 pub use support::error::{Error, ErrorKind, Result};
 pub use support::files;

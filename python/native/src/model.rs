@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use numpy::{IntoPyArray, PyArray1};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use trainer::cli::calls;
 use trainer::{
-    DataOptions, Dataset, InputHash, Origin, Picture, PlotOptions, Prediction, Purpose, Runner,
-    Shape, Table, files,
+    DataOptions, Dataset, InputHash, MatrixRunner, Origin, Picture, PlotOptions, Prediction,
+    Purpose, Runner, Shape, Table, files,
 };
 
 use crate::columns::{Cells, Columns, table_with};
@@ -40,8 +40,42 @@ impl Rows<'_> {
 
 /// An [`Origin`] as a pickle holds it: the command, the hash of the data or of the file, and the score.
 type Pickled = (Option<String>, Option<u64>, Option<u64>, Option<String>);
-/// Some values, and the warnings that came with them.
-type Answers<'py, T> = PyResult<(Bound<'py, PyArray1<T>>, Vec<String>)>;
+/// A result, and the warnings that came with it.
+type Warned<T> = (T, Vec<String>);
+type Answers<'py, T> = PyResult<Warned<Bound<'py, PyArray1<T>>>>;
+
+/// What a model is asked about.
+#[derive(FromPyObject)]
+enum Input<'py> {
+    /// For a model that takes one.
+    Matrix(PyReadonlyArray2<'py, f32>),
+    Table(Rows<'py>),
+}
+
+fn run<T: Send>(
+    python: Python,
+    threads: usize,
+    is_quick: bool,
+    work: impl FnOnce() -> trainer::Result<T> + Send,
+) -> PyResult<T> {
+    if is_quick {
+        python.detach(work).map_err(exception)
+    } else {
+        interruptible(python, threads, work)
+    }
+}
+
+/// `kind` names the results, in case there are none.
+fn array<'py, T, N: numpy::Element>(
+    python: Python<'py>,
+    (results, warnings): Warned<Option<Vec<T>>>,
+    kind: &str,
+    number: impl Fn(T) -> N,
+) -> Answers<'py, N> {
+    let results =
+        results.ok_or_else(|| PyValueError::new_err(format!("the model has no {kind}")))?;
+    Ok((Vec::from_iter(results.into_iter().map(number)).into_pyarray(python), warnings))
+}
 
 #[pyclass(frozen, module = "treelet._native")]
 pub struct Compiled {
@@ -50,14 +84,14 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    fn run<T: Send>(
+    fn on_table<T: Send>(
         &self,
         python: Python,
         rows: Rows,
         purpose: Purpose,
         threads: usize,
         answer: impl FnOnce(&Runner, &Dataset) -> trainer::Result<T> + Send,
-    ) -> PyResult<(T, Vec<String>)> {
+    ) -> PyResult<Warned<T>> {
         let (table, options) = rows.table(python)?;
         let schema = self.model.schema();
         let is_quick =
@@ -66,28 +100,31 @@ impl Compiled {
             let data = Dataset::from_table_for(schema, table, &options, purpose)?;
             Ok((answer(&self.model.on(&data)?, &data)?, warnings(data.remarks())))
         };
-        if is_quick {
-            python.detach(work).map_err(exception)
-        } else {
-            interruptible(python, threads, work)
-        }
+        run(python, threads, is_quick, work)
     }
 
-    fn answers<'py, T: numpy::Element + Send>(
+    /// The results are `None` if the model gives none of that kind.
+    fn answers<T: Send>(
         &self,
-        python: Python<'py>,
-        rows: Rows,
+        python: Python,
+        input: Input,
         threads: usize,
-        lacking: &str,
-        answer: impl FnOnce(&Runner, &Dataset) -> Option<Vec<T>> + Send,
-    ) -> Answers<'py, T> {
-        let (values, warnings) =
-            self.run(python, rows, Purpose::Predict, threads, |runner, data| {
-                Ok(answer(runner, data))
-            })?;
-        let values =
-            values.ok_or_else(|| PyValueError::new_err(format!("the model has no {lacking}")))?;
-        Ok((values.into_pyarray(python), warnings))
+        of_table: impl FnOnce(&Runner) -> Option<Vec<T>> + Send,
+        of_matrix: impl FnOnce(&MatrixRunner) -> Option<Vec<T>> + Send,
+    ) -> PyResult<Warned<Option<Vec<T>>>> {
+        let matrix = match input {
+            Input::Matrix(matrix) => matrix,
+            Input::Table(rows) => {
+                return self
+                    .on_table(python, rows, Purpose::Predict, threads, |it, _| Ok(of_table(it)));
+            }
+        };
+        let runner = self.model.on_matrix(matrix.as_slice()?);
+        let runner = runner.ok_or_else(|| PyValueError::new_err("the model needs a table"))?;
+        let is_quick = matrix.as_array().nrows() < FEW_ROWS;
+        run(python, threads, is_quick, || {
+            Ok((of_matrix(&runner), warnings(runner.remark().as_slice())))
+        })
     }
 
     fn draw(&self, kind: Picture, tree: usize, depth: Option<usize>) -> PyResult<Vec<u8>> {
@@ -151,42 +188,61 @@ impl Compiled {
         self.model.schema().class_numbers(&labels)
     }
 
+    fn takes_matrix(&self) -> bool {
+        self.model.takes_matrix()
+    }
+
     /// Each answer's class by its number, or its value.
-    fn predict<'py>(&self, python: Python<'py>, rows: Rows, threads: usize) -> Answers<'py, f64> {
+    fn predict<'py>(&self, python: Python<'py>, input: Input, threads: usize) -> Answers<'py, f64> {
         let number = |answer| match answer {
             Prediction::Class(class) => class as f64,
             Prediction::Value(value) => value.into(),
         };
-        self.answers(python, rows, threads, "", |it, _| {
-            Some(it.predict().into_iter().map(number).collect())
-        })
+        let answers =
+            self.answers(python, input, threads, |it| Some(it.predict()), |it| it.predict().ok())?;
+        array(python, answers, "answers", number)
     }
 
     fn probabilities<'py>(
         &self,
         python: Python<'py>,
-        rows: Rows,
+        input: Input,
         threads: usize,
-    ) -> Answers<'py, f32> {
-        self.answers(python, rows, threads, "probabilities", |it, _| it.all_probabilities())
+    ) -> Answers<'py, f64> {
+        let shares = self.answers(
+            python,
+            input,
+            threads,
+            |it| it.all_probabilities(),
+            |it| it.probabilities().ok(),
+        )?;
+        array(python, shares, "probabilities", f64::from)
     }
 
-    fn scores<'py>(&self, python: Python<'py>, rows: Rows, threads: usize) -> Answers<'py, u32> {
-        self.answers(python, rows, threads, "scores for anomalies", |it, _| {
-            Some(it.all_scores()?.iter().map(|score| score.value).collect())
-        })
+    fn scores<'py>(&self, python: Python<'py>, input: Input, threads: usize) -> Answers<'py, i64> {
+        let scores = self.answers(
+            python,
+            input,
+            threads,
+            |it| it.all_scores().map(Vec::from),
+            |it| it.scores().ok(),
+        )?;
+        array(python, scores, "scores for anomalies", |score| score.value.into())
     }
 
     /// The first and the last row of each window.
     fn spans<'py>(&self, python: Python<'py>, rows: Rows, threads: usize) -> Answers<'py, i64> {
-        self.answers(python, rows, threads, "windows", |_, data| {
-            let ends = data.spans().iter().flat_map(|span| [span.first as i64, span.last as i64]);
-            data.schema().window.is_some().then(|| ends.collect())
-        })
+        let ends = self.on_table(python, rows, Purpose::Predict, threads, |_, data| {
+            let ends = data.spans().iter().flat_map(|span| [span.first, span.last]);
+            Ok(data.schema().window.is_some().then(|| ends.collect()))
+        })?;
+        array(python, ends, "windows", |row| row as i64)
     }
 
-    fn evaluate(&self, python: Python, rows: Rows, threads: usize) -> PyResult<(f64, Vec<String>)> {
-        self.run(python, rows, Purpose::Score, threads, |runner, _| Ok(runner.evaluate()?.score))
+    fn evaluate(&self, python: Python, rows: Rows, threads: usize) -> PyResult<Warned<f64>> {
+        self.on_table(python, rows, Purpose::Score, threads, |runner, _| {
+            Ok(runner.evaluate()?.score)
+        })
     }
 
     fn save(&self, python: Python, paths: Vec<PathBuf>, settings: Settings) -> PyResult<()> {

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use crate::text::grouped;
 use crate::{
-    BuildOptions, Comparison, Dataset, Detail, Estimate, Footprint, Form, FrontierPoint, Language,
-    Picture, Shape, Task, files,
+    AlarmScore, BuildOptions, Comparison, Dataset, Detail, Estimate, EventScore, Footprint, Form,
+    FrontierPoint, Language, Picture, Shape, Task, files,
 };
 use serde_json::{Value, json};
 
@@ -15,7 +15,7 @@ use crate::cli::scores;
 use crate::cli::spelling::with_flags;
 use crate::cli::windows::by_delay;
 
-/// Score every algorithm on the same folds, or every size of model
+/// Score every algorithm on the same rows, or every size of model
 #[derive(clap::Args)]
 #[command(help_template = super::LAYOUT, before_help = "Examples:\n  trainer compare data.csv\n  trainer compare data.csv --frontier -o frontier.svg")]
 pub struct Compare {
@@ -57,10 +57,13 @@ impl Compare {
         let bar = Bar::new();
         let (data, windows) =
             self.training.read(&self.training.options(Some(&self.learning)), &options, &bar)?;
+        if !self.json {
+            bar.aside(|| console::print(&console::facts(&by_delay(&windows, data.schema()))))?;
+        }
         let Findings { table, json, method } = if self.frontier {
             self.frontier(&data, &options, bar)?
         } else {
-            algorithms(&data, &options, bar)?
+            algorithms(&data, &options, bar, !self.json)?
         };
         if self.json {
             let task = data.schema().task();
@@ -73,7 +76,6 @@ impl Compare {
             Language::C => ("the tables in a .h file", "runtime"),
         };
         let cpu = options.device.cpu;
-        console::print(&console::facts(&by_delay(&windows, data.schema())))?;
         console::print(&format!(
             "{table}\nScores are from {}. Bytes are those of {file}.\n\
             Flash, RAM and {} are the most that it takes on {}, with the {runtime}.\n",
@@ -128,6 +130,8 @@ struct Row {
     interval: Option<[f64; 2]>,
     spread: Option<f64>,
     balanced_accuracy: Option<f64>,
+    alarms: Option<AlarmScore>,
+    events: Option<EventScore>,
     #[serde(flatten)]
     shape: Option<Shape>,
     device_bytes: Option<usize>,
@@ -149,6 +153,8 @@ impl Row {
                 Detail::Classes { balanced_accuracy, .. } => Some(balanced_accuracy),
                 Detail::Values { .. } => None,
             }),
+            alarms: estimate.and_then(|estimate| estimate.evaluation.alarms.clone()),
+            events: estimate.and_then(|estimate| estimate.evaluation.events.clone()),
             shape: model.map(Shape::of),
             device_bytes: model.map(|model| model.size(options.form)),
             footprint: model.map(|model| model.footprint(options.form, options.device)),
@@ -156,19 +162,28 @@ impl Row {
         }
     }
 
-    /// `None` if the algorithm was skipped.
-    fn cells(&self, task: Task, balanced: bool) -> Option<Vec<String>> {
+    /// A heading and a cell for each column. `None` if the algorithm was skipped.
+    fn cells(&self, task: Task, options: &BuildOptions) -> Option<Vec<(&'static str, String)>> {
         let score = |score: Option<f64>| score.map_or("-".to_owned(), |it| scores::score(task, it));
         let shape = self.shape?;
-        let counts = [shape.trees, shape.leaves, self.device_bytes?, shape.max_steps as usize];
+        let name = if self.events.is_some() { "events hit" } else { task.score_name() };
         let mut cells = vec![
-            self.algorithm.to_owned(),
-            score(self.score),
-            scores::interval(task, self.interval),
+            ("algorithm", self.algorithm.to_owned()),
+            (name, score(self.score)),
+            ("95% interval", scores::interval(task, self.interval)),
         ];
-        cells.extend(balanced.then(|| score(self.balanced_accuracy)));
-        cells.extend(counts.map(grouped));
-        cells.extend(footprint_cells(self.footprint?));
+        match (&self.events, &self.alarms) {
+            (Some(events), _) => cells.push(("false alarms", grouped(events.false_alarms))),
+            (None, Some(alarms)) => cells.extend([
+                ("recall", score(alarms.recall)),
+                ("false alarms", score(alarms.false_alarm_rate)),
+            ]),
+            (None, None) if task == Task::Regress => {}
+            (None, None) => cells.push(("balanced accuracy", score(self.balanced_accuracy))),
+        }
+        let counts = [shape.trees, shape.leaves, self.device_bytes?, shape.max_steps as usize];
+        cells.extend(["trees", "leaves", "bytes", "steps"].into_iter().zip(counts.map(grouped)));
+        cells.extend(footprint_header(options).into_iter().zip(footprint_cells(self.footprint?)));
         Some(cells)
     }
 }
@@ -177,32 +192,46 @@ fn estimate(comparison: &Comparison) -> Option<&Estimate> {
     comparison.outcome.as_ref().ok()?.1.as_ref()
 }
 
-fn algorithms(data: &Dataset, options: &BuildOptions, bar: Bar) -> crate::Result<Findings> {
-    let comparisons = crate::compare(data, options, &bar)?;
-    drop(bar);
-    let rows: Vec<Row> = comparisons.iter().map(|it| Row::of(it, options)).collect();
-    for row in &rows {
+/// A line of a table that is printed as it is found, and so must guess how wide its columns are.
+fn line<'a>(cells: impl Iterator<Item = (&'a str, &'a str)>) -> String {
+    let padded = |(heading, text): (&str, &str)| match heading {
+        "algorithm" => format!("{text:<9}"),
+        "95% interval" => format!("{text:>17}"),
+        "trees" | "leaves" | "steps" | "RAM" => format!("{text:>6}"),
+        _ => format!("{text:>0$}", heading.len().max(7)),
+    };
+    Vec::from_iter(cells.map(padded)).join("  ") + "\n"
+}
+
+/// With `prints`, each row is printed as soon as it is known, and is not in the findings' table.
+fn algorithms(
+    data: &Dataset,
+    options: &BuildOptions,
+    bar: Bar,
+    prints: bool,
+) -> anyhow::Result<Findings> {
+    let mut rows: Vec<Row> = Vec::new();
+    let mut leaks = Vec::new();
+    let mut method = None;
+    for comparison in crate::comparisons(data, options, &bar)? {
+        let comparison = comparison?;
+        let row = Row::of(&comparison, options);
         if let Some(why) = &row.skipped {
-            console::remark(&format!("skipped {}: {why}", row.algorithm));
+            bar.aside(|| console::remark(&format!("skipped {}: {why}", row.algorithm)));
         }
+        if let Some(cells) = row.cells(data.schema().task(), options).filter(|_| prints) {
+            let is_first = rows.iter().all(|row| row.skipped.is_some());
+            let header = is_first.then(|| line(cells.iter().map(|cell| (cell.0, cell.0))));
+            let own = line(cells.iter().map(|cell| (cell.0, cell.1.as_str())));
+            bar.aside(|| console::print(&(header.unwrap_or_default() + &own)))?;
+        }
+        method = method.or(estimate(&comparison).map(|estimate| estimate.method.clone()));
+        leaks = std::cmp::max_by_key(leaks, comparison.leaks, Vec::len);
+        rows.push(row);
     }
-    let task = data.schema().task();
-    let estimates = || comparisons.iter().filter_map(estimate);
-    let balanced = estimates().any(|estimate| !estimate.evaluation.hidden_classes().is_empty());
-    let mut header = vec!["algorithm", task.score_name(), "95% interval"];
-    header.extend(balanced.then_some("balanced accuracy"));
-    header.extend(["trees", "leaves", "bytes", "steps"]);
-    header.extend(footprint_header(options));
-    let table = console::table(&header, 1, rows.iter().filter_map(|row| row.cells(task, balanced)));
-    let leaks = comparisons
-        .iter()
-        .map(|it| &it.leaks[..])
-        .max_by_key(|leaks| leaks.len())
-        .unwrap_or_default();
-    let method = estimates().next();
     Ok(Findings {
-        table: table + &console::facts(&scores::leak_facts(leaks, data.schema())),
+        table: console::facts(&scores::leak_facts(&leaks, data.schema())),
         json: json!({ "algorithms": rows, "leaks": leaks }),
-        method: method.map_or(String::new(), |estimate| estimate.method.clone()),
+        method: method.unwrap_or_default(),
     })
 }

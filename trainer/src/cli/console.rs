@@ -100,7 +100,12 @@ impl Bar {
     }
 
     pub fn remarks(&self, list: &[Remark]) {
-        self.0.suspend(|| remarks(list));
+        self.aside(|| remarks(list));
+    }
+
+    /// Takes the bar off the screen while something else is printed.
+    pub fn aside<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.0.suspend(print)
     }
 }
 

@@ -1,6 +1,7 @@
 //! A model as the bytes that the device gets.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use infer::Model;
 use infer::tools::File;
@@ -40,29 +41,40 @@ fn stripped(model: &Model) -> Vec<u8> {
     file::write(&File { names: &[], ..model.file() })
 }
 
+self_cell::self_cell!(
+    /// A file's bytes with `infer`'s view of them, so that they are checked only once.
+    struct Loaded {
+        owner: Vec<u8>,
+        #[covariant]
+        dependent: Model,
+    }
+    impl {Debug}
+);
+
 /// A checked model file.
 #[derive(Clone, Debug)]
 pub struct Compiled {
-    bytes: Vec<u8>,
+    loaded: Arc<Loaded>,
     pub(crate) program: Program,
     /// The program's, with the class of its detector.
     schema: Schema,
-    max_steps: u32,
 }
 
 impl Compiled {
     /// Checks a model file's contents.
     #[expect(clippy::wildcard_enum_match_arm, reason = "every other refusal is of damage")]
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
-        let model = Model::from_bytes(&bytes).map_err(|cause| match cause {
-            infer::Error::NotAModel => Error::from(cause),
-            infer::Error::Version(_) | infer::Error::Section(_) => {
-                Error::from(cause).advise("use the release that wrote it, or a newer one".into())
-            }
-            _ => Error::from(cause).advise("copy or build it again".into()),
-        })?;
-        let program = decode::decode(&model)?;
-        Ok(Self { schema: program.whole_schema(), program, max_steps: model.max_steps(), bytes })
+        let loaded =
+            Loaded::try_new(bytes, |bytes| Model::from_bytes(bytes)).map_err(
+                |cause| match cause {
+                    infer::Error::NotAModel => Error::from(cause),
+                    infer::Error::Version(_) | infer::Error::Section(_) => Error::from(cause)
+                        .advise("use the release that wrote it, or a newer one".into()),
+                    _ => Error::from(cause).advise("copy or build it again".into()),
+                },
+            )?;
+        let program = decode::decode(loaded.borrow_dependent())?;
+        Ok(Self { schema: program.whole_schema(), program, loaded: Arc::new(loaded) })
     }
 
     pub(crate) fn of(
@@ -93,7 +105,7 @@ impl Compiled {
 
     /// The file's contents.
     pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+        self.loaded.borrow_owner()
     }
 
     /// The file's contents without names.
@@ -101,9 +113,9 @@ impl Compiled {
         stripped(&self.model())
     }
 
-    /// The model as firmware loads it. Each call checks the bytes again.
+    /// The model as firmware loads it.
     pub fn model(&self) -> Model<'_> {
-        Model::from_bytes(&self.bytes).expect("the bytes were checked when this was made")
+        *self.loaded.borrow_dependent()
     }
 
     /// The inputs and the target.
@@ -168,7 +180,7 @@ impl Shape {
             depth: trees.iter().map(Tree::depth).max().unwrap_or(0),
             stumps: model.program.slopes.as_ref().map_or(0, |it| it.leaves.len() * it.stumps()),
             regions: model.program.detector.as_ref().map_or(0, |it| it.regions.len()),
-            max_steps: model.max_steps,
+            max_steps: model.model().max_steps(),
         }
     }
 }

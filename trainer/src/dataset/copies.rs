@@ -13,6 +13,8 @@ use super::Dataset;
 /// Repeated rows that are enough to judge by, and too few.
 const MOST_ROWS: usize = 2000;
 const FEWEST_ROWS: usize = 10;
+/// Rows whose hashes stay in the cache.
+const BLOCK: usize = 4096;
 
 fn cell_hash(input: usize, key: i32) -> u64 {
     foldhash::quality::FixedState::default().hash_one((input as u32, key))
@@ -29,7 +31,7 @@ struct RowIndex<'a> {
 impl<'a> RowIndex<'a> {
     fn of(data: &'a Dataset) -> Self {
         let hashes = data.row_hashes();
-        let mut rows = HashMap::default();
+        let mut rows = HashMap::with_capacity_and_hasher(hashes.len(), Default::default());
         (0..).zip(&hashes).for_each(|(row, &hash)| rows.entry(hash).or_insert((row, 0)).1 += 1);
         Self { data, hashes, rows }
     }
@@ -67,18 +69,20 @@ impl Dataset {
     /// For each row, a number that is the same for rows with the same inputs.
     pub(super) fn row_hashes(&self) -> Vec<u64> {
         let mut hashes = vec![0u64; self.rows()];
-        for (input, column) in self.columns.iter().enumerate() {
-            for (hash, &key) in hashes.iter_mut().zip(column) {
-                *hash = hash.wrapping_add(cell_hash(input, key));
+        hashes.par_chunks_mut(BLOCK).enumerate().for_each(|(block, hashes)| {
+            for (input, column) in self.columns.iter().enumerate() {
+                for (hash, &key) in hashes.iter_mut().zip(&column[block * BLOCK..]) {
+                    *hash = hash.wrapping_add(cell_hash(input, key));
+                }
             }
-        }
+        });
         hashes
     }
 
     /// For each row, the first with the same inputs. `None` unless a tenth of the rows, or a quarter
     /// of some class, are copies.
     pub(super) fn find_copies(&self) -> Option<Vec<u32>> {
-        let index = RowIndex::of(self);
+        let index = Some(RowIndex::of(self)).filter(|index| index.rows.len() < self.rows())?;
         let class_rows = self.class_rows(&self.all_rows());
         let original = |(row, &hash)| index.original(hash, &class_rows).unwrap_or(row);
         let originals: Vec<u32> = (0..).zip(&index.hashes).map(original).collect();

@@ -190,6 +190,9 @@ impl<'a> Numbers<'a> {
     /// The keys of `values`, for a device that is given numbers of this kind.
     pub fn keys(&self, values: impl Iterator<Item = f64>, kind: NumberKind) -> Result<Vec<i32>> {
         let NumberKind { input, markers, scale } = kind;
+        if let (InputType::F32, None, Some(floats)) = (input, scale, self.column.plain_floats()) {
+            return Ok(floats.iter().copied().map(key_of).collect());
+        }
         let marker = markers.first().copied();
         let mut keys = Vec::with_capacity(self.column.len());
         for (row, value) in values.map(|value| kind.scaled(value)).enumerate() {

@@ -1,7 +1,9 @@
 //! Each input's training range, and the inputs that lie far outside it.
 
+use rayon::prelude::*;
+
 use super::Dataset;
-use crate::model::key::MISSING;
+use crate::model::key::{MISSING, nearest_key};
 use crate::support::remark::{Outlier, Remark};
 
 impl Dataset {
@@ -13,18 +15,27 @@ impl Dataset {
 
     /// A column's least and greatest value, if it holds numbers.
     fn range(&self, input: usize) -> Option<[f32; 2]> {
-        let values = self.schema.columns[input].labels.is_empty().then(|| self.values(input))?;
-        values.map(|value| [value; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+        let keys = self.schema.columns[input].labels.is_empty().then(|| &self.columns[input])?;
+        let [lowest, highest] = [f64::MIN, f64::MAX].map(|it| nearest_key(it, self.schema.input));
+        let widened = |[least, most]: [i32; 2], &key: &i32| {
+            let is_finite = (lowest..=highest).contains(&key);
+            [
+                least.min(if is_finite { key } else { least }),
+                most.max(if is_finite { key } else { most }),
+            ]
+        };
+        let ends = keys.iter().fold([i32::MAX, i32::MIN], widened);
+        (ends[0] <= ends[1]).then(|| ends.map(|key| self.schema.value_of_sample(key) as f32))
     }
 
     /// The least and the greatest value of each column of numbers.
     pub(super) fn measure_ranges(&self) -> Vec<Option<[f32; 2]>> {
-        (0..self.columns.len()).map(|input| self.range(input)).collect()
+        (0..self.columns.len()).into_par_iter().map(|input| self.range(input)).collect()
     }
 
     /// Names the inputs that, in one row in a hundred or more, lie further outside the training range
     /// than that range is wide. Another unit or another full scale does that.
-    pub(super) fn remark_on_ranges(&self) -> Option<Remark> {
+    pub(crate) fn remark_on_ranges(&self) -> Option<Remark> {
         let outlier = |(input, trained): (usize, &Option<[f32; 2]>)| {
             let [least, most] = (*trained)?;
             let width = if most > least { most - least } else { most.abs().max(1.0) };

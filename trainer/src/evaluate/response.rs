@@ -96,7 +96,7 @@ impl Runner<'_> {
     }
 
     fn with_rows<'b>(&'b self, data: &'b Dataset) -> Runner<'b> {
-        Runner { data, columns: self.columns.clone(), ..*self }
+        Runner { data, columns: self.columns.clone(), scores: Default::default(), ..*self }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Runs a compiled model on a data set. Every answer comes from `infer` reading the model's bytes.
 
+use std::sync::OnceLock;
+
 use infer::tools::distance::{self, MAX_TERMS};
 use infer::tools::{File, Tables};
 use infer::window::Votes;
@@ -35,7 +37,14 @@ impl Compiled {
             error!(Data, "these rows were read for another model; read them with Dataset::read_for")
         })?;
         let model = self.model();
-        Ok(Runner { compiled: self, trees: *model.tables(), file: model.file(), data, columns })
+        Ok(Runner {
+            compiled: self,
+            trees: *model.tables(),
+            file: model.file(),
+            data,
+            columns,
+            scores: OnceLock::new(),
+        })
     }
 }
 
@@ -47,6 +56,8 @@ pub struct Runner<'a> {
     pub(crate) data: &'a Dataset,
     /// For each of the trees' inputs, its column in the data.
     pub(super) columns: Vec<usize>,
+    /// Every row's score, if they have been worked out.
+    pub(super) scores: OnceLock<Option<Vec<Score>>>,
 }
 
 /// Evaluates `$body` with `$values` as the row that firmware would pass. Every integer type
@@ -85,6 +96,9 @@ impl Runner<'_> {
 
     /// How far a row is from the training rows, if the model can tell.
     pub fn score(&self, row: usize) -> Option<Score> {
+        if let Some(scores) = self.scores.get() {
+            return Some(scores.as_ref()?[row]);
+        }
         let File { distances, trees, .. } = self.file;
         (!distances.is_empty()).then(|| {
             with_row!(self, row, |values| infer::generated::score::<_, MAX_TERMS, true>(
@@ -194,9 +208,14 @@ impl Runner<'_> {
         self.trees.has_probabilities().then(|| rows.flat_map_iter(of_row).collect())
     }
 
-    /// The [`score`](Self::score) of every row.
-    pub fn all_scores(&self) -> Option<Vec<Score>> {
-        (0..self.data.rows()).into_par_iter().with_min_len(256).map(|row| self.score(row)).collect()
+    /// The [`score`](Self::score) of every row. They are kept, so that no later call works one out again.
+    pub fn all_scores(&self) -> Option<&[Score]> {
+        if self.scores.get().is_none() {
+            let rows = (0..self.data.rows()).into_par_iter().with_min_len(256);
+            // Another thread may have set the same scores meanwhile.
+            let _ = self.scores.set(rows.map(|row| self.score(row)).collect());
+        }
+        self.scores.get()?.as_deref()
     }
 
     /// A row's value, or what its scores give as probabilities.

@@ -421,6 +421,8 @@ impl Runner<'_> {
                 "these rows were not read for scoring; read them with Purpose::Score"
             ));
         }
+        // Both the answer and the AUC need a row's score.
+        self.all_scores();
         Ok(self.evaluate_rows(&self.data.all_rows()))
     }
 }

@@ -9,6 +9,7 @@ use std::mem::take;
 use super::bins::{Binned, Column};
 use super::grow::{Choice, Grown, Region, Stopping, Summary};
 use super::subset::{Group, SubsetSearch, add};
+use super::vectorised;
 use crate::dataset::route::{key_goes_right, partition};
 use crate::model::key::MISSING;
 use crate::model::tree::{Split, Test};
@@ -45,6 +46,14 @@ impl Gradients<'_> {
     }
 
     fn sums(&self, places: &[u32]) -> Vec<f64> {
+        vectorised(
+            #[inline(always)]
+            || self.sums_of(places),
+        )
+    }
+
+    #[inline(always)]
+    fn sums_of(&self, places: &[u32]) -> Vec<f64> {
         let Binned { columns, matrix, total, spare, .. } = self.binned;
         let offsets: Vec<usize> = columns.iter().map(|column| column.offset).collect();
         let mut sums = spare.lock().ok().and_then(|mut spare| spare.pop()).unwrap_or_default();
@@ -61,14 +70,16 @@ impl Gradients<'_> {
             let tallies = self.tallies.as_chunks::<2>().0;
             for &place in places {
                 let tally = tallies[place as usize];
-                bins(place as usize)
-                    .for_each(|bin| sums[bin] = [sums[bin][0] + tally[0], sums[bin][1] + tally[1]]);
+                for bin in bins(place as usize) {
+                    sums[bin] = [sums[bin][0] + tally[0], sums[bin][1] + tally[1]];
+                }
             }
         } else {
             for &place in places {
                 let tally = &self.tallies[place as usize * self.width..][..self.width];
-                bins(place as usize)
-                    .for_each(|bin| add(&mut sums[bin * self.width..][..self.width], tally, 1.0));
+                for bin in bins(place as usize) {
+                    add(&mut sums[bin * self.width..][..self.width], tally, 1.0);
+                }
             }
         }
         sums
@@ -78,6 +89,27 @@ impl Gradients<'_> {
     fn purity(&self, tally: &[f64]) -> f64 {
         tally[1..].iter().map(|gradient| gradient * gradient).sum::<f64>() / (tally[0] + self.ridge)
     }
+}
+
+/// The summed squares of the gradients on the left, and of the rest. Many are summed in four lanes.
+#[inline(always)]
+fn squares_of_sides(left: &[f64], all: &[f64]) -> (f64, f64) {
+    let plus = |sums: (f64, f64), (left, all): (&f64, &f64)| {
+        (sums.0 + left * left, sums.1 + (all - left) * (all - left))
+    };
+    if left.len() < 8 {
+        return left.iter().zip(all).fold((0.0, 0.0), plus);
+    }
+    let ((left, left_rest), (all, all_rest)) = (left.as_chunks::<4>(), all.as_chunks::<4>());
+    let mut lanes = [[0.0; 4]; 2];
+    for (left, all) in left.iter().zip(all) {
+        for lane in 0..4 {
+            (lanes[0][lane], lanes[1][lane]) =
+                plus((lanes[0][lane], lanes[1][lane]), (&left[lane], &all[lane]));
+        }
+    }
+    let [left, right] = lanes.map(|[a, b, c, d]| (a + b) + (c + d));
+    left_rest.iter().zip(all_rest).fold((left, right), plus)
 }
 
 struct Histogram<'a> {
@@ -178,6 +210,9 @@ impl<'a> Histogram<'a> {
             left.fill(0.0);
             add(left, missing, f64::from(missing_left));
             for (bin, tally) in present.chunks_exact(width).enumerate() {
+                if width > 2 && tally[0] == 0.0 {
+                    continue;
+                }
                 add(left, tally, 1.0);
                 if left[0] < least {
                     continue;
@@ -185,10 +220,7 @@ impl<'a> Histogram<'a> {
                 if total[0] - left[0] < least {
                     break;
                 }
-                let squares =
-                    left.iter().zip(total).skip(1).fold((0.0, 0.0), |sums, (left, all)| {
-                        (sums.0 + left * left, sums.1 + (all - left) * (all - left))
-                    });
+                let squares = squares_of_sides(&left[1..], &total[1..]);
                 let sizes = (left[0] + ridge, total[0] - left[0] + ridge);
                 let purity = squares.0 * sizes.1 + squares.1 * sizes.0;
                 let product = sizes.0 * sizes.1;
@@ -230,7 +262,13 @@ impl Region for Histogram<'_> {
                 _ if binned.data.is_categorical(input) => self.best_subset(input, column, floor),
                 // A width that the compiler knows keeps the sums in registers.
                 2 => self.best_threshold(input, column, floor, &mut [0.0; 2]),
-                _ => self.best_threshold(input, column, floor, &mut left),
+                4 => self.best_threshold(input, column, floor, &mut [0.0; 4]),
+                5 => self.best_threshold(input, column, floor, &mut [0.0; 5]),
+                6 => self.best_threshold(input, column, floor, &mut [0.0; 6]),
+                _ => vectorised(
+                    #[inline(always)]
+                    || self.best_threshold(input, column, floor, &mut left),
+                ),
             };
             best = found.or(best);
         }
@@ -256,7 +294,10 @@ impl Region for Histogram<'_> {
         if !last {
             let smaller = gradients.sums(if left.len() <= right.len() { left } else { right });
             let mut larger = take(&mut self.sums);
-            add(&mut larger, &smaller, -1.0);
+            vectorised(
+                #[inline(always)]
+                || add(&mut larger, &smaller, -1.0),
+            );
             sums = if left.len() <= right.len() { [smaller, larger] } else { [larger, smaller] };
         }
         let [left_tally, right_tally] = tallies;

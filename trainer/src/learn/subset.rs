@@ -30,6 +30,7 @@ pub(super) struct SubsetSearch<'a> {
     pub thorough: bool,
 }
 
+#[inline(always)]
 pub(super) fn add(sum: &mut [f64], tally: &[f64], times: f64) {
     sum.iter_mut().zip(tally).for_each(|(sum, part)| *sum += times * part);
 }

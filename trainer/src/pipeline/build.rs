@@ -12,7 +12,7 @@ use crate::dataset::{Dataset, Fold};
 use crate::evaluate::{Detail, LeakyInput};
 use crate::footprint::{Device, Limits};
 use crate::learn::{Algorithm, ClassWeight, DepthScore, SizeScore};
-use crate::search::{Aim, Constraints, check_room_for_a_split};
+use crate::search::{Aim, Breadth, Constraints, check_room_for_a_split};
 use crate::support::error::Result;
 use crate::support::progress::Progress;
 use crate::support::remark::Remark;
@@ -122,13 +122,14 @@ impl BuildOptions {
 /// # Ok::<(), trainer::Error>(())
 /// ```
 pub fn build(data: &Dataset, options: &BuildOptions, progress: &dyn Progress) -> Result<Build> {
-    build_prepared(&*options.prepare(data)?, options, progress)
+    build_prepared(&*options.prepare(data)?, options, Breadth::Full, progress)
 }
 
 /// [`build`], after [`BuildOptions::prepare`].
 pub(super) fn build_prepared(
     data: &Dataset,
     options: &BuildOptions,
+    breadth: Breadth,
     progress: &dyn Progress,
 ) -> Result<Build> {
     let alarms = Alarms::new(&options.alarms, data, options.constraints(), options.learn.seed)?;
@@ -138,11 +139,13 @@ pub(super) fn build_prepared(
             let constraints =
                 detector.map_or(Ok(options.constraints()), |it| it.for_classifier(data))?;
             check_room_for_a_split(data, constraints)?;
-            Learner::new(&options.learn, constraints, alarms.point, data)
+            Learner::new(&options.learn, constraints, alarms.point, data).with_breadth(breadth)
         }
     };
     let job = Job { data, options, alarms, progress };
     let is_slow = learner.searches() || alarms.detector.is_some();
+    // In a comparison, all are scored on the rows that a search is.
+    let is_slow = is_slow || breadth == Breadth::Quick;
     let scheme = options.validation.scheme(data, options.learn.seed, is_slow)?;
     let all_rows = data.all_rows();
     // Where it can, a search chooses without the rows that will score its choice.

@@ -1,11 +1,12 @@
 //! Sets the algorithms side by side.
 
 use super::build::{BuildOptions, build_prepared};
-use super::validation::{self, Estimate, Validation};
+use super::validation::Estimate;
 use crate::compile::Compiled;
 use crate::dataset::Dataset;
 use crate::evaluate::LeakyInput;
 use crate::learn::Algorithm;
+use crate::search::Breadth;
 use crate::support::error::{Result, error};
 use crate::support::progress::Progress;
 
@@ -14,19 +15,29 @@ use crate::support::progress::Progress;
 pub struct Comparison {
     /// The algorithm.
     pub algorithm: Algorithm,
-    /// The model that `build` would give, and its score. An error says why the algorithm does not
+    /// Its model and that model's score. An error says why the algorithm does not
     /// apply to this data or these options.
     pub outcome: Result<(Compiled, Option<Estimate>)>,
     /// That model's inputs that seem to give the answer away.
     pub leaks: Vec<LeakyInput>,
 }
 
-/// Builds with every algorithm on the same folds.
+/// Builds with every algorithm, and scores them all on the same rows. A search tries fewer folds than it does
+/// in [`build`](crate::build()).
 pub fn compare(
     data: &Dataset,
     options: &BuildOptions,
     progress: &dyn Progress,
 ) -> Result<Vec<Comparison>> {
+    comparisons(data, options, progress)?.collect()
+}
+
+/// Like [`compare`], but builds with each algorithm only when it is asked for.
+pub fn comparisons(
+    data: &Dataset,
+    options: &BuildOptions,
+    progress: &dyn Progress,
+) -> Result<impl Iterator<Item = Result<Comparison>>> {
     if data.schema.detects_anomalies() {
         return Err(
             error!(Usage, [Task = "anomaly"] " has one algorithm, so there is nothing to compare; build it"),
@@ -34,23 +45,15 @@ pub fn compare(
     }
     options.alarms.point(data)?;
     let mut options = options.clone();
-    // A search would otherwise change to a single hold-out sooner than the other algorithms.
-    if matches!(options.validation, Validation::Auto)
-        && !validation::is_large(data, false)
-        && validation::window_choice(data).is_none()
-    {
-        options.validation = Validation::Folds(validation::FOLDS);
-    }
-    let compare_one = |algorithm| {
+    Ok(Algorithm::ALL.into_iter().map(move |algorithm| {
         options.learn.algorithm = Some(algorithm);
         let (outcome, leaks) = match options.prepare(data) {
             Ok(data) => {
-                let build = build_prepared(&data, &options, progress)?;
+                let build = build_prepared(&data, &options, Breadth::Quick, progress)?;
                 (Ok((build.model, build.estimate)), build.leaks)
             }
             Err(reason) => (Err(reason), Vec::new()),
         };
         Ok(Comparison { algorithm, outcome, leaks })
-    };
-    Algorithm::ALL.into_iter().map(compare_one).collect()
+    }))
 }

@@ -11,7 +11,9 @@ use crate::dataset::Dataset;
 use crate::evaluate::Evaluation;
 use crate::footprint::Footprint;
 use crate::learn::Algorithm;
-use crate::search::{Constraints, best_of_each_size, check_room_for_a_split};
+use crate::search::{
+    Breadth, Constraints, SearchSettings, best_of_each_size, check_room_for_a_split,
+};
 use crate::support::error::{Result, error};
 use crate::support::progress::Progress;
 
@@ -43,6 +45,25 @@ pub fn frontier(
     options: &BuildOptions,
     progress: &dyn Progress,
 ) -> Result<(Vec<FrontierPoint>, String)> {
+    of_breadth(data, options, Breadth::Full, progress)
+}
+
+/// Like [`frontier`], in a small part of the time. It tries one tree, one kind of boosting and one of sloped
+/// leaves, so a full search may do better.
+pub fn frontier_sketch(
+    data: &Dataset,
+    options: &BuildOptions,
+    progress: &dyn Progress,
+) -> Result<(Vec<FrontierPoint>, String)> {
+    of_breadth(data, options, Breadth::Sketch, progress)
+}
+
+fn of_breadth(
+    data: &Dataset,
+    options: &BuildOptions,
+    breadth: Breadth,
+    progress: &dyn Progress,
+) -> Result<(Vec<FrontierPoint>, String)> {
     let options = BuildOptions { budget: options.budget.or(Some(32 << 10)), ..options.clone() };
     let data = &*options.prepare(data)?;
     if data.schema.detects_anomalies() || options.alarms != AlarmOptions::default() {
@@ -68,7 +89,8 @@ pub fn frontier(
         Validation::Test(paths, read) => TestSet::of_files(data, paths, read)?,
     };
 
-    let settings = search_settings(&options.learn, options.constraints());
+    let settings =
+        SearchSettings { breadth, ..search_settings(&options.learn, options.constraints()) };
     let mut points = Vec::new();
     for (budget, algorithm, ensemble) in best_of_each_size(data, &test.train, &settings, progress)?
     {

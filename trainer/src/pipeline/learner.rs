@@ -15,7 +15,7 @@ use crate::learn::single::{self, TreeSettings};
 use crate::learn::{Algorithm, ClassWeight, Criterion, DepthScore, Prune, SizeScore};
 use crate::model::ensemble::Ensemble;
 use crate::search::{
-    Choice, Constraints, DetectorSettings, Goal, OperatingPoint, SearchSettings, Selection,
+    Breadth, Choice, Constraints, DetectorSettings, Goal, OperatingPoint, SearchSettings, Selection,
 };
 use crate::support::error::Result;
 use crate::support::progress::Progress;
@@ -158,6 +158,7 @@ impl Given {
             stopping: self.stopping,
             class_weight: self.class_weight,
             point: self.point,
+            breadth: Breadth::Full,
             seed: self.seed,
         }
     }
@@ -215,6 +216,14 @@ impl Learner {
         self
     }
 
+    /// The same, but if it is a search, of this breadth.
+    pub fn with_breadth(mut self, breadth: Breadth) -> Self {
+        if let Self::Search(settings) = &mut self {
+            settings.breadth = breadth;
+        }
+        self
+    }
+
     pub fn searches(self) -> bool {
         matches!(self, Self::Search(_))
     }
@@ -235,6 +244,7 @@ impl Learner {
             stopping,
             class_weight,
             point: None,
+            breadth: Breadth::Full,
             seed,
         };
         match *self {

@@ -14,8 +14,8 @@ mod window;
 
 pub use alarms::AlarmOptions;
 pub use build::{Build, BuildOptions, build};
-pub use compare::{Comparison, compare};
-pub use frontier::{FrontierPoint, frontier};
+pub use compare::{Comparison, compare, comparisons};
+pub use frontier::{FrontierPoint, frontier, frontier_sketch};
 pub use import::{Imported, import};
 pub use options::{Depth, LearnOptions, Parameter};
 pub use shrink::Shrunk;

@@ -53,6 +53,27 @@ pub(crate) struct SearchSettings {
     /// What the loss is measured at, in place of the mistakes.
     pub point: Option<OperatingPoint>,
     pub seed: u64,
+    pub breadth: Breadth,
+}
+
+/// How much a search tries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Breadth {
+    Full,
+    /// Every recipe, but on a large table only one fold.
+    Quick,
+    /// One recipe of each kind on one fold, and briefly.
+    Sketch,
+}
+
+impl Breadth {
+    fn trial_effort(self) -> Effort {
+        if self == Self::Sketch { Effort::Probe } else { Effort::Trial }
+    }
+
+    fn final_effort(self) -> Effort {
+        if self == Self::Sketch { Effort::Trial } else { Effort::Final }
+    }
 }
 
 /// At most [`MOST_ROWS`] of the rows.
@@ -142,9 +163,10 @@ impl<'a> Material<'a> {
         // Sloped leaves take as many bytes on any rows, so they can learn from further windows.
         let shifted =
             recipe.starts_anew().then(|| self.data.with_shifted_windows(&self.rows)).flatten();
+        let effort = self.settings.breadth.final_effort();
         let mut grower = match &shifted {
-            Some((data, rows)) => recipe.start(data, data, rows, self.settings, Effort::Final),
-            None => self.start(recipe, &self.rows, Effort::Final),
+            Some((data, rows)) => recipe.start(data, data, rows, self.settings, effort),
+            None => self.start(recipe, &self.rows, effort),
         };
         let mut latest = constant(&self.data, &self.rows, self.settings.class_weight);
         let mut grown = 0;

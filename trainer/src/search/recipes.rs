@@ -1,8 +1,8 @@
 //! The candidates of the search: each learner, with a few settings.
 
-use super::SearchSettings;
 use super::growers::{ForestGrower, Grower, PlainBoostGrower, RefitGrower, TreeGrower};
 use super::sloped::{SlopedGrower, SlopedRecipe};
+use super::{Breadth, SearchSettings};
 use crate::dataset::Dataset;
 use crate::learn::boost::{BoostSettings, Booster};
 use crate::learn::exact::{Growth, Splitter};
@@ -67,6 +67,14 @@ impl Recipe {
         if data.occurrences.is_some() && only.is_none() {
             // Copies of a few events cannot tell recipes apart. The tree is for limits that leave no room for more.
             recipes = vec![Self::Tree, Self::Sloped(SlopedRecipe::probe(data))];
+        }
+        if settings.breadth == Breadth::Sketch && only.is_none() {
+            let has_slopes = recipes.iter().any(|recipe| recipe.starts_anew());
+            // With many classes, boosting is slow and far behind.
+            let boost =
+                (loss.outputs() <= 10).then_some(Self::RefitBoost { leaves: 12, ridge: 0.2 });
+            let sloped = has_slopes.then(|| Self::Sloped(SlopedRecipe::usual(data)));
+            recipes = [Some(Self::Tree), boost, sloped].into_iter().flatten().collect();
         }
         recipes.retain(|recipe| only.is_none_or(|wanted| wanted == recipe.algorithm()));
         recipes.retain(|recipe| recipe.keeps_stopping_rules(settings));

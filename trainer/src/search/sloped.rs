@@ -54,6 +54,14 @@ impl SlopedRecipe {
         Self { fit: Fit::Smoothed { noise }, left_out: 0.0, arrangement: Arrangement::Alone }
     }
 
+    /// The one that most often does well.
+    pub fn usual(data: &Dataset) -> Self {
+        match data.schema.window {
+            Some(_) => Self::probe(data),
+            None => Self { fit: Fit::Smoothed { noise: 0.2 }, left_out: 0.1, ..Self::probe(data) },
+        }
+    }
+
     pub fn all(data: &Dataset, settings: &SearchSettings) -> Vec<Self> {
         let loss = Loss::of(data);
         let inputs = data.columns.len();

@@ -4,10 +4,9 @@ use rayon::prelude::*;
 
 use super::growers::Grower;
 use super::recipes::Recipe;
-use super::{Budget, Material, SearchSettings};
+use super::{Breadth, Budget, Material, SearchSettings};
 use crate::compile::{Compiled, Precision};
 use crate::dataset::{Dataset, Fold};
-use crate::learn::sloped::Effort;
 use crate::model::Task;
 use crate::model::ensemble::Ensemble;
 use crate::support::progress::Progress;
@@ -17,6 +16,8 @@ const PATIENCE: usize = 4;
 /// Folds times rows: what every recipe is tried on, and the most that a close race gets.
 const FIRST_WORK: usize = 14_000;
 const MOST_WORK: usize = 50_000;
+/// Both, in a quick search.
+const QUICK_WORK: usize = 1_500;
 /// At an operating point, every recipe is also tried on about so many rows of its class.
 const FIRST_POSITIVES: usize = 200;
 /// A loss whose standard error is below this share of it needs no further fold.
@@ -112,8 +113,13 @@ impl Trials {
             folds.push(Fold { train: rows.clone(), test: rows.clone() });
         }
         let is_of_events = data.occurrences.is_some() && wanted == Wanted::Best;
+        let [first_work, most_work] = match settings.breadth {
+            Breadth::Full => [FIRST_WORK, MOST_WORK],
+            Breadth::Quick => [QUICK_WORK; 2],
+            Breadth::Sketch => [0; 2],
+        };
         let mut first =
-            if is_of_events { 1 } else { (FIRST_WORK / rows.len()).clamp(1, folds.len()) };
+            if is_of_events { 1 } else { (first_work / rows.len()).clamp(1, folds.len()) };
         if let Some(point) = settings.point {
             let positives = data.class_rows(rows)[point.class].max(1);
             first = (FIRST_POSITIVES * folds.len()).div_ceil(positives).clamp(first, folds.len());
@@ -121,7 +127,7 @@ impl Trials {
         while first < folds.len() && !data.tests_every_class(&folds[..first], rows) {
             first += 1;
         }
-        folds.truncate(first.max(MOST_WORK / rows.len()));
+        folds.truncate(first.max(most_work / rows.len()));
         let later = folds.drain(first..).rev().collect();
         let no_loss = |recipe| (recipe, vec![Loss::default(); budgets.len()]);
         let losses = Recipe::all(data, settings).into_iter().map(no_loss).collect();
@@ -240,7 +246,11 @@ impl Trial<'_> {
             Wanted::Best => 4,
             Wanted::BestOfEachSize => 2,
         };
-        let mut grower = self.material.start(self.recipe, &self.fold.train, Effort::Trial);
+        let mut grower = self.material.start(
+            self.recipe,
+            &self.fold.train,
+            self.material.settings.breadth.trial_effort(),
+        );
         let mut losses = vec![Loss::INFINITE; budgets.len()];
         let mut best_size = 0;
         let mut last = None;
@@ -262,7 +272,11 @@ impl Trial<'_> {
     /// It stops once it has ceased to gain, or cannot catch up with the `rival`.
     fn at_every_size(&self, rival: Loss) -> (Vec<Loss>, usize) {
         let budgets = &self.material.budgets;
-        let mut grower = self.material.start(self.recipe, &self.fold.train, Effort::Trial);
+        let mut grower = self.material.start(
+            self.recipe,
+            &self.fold.train,
+            self.material.settings.breadth.trial_effort(),
+        );
         let mut losses: Vec<Loss> = Vec::new();
         let mut best_size = 0;
         let mut last = None;

@@ -112,6 +112,14 @@ impl Column {
         }
     }
 
+    /// The cells, if they are all numbers that are stored as `f32`.
+    pub fn plain_floats(&self) -> Option<&[f32]> {
+        match &self.cells {
+            Cells::Narrow(cells) if self.words.is_empty() => Some(cells),
+            Cells::Narrow(_) | Cells::Wide(_) => None,
+        }
+    }
+
     /// A cell's number; NaN for a word.
     #[inline]
     pub fn number(&self, row: usize) -> f64 {

@@ -8,9 +8,14 @@ use crate::support::text::quoted;
 
 #[inline(always)]
 pub(super) fn parse(text: &str, decimal: Decimal) -> Option<f64> {
+    // The sign is taken off here without a branch, which a column of measurements would mispredict.
+    let is_negative = text.as_bytes().first() == Some(&b'-');
+    let unsigned = &text.as_bytes()[usize::from(is_negative)..];
     if decimal == Decimal::Point
-        && let Ok(number) = fast_float2::parse::<f64, _>(text)
+        && unsigned.first().is_some_and(|&first| first != b'-' && (first != b'+' || !is_negative))
+        && let Ok(size) = fast_float2::parse::<f64, _>(unsigned)
     {
+        let number = f64::from_bits(size.to_bits() | u64::from(is_negative) << 63);
         return (!number.is_nan()).then_some(number);
     }
     parse_written(text, decimal)
@@ -138,6 +143,9 @@ mod tests {
             ("01.02.2024", None, None),
             ("nan", None, None),
             ("12O", None, None),
+            ("--1", None, None),
+            ("-+1", None, None),
+            ("+1", Some(1.0), Some(1.0)),
         ] {
             assert_eq!(
                 (parse(text, Decimal::Point), parse(text, Decimal::Comma)),

@@ -183,7 +183,8 @@ fn report(
         ..options.clone()
     };
     // With too few rows or groups to hold any out, the page goes without this one chart.
-    let frontier = (data.rows() >= 10).then(|| crate::frontier(data, &wider, bar).ok()).flatten();
+    let frontier =
+        (data.rows() >= 10).then(|| crate::frontier_sketch(data, &wider, bar).ok()).flatten();
     let points = frontier.map_or(Vec::new(), |(points, _)| points);
     crate::report(build, data, options.form, options.device.cpu, &points, spelling::flag)
 }

@@ -56,8 +56,10 @@ impl ColumnStats {
                 Cell::Word(word) => stats.word_counts[word] += 1,
                 Cell::Number(number) => {
                     stats.numbers += 1;
-                    stats.least = stats.least.min(number);
-                    stats.most = stats.most.max(number);
+                    if !(stats.least..=stats.most).contains(&number) {
+                        stats.least = stats.least.min(number);
+                        stats.most = stats.most.max(number);
+                    }
                     stats.all_whole = stats.all_whole && number == (number as i64) as f64;
                     if distinct.len() < MOST_DISTINCT && !distinct.contains(&number) {
                         distinct.push(number);

@@ -38,11 +38,12 @@ fn bits(mut word: u64) -> impl Iterator<Item = usize> {
 impl FewValues {
     /// `None` if `rows` have too many values.
     pub fn new(column: &[i32], rows: &[u32]) -> Option<Self> {
-        let mut numbers = foldhash::HashMap::<i32, u8>::default();
-        let mut ranks = vec![0; column.len()];
+        let mut numbers =
+            foldhash::HashMap::<i32, u8>::with_capacity_and_hasher(MOST + 1, Default::default());
+        let mut of_rows = Vec::new();
         for &row in rows {
             let next = numbers.len();
-            ranks[row as usize] = *numbers.entry(column[row as usize]).or_insert(next as u8);
+            of_rows.push(*numbers.entry(column[row as usize]).or_insert(next as u8));
             if numbers.len() > MOST {
                 return None;
             }
@@ -51,7 +52,10 @@ impl FewValues {
         keys.sort_unstable_by_key(|&key| (key == MISSING, key));
         let mut rank_of = [0; MOST];
         (0..).zip(&keys).for_each(|(rank, key)| rank_of[usize::from(numbers[key])] = rank);
-        ranks.iter_mut().for_each(|number| *number = rank_of[usize::from(*number) % MOST]);
+        let mut ranks = vec![0; column.len()];
+        for (&row, number) in rows.iter().zip(of_rows) {
+            ranks[row as usize] = rank_of[usize::from(number) % MOST];
+        }
         Some(Self { keys, ranks })
     }
 

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::sorted::Entry;
-use super::sweep::{self, Best, Entropy, Gini, Scan, TwoClasses, TwoSums};
+use super::sweep::{self, Best, Entropy, FewClasses, Gini, Scan, TwoClasses, TwoSums};
 use crate::dataset::Dataset;
 use crate::learn::Criterion;
 use crate::learn::grow::Summary;
@@ -42,6 +42,9 @@ pub(super) trait Scorer: Sync {
 
 /// A row's class, numbered among those in its node, and its weight.
 pub(super) trait Labelled: Copy + Default + Send + Sync {
+    /// Whether every row counts 1.
+    const IS_COUNTED: bool;
+
     fn new(class: u16, weights: &[f32], row: u32) -> Self;
     fn class(self) -> usize;
     fn weight(self) -> f64;
@@ -56,6 +59,8 @@ pub(super) trait Labelled: Copy + Default + Send + Sync {
 }
 
 impl Labelled for u16 {
+    const IS_COUNTED: bool = true;
+
     fn new(class: u16, _: &[f32], _: u32) -> Self {
         class
     }
@@ -78,6 +83,8 @@ impl Labelled for u16 {
 pub(super) struct Weighted(u16, f32);
 
 impl Labelled for Weighted {
+    const IS_COUNTED: bool = false;
+
     fn new(class: u16, weights: &[f32], row: u32) -> Self {
         Self(class, weights[row as usize])
     }
@@ -195,6 +202,12 @@ impl<S: Labelled> Scorer for Classes<'_, S> {
             (Criterion::Gini, &[first, second]) => {
                 scan.run(TwoClasses::new(first, second), |sample| sample)
             }
+            (Criterion::Gini, _) if S::IS_COUNTED && tally.len() <= 16 => match tally.len() {
+                ..=3 => scan.run(FewClasses::<3>::new(tally), S::class),
+                4..=5 => scan.run(FewClasses::<5>::new(tally), S::class),
+                6..=10 => scan.run(FewClasses::<10>::new(tally), S::class),
+                _ => scan.run(FewClasses::<16>::new(tally), S::class),
+            },
             (Criterion::Gini, _) => scan.run(Gini::new(tally, spare), sample),
             (Criterion::Entropy, _) => scan.run(Entropy::new(tally, &self.logs, spare), sample),
         }
@@ -202,33 +215,61 @@ impl<S: Labelled> Scorer for Classes<'_, S> {
 }
 
 /// Values. A tally is the weight, and the weighted sum of distances from the node's mean.
-pub(super) struct Squared<'a> {
-    pub values: &'a [f64],
-    pub weights: Option<&'a [f32]>,
+pub(super) struct Squared<'a, W> {
+    values: &'a [f64],
+    weights: &'a [f32],
+    weight: PhantomData<W>,
 }
 
-impl Scorer for Squared<'_> {
-    type Sample = (f64, f64);
+impl<'a, W> Squared<'a, W> {
+    pub fn new(values: &'a [f64], weights: &'a [f32]) -> Self {
+        Self { values, weights, weight: PhantomData }
+    }
+}
 
-    fn summarise(&self, rows: &[u32], samples: &mut [(f64, f64)]) -> (Summary, Vec<f64>) {
+/// A row's weight. Where all are 1, it is `()`, which takes no memory.
+pub(super) trait Weight: Copy + Default + Send + Sync {
+    fn of(weights: &[f32], row: u32) -> Self;
+    fn get(self) -> f64;
+}
+
+impl Weight for () {
+    fn of(_: &[f32], _: u32) {}
+
+    fn get(self) -> f64 {
+        1.0
+    }
+}
+
+impl Weight for f32 {
+    fn of(weights: &[f32], row: u32) -> Self {
+        weights[row as usize]
+    }
+
+    fn get(self) -> f64 {
+        self.into()
+    }
+}
+
+impl<W: Weight> Scorer for Squared<'_, W> {
+    type Sample = (W, f64);
+
+    fn summarise(&self, rows: &[u32], samples: &mut [(W, f64)]) -> (Summary, Vec<f64>) {
         // Distances from the first value are exact where values are equal, however large they are.
         let first = self.values[rows[0] as usize];
         let mut weight = 0.0;
         let mut sum = 0.0;
         for (&row, sample) in rows.iter().zip(samples.iter_mut()) {
-            *sample = (
-                self.weights.map_or(1.0, |weights| weights[row as usize].into()),
-                self.values[row as usize] - first,
-            );
-            weight += sample.0;
-            sum += sample.0 * sample.1;
+            *sample = (W::of(self.weights, row), self.values[row as usize] - first);
+            weight += sample.0.get();
+            sum += sample.0.get() * sample.1;
         }
         let mean = sum / weight;
         let mut squares = 0.0;
         let mut residue = 0.0;
         for (weight, value) in samples {
             let distance = *value - mean;
-            *value = *weight * distance;
+            *value = weight.get() * distance;
             squares += *value * distance;
             residue += *value;
         }
@@ -243,8 +284,8 @@ impl Scorer for Squared<'_> {
         )
     }
 
-    fn add(sample: (f64, f64), tally: &mut [f64]) {
-        tally[0] += sample.0;
+    fn add(sample: (W, f64), tally: &mut [f64]) {
+        tally[0] += sample.0.get();
         tally[1] += sample.1;
     }
 
@@ -262,10 +303,10 @@ impl Scorer for Squared<'_> {
 
     fn scan<E: Entry>(
         &self,
-        scan: &Scan<E, (f64, f64)>,
+        scan: &Scan<E, (W, f64)>,
         tally: &[f64],
         _: &mut Vec<f64>,
     ) -> Option<Best> {
-        scan.run(TwoSums::new(tally[0], tally[1], 1.0), |sample| sample)
+        scan.run(TwoSums::new(tally[0], tally[1], 1.0), |sample| (sample.0.get(), sample.1))
     }
 }

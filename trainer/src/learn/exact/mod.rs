@@ -143,9 +143,17 @@ fn grow<E: Entry>(
 ) -> Grown {
     let criterion = growth.splitter.criterion();
     match (&data.target, weights) {
-        (TargetValues::Values(values), _) => {
-            region::grow(data, &Squared { values, weights }, rows, columns, counted, growth)
+        (TargetValues::Values(values), None) => {
+            region::grow(data, &Squared::<()>::new(values, &[]), rows, columns, counted, growth)
         }
+        (TargetValues::Values(values), Some(weights)) => region::grow(
+            data,
+            &Squared::<f32>::new(values, weights),
+            rows,
+            columns,
+            counted,
+            growth,
+        ),
         (TargetValues::Classes(_) | TargetValues::Absent, None) => region::grow(
             data,
             &Classes::<u16>::new(data, &[], criterion, rows.len()),

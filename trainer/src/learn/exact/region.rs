@@ -196,6 +196,10 @@ impl<C: Scorer, E: Entry> Exact<'_, C, E> {
                 best.as_ref().map_or(-self.summary.weight * self.summary.impurity, |best| {
                     best.1 + self.tolerance()
                 });
+            if floor > self.summary.weight * self.summary.impurity {
+                // That split leaves no impurity.
+                break;
+            }
             let ready = |(split, gain)| (Candidate::Ready(split), gain);
             let found =
                 match (&self.context.counted[input], self.context.data.is_categorical(input)) {

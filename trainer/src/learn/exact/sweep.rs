@@ -3,7 +3,10 @@
 use super::criterion::{Labelled, x_log_x};
 use super::sorted::Entry;
 
-const BLOCK: usize = 16;
+/// Rows that are skipped at once. Four bits count them.
+const BLOCK: usize = 15;
+/// In a smaller node, a block is too large a part of the rows to be ruled out.
+const LEAST_TO_SKIP: f64 = 150.0;
 
 /// Running sums for the two sides of a boundary.
 pub(super) trait Sweep {
@@ -62,8 +65,9 @@ impl<E: Entry, S: Copy> Scan<'_, E, S> {
             }
             for (index, pair) in block.windows(2).enumerate() {
                 sweep.shift_left(row(self.samples[pair[0].place()]));
-                if !pair[0].same_value(pair[1])
-                    && let Some(gain) = sweep.gain_above(floor)
+                // Few boundaries gain enough, so this test comes first. Equal values come unpredictably.
+                if let Some(gain) = sweep.gain_above(floor)
+                    && !pair[0].same_value(pair[1])
                 {
                     std::hint::cold_path();
                     floor = gain + self.tolerance;
@@ -73,6 +77,19 @@ impl<E: Entry, S: Copy> Scan<'_, E, S> {
         }
         best
     }
+}
+
+/// The greater of two numbers, in one instruction since neither is NaN.
+#[inline(always)]
+fn larger(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+/// The least product of the two sides' weights, while a block moves to the left.
+#[inline(always)]
+fn least_sizes(whole: f64, left: f64, block: f64) -> f64 {
+    let sizes = |left: f64| left * (whole - left);
+    -larger(-sizes(left), -sizes(left + block))
 }
 
 /// Squared error, from each side's weight and weighted sum. It divides only for a new best.
@@ -106,6 +123,25 @@ impl Sweep for TwoSums {
         (excess * excess > floor * self.scale * sizes)
             .then(|| excess * excess / (sizes * self.scale))
     }
+
+    /// The best that the block could do is to have all its values of one sign first. The values must be
+    /// distances from the node's mean.
+    #[inline(always)]
+    fn skips(&mut self, rows: impl ExactSizeIterator<Item = (f64, f64)>, floor: f64) -> bool {
+        if self.weight < LEAST_TO_SKIP {
+            return false;
+        }
+        let [weight, sum, size] = rows.fold([0.0; 3], |[weights, sum, size], (weight, value)| {
+            [weights + weight, sum + value, size + value.abs()]
+        });
+        let reach = (self.left_sum + sum / 2.0).abs() + size / 2.0 + self.sum.abs();
+        let cannot_win = (reach * self.weight).powi(2)
+            < floor * self.scale * least_sizes(self.weight, self.left_weight, weight);
+        if cannot_win {
+            self.shift_left((weight, sum));
+        }
+        cannot_win
+    }
 }
 
 /// Gini impurity of two classes, which is twice the squared error of "is it the second?".
@@ -138,10 +174,8 @@ impl<S: Labelled> Sweep for TwoClasses<S> {
         let excess = left_sum * weight - sum * left_weight;
         let highest = excess + second * (weight - sum);
         let lowest = excess - (all - second) * sum;
-        let sizes = |left: f64| left * (weight - left);
-        let larger = |a: f64, b: f64| if a > b { a } else { b };
         let cannot_win = larger(highest * highest, lowest * lowest)
-            < floor * scale * -larger(-sizes(left_weight), -sizes(left_weight + all));
+            < floor * scale * least_sizes(weight, left_weight, all);
         if cannot_win {
             self.0.shift_left((all, second));
         }
@@ -192,12 +226,118 @@ impl Sweep for Gini<'_> {
 
     #[inline(always)]
     fn gain_above(&self, floor: f64) -> Option<f64> {
-        let right_weight = self.weight - self.left_weight;
         let right_squares = self.squares - 2.0 * self.products + self.left_squares;
-        let purity = self.left_squares * right_weight + right_squares * self.left_weight;
-        let sizes = self.left_weight * right_weight;
-        let whole = self.squares / self.weight;
-        (purity > (floor + whole) * sizes).then(|| purity / sizes - whole)
+        let left = [self.left_weight, self.left_squares];
+        gini_gain_above(floor, [self.weight, self.squares], left, right_squares)
+    }
+}
+
+/// From the weight and the summed squares of the classes' weights, in the node and on the left.
+#[inline(always)]
+fn gini_gain_above(floor: f64, node: [f64; 2], left: [f64; 2], right_squares: f64) -> Option<f64> {
+    let ([weight, squares], [left_weight, left_squares]) = (node, left);
+    let right_weight = weight - left_weight;
+    let purity = left_squares * right_weight + right_squares * left_weight;
+    let sizes = left_weight * right_weight;
+    let whole = squares / weight;
+    (purity > (floor + whole) * sizes).then(|| purity / sizes - whole)
+}
+
+/// The same for a few classes whose rows all count 1. The latest rows are counted in four bits for each class,
+/// which stay in a register. A count in memory would make each row wait for the one before.
+pub(super) struct FewClasses<const N: usize> {
+    /// For each class, its rows in all, and those on the left before the latest.
+    all: [i64; N],
+    left: [i64; N],
+    latest: u64,
+    latest_rows: usize,
+    weight: f64,
+    squares: i64,
+    left_rows: i64,
+    /// As in [`Gini`].
+    left_squares: i64,
+    products: i64,
+}
+
+impl<const N: usize> FewClasses<N> {
+    pub fn new(tally: &[f64]) -> Self {
+        let all = std::array::from_fn(|class| tally.get(class).map_or(0, |&rows| rows as i64));
+        Self {
+            all,
+            left: [0; N],
+            latest: 0,
+            latest_rows: 0,
+            weight: all.iter().sum::<i64>() as f64,
+            squares: all.iter().map(|rows| rows * rows).sum(),
+            left_rows: 0,
+            left_squares: 0,
+            products: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn count(counts: u64, class: usize) -> i64 {
+        (counts >> (4 * class) & 15) as i64
+    }
+
+    #[inline(always)]
+    fn store_latest(&mut self) {
+        (0..N).for_each(|class| self.left[class] += Self::count(self.latest, class));
+        self.latest = 0;
+        self.latest_rows = 0;
+    }
+}
+
+impl<const N: usize> Sweep for FewClasses<N> {
+    type Row = usize;
+
+    #[inline(always)]
+    fn shift_left(&mut self, class: usize) {
+        let class = class.min(N - 1);
+        self.left_squares += 2 * (self.left[class] + Self::count(self.latest, class)) + 1;
+        self.products += self.all[class];
+        self.left_rows += 1;
+        self.latest += 1 << (4 * class);
+        self.latest_rows += 1;
+        if self.latest_rows == BLOCK {
+            self.store_latest();
+        }
+    }
+
+    #[inline(always)]
+    fn gain_above(&self, floor: f64) -> Option<f64> {
+        let right_squares = self.squares - 2 * self.products + self.left_squares;
+        let left = [self.left_rows, self.left_squares].map(|it| it as f64);
+        gini_gain_above(floor, [self.weight, self.squares as f64], left, right_squares as f64)
+    }
+
+    /// The gain is the sum of each class's squared excess on the left, over the sizes. Each is bounded as for two classes.
+    #[inline(always)]
+    fn skips(&mut self, rows: impl ExactSizeIterator<Item = usize>, floor: f64) -> bool {
+        if self.weight < LEAST_TO_SKIP {
+            return false;
+        }
+        if self.latest_rows > 0 {
+            self.store_latest();
+        }
+        let block = rows.fold(0, |counts: u64, class| counts + (1 << (4 * (class % 16))));
+        let [whole, size] = [self.weight as i64, BLOCK as i64];
+        let most = |class: usize| {
+            let [all, added] = [self.all[class], Self::count(block, class)];
+            let excess = self.left[class] * whole - all * self.left_rows;
+            let reach = (excess + added * (whole - all)).max((size - added) * all - excess) as f64;
+            reach * reach
+        };
+        let sizes = least_sizes(self.weight, self.left_rows as f64, size as f64);
+        let cannot_win = (0..N).map(most).sum::<f64>() < floor * self.weight * sizes;
+        if cannot_win {
+            self.latest = block;
+            self.store_latest();
+            self.left_rows += size;
+            self.left_squares = self.left.iter().map(|rows| rows * rows).sum();
+            self.products = self.left.iter().zip(&self.all).map(|(left, all)| left * all).sum();
+        }
+        cannot_win
     }
 }
 

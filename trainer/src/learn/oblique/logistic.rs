@@ -1,6 +1,7 @@
 //! Ridge logistic regression by Newton's method, with backward elimination of terms.
 
 use super::plane::{CareRow, FixedRows};
+use crate::learn::vectorised;
 
 const RIDGE: f64 = 1.0;
 
@@ -12,14 +13,31 @@ pub(super) struct Logistic<'a> {
     pub weights: Vec<f64>,
 }
 
-/// In eight lanes, which vectorises and gives the same bits everywhere.
+/// The product of `a` with each of some columns. Each is summed in eight lanes, which vectorises and gives the
+/// same bits everywhere. Several at once keep the processor busy.
+#[inline(always)]
+fn dots<const N: usize>(a: &[f32], columns: [&[f32]; N]) -> [f64; N] {
+    let (whole, rest) = a.as_chunks::<8>();
+    let chunks = columns.map(|column| &column.as_chunks::<8>().0[..whole.len()]);
+    let mut lanes = [[0.0; 8]; N];
+    for (at, a) in whole.iter().enumerate() {
+        for column in 0..N {
+            for lane in 0..8 {
+                lanes[column][lane] += a[lane] * chunks[column][at][lane];
+            }
+        }
+    }
+    let mut sums = [0.0; N];
+    for column in 0..N {
+        let products = rest.iter().zip(&columns[column][8 * whole.len()..]).map(|(a, b)| a * b);
+        sums[column] = lanes[column].into_iter().chain(products).map(f64::from).sum();
+    }
+    sums
+}
+
+#[inline(always)]
 fn dot(a: &[f32], b: &[f32]) -> f64 {
-    let (a, a_rest) = a.as_chunks::<8>();
-    let (b, b_rest) = b.as_chunks::<8>();
-    let lanes = a.iter().zip(b).fold([0.0; 8], |lanes, (a, b)| {
-        std::array::from_fn(|lane| lanes[lane] + a[lane] * b[lane])
-    });
-    lanes.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).map(f64::from).sum()
+    dots(a, [b])[0]
 }
 
 impl<'a> Logistic<'a> {
@@ -42,14 +60,11 @@ impl<'a> Logistic<'a> {
     pub fn include(&mut self, fixed_rows: &FixedRows, input: usize, weight: f64) {
         self.inputs.push(input);
         self.weights.push(weight);
-        self.columns.push(
-            self.care_rows
-                .iter()
-                .map(|row| fixed_rows.standard(input, fixed_rows.row(row.place)[input]))
-                .collect(),
-        );
+        self.columns
+            .push(self.care_rows.iter().map(|row| fixed_rows.standard(row.place)[input]).collect());
     }
 
+    #[inline(always)]
     fn margins(&self) -> Vec<f32> {
         let mut margins = vec![0.0; self.care_rows.len()];
         for (column, &weight) in self.columns.iter().zip(&self.weights) {
@@ -80,20 +95,33 @@ impl<'a> Logistic<'a> {
 
     /// Takes Newton steps, and gives the last inverse Hessian.
     pub fn improve(&mut self, steps: usize) -> Vec<Vec<f64>> {
+        vectorised(
+            #[inline(always)]
+            || self.take_steps(steps),
+        )
+    }
+
+    #[inline(always)]
+    fn take_steps(&mut self, steps: usize) -> Vec<Vec<f64>> {
         let size = self.weights.len();
+        let mut weighted = vec![0.0; self.care_rows.len()];
         let mut inverse = vec![vec![0.0; size]; size];
         for _ in 0..steps {
             let (curvatures, gradients) = self.derivatives();
             let ridge = |index: usize| if index == 0 { 0.01 } else { RIDGE };
             for (row, column) in self.columns.iter().enumerate() {
-                let weighted: Vec<f32> = column
-                    .iter()
-                    .zip(&curvatures)
-                    .map(|(value, curvature)| value * curvature)
-                    .collect();
-                for (other, column) in self.columns[..=row].iter().enumerate() {
-                    inverse[row][other] = dot(&weighted, column);
-                    inverse[other][row] = inverse[row][other];
+                for (product, (value, curvature)) in
+                    weighted.iter_mut().zip(column.iter().zip(&curvatures))
+                {
+                    *product = value * curvature;
+                }
+                for first in (0..=row).step_by(4) {
+                    let others = [0, 1, 2, 3].map(|more| row.min(first + more));
+                    let sums = dots(&weighted, others.map(|other| &self.columns[other][..]));
+                    for (other, sum) in others.into_iter().zip(sums) {
+                        inverse[row][other] = sum;
+                        inverse[other][row] = sum;
+                    }
                 }
                 inverse[row][row] = inverse[row][row] * 1.0001 + ridge(row);
             }
@@ -142,6 +170,7 @@ impl<'a> Logistic<'a> {
 }
 
 /// Inverts a positive definite matrix in place, by Gauss-Jordan elimination.
+#[inline(always)]
 fn invert(matrix: &mut [Vec<f64>]) {
     for index in 0..matrix.len() {
         let mut pivot = std::mem::take(&mut matrix[index]);

@@ -24,6 +24,8 @@ pub(super) struct FixedRows<'a> {
     pub scales: Vec<i8>,
     /// Fixed-point values, row by row.
     fixed: Vec<i32>,
+    /// The same in units of each input's deviation. A missing value counts as the mean, and outliers are clamped.
+    standard: Vec<f32>,
     /// Each input's mean and deviation in fixed point. The deviation is 0 if it cannot be summed.
     norms: Vec<(f32, f32)>,
 }
@@ -85,13 +87,19 @@ impl<'a> FixedRows<'a> {
             let fixed = |value| libm::ldexp(value, input.scale().into()) as f32;
             (fixed(input.mean), fixed(input.deviation))
         };
-        let norms = moments.iter().map(|input| input.as_ref().map_or((0.0, 0.0), norm)).collect();
+        let norms: Vec<_> =
+            moments.iter().map(|input| input.as_ref().map_or((0.0, 0.0), norm)).collect();
         let fixed_row = |&row: &u32| {
             let scales = scales.iter().enumerate();
             scales.map(move |(input, &scale)| data.fixed(input, row, scale).unwrap_or(MISSING))
         };
-        let fixed = rows.iter().flat_map(fixed_row).collect();
-        Self { data, rows, scales, fixed, norms }
+        let fixed: Vec<i32> = rows.iter().flat_map(fixed_row).collect();
+        let standard = |(&value, &(mean, deviation)): (&i32, &(f32, f32))| {
+            let is_known = value != MISSING && deviation != 0.0;
+            if is_known { ((value as f32 - mean) / deviation).clamp(-20.0, 20.0) } else { 0.0 }
+        };
+        let standard = fixed.iter().zip(norms.iter().cycle()).map(standard).collect();
+        Self { data, rows, scales, fixed, standard, norms }
     }
 
     pub fn row(&self, place: u32) -> &[i32] {
@@ -114,15 +122,10 @@ impl<'a> FixedRows<'a> {
         if missing { split.missing_right } else { sum > *threshold }
     }
 
-    /// An input in units of its deviation. A missing value counts as the mean, and outliers are clamped.
+    /// A row's inputs in units of their deviations.
     #[inline]
-    pub fn standard(&self, input: usize, value: i32) -> f32 {
-        let (mean, deviation) = self.norms[input];
-        if value == MISSING || deviation == 0.0 {
-            0.0
-        } else {
-            ((value as f32 - mean) / deviation).clamp(-20.0, 20.0)
-        }
+    pub fn standard(&self, place: u32) -> &[f32] {
+        &self.standard[place as usize * self.norms.len()..][..self.norms.len()]
     }
 
     /// The best sum of at most `most_terms` terms, starting from the present split. A term must
@@ -177,10 +180,10 @@ impl<'a> FixedRows<'a> {
 
     /// The inputs that the fit lacks, and along which its loss falls most steeply.
     fn most_promising(&self, fit: &Logistic, care_rows: &[CareRow]) -> Vec<usize> {
-        let mut slopes = vec![0.0; self.norms.len()];
+        let mut slopes = vec![0.0f32; self.norms.len()];
         for (row, gradient) in care_rows.iter().zip(fit.derivatives().1) {
-            for (input, &value) in self.row(row.place).iter().enumerate() {
-                slopes[input] += gradient * self.standard(input, value);
+            for (slope, value) in slopes.iter_mut().zip(self.standard(row.place)) {
+                *slope += gradient * value;
             }
         }
         let is_new = |input: &usize| self.norms[*input].1 > 0.0 && !fit.inputs.contains(input);
