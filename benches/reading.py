@@ -4,6 +4,7 @@ Usage: python benches/reading.py
 
 The recordings are synthetic, with six channels. Ours is a whole `trainer build` of a one-leaf
 model, so it also finds the format, the classes and the columns' roles. pandas is told the format.
+Both get the best of three runs.
 """
 
 import sys
@@ -52,6 +53,10 @@ def log(folder: Path, megabytes: int) -> None:
 
 
 def timed(folder: Path, *command: object) -> tuple[float, str]:
+    return min(timed_once(folder, *command) for _ in range(3))
+
+
+def timed_once(folder: Path, *command: object) -> tuple[float, str]:
     run("/usr/bin/time", "-f", "%e %M", "-o", "cost", *command, cwd=folder)
     seconds, kibibytes = map(float, (folder / "cost").read_text().split())
     return seconds, f"{seconds:.1f} s, {kibibytes * 1024 / 1e6:,.0f} MB"

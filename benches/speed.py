@@ -1,8 +1,9 @@
 """Training and loading times, each as a ratio to a peer in the same run.
 
-Usage: python benches/speed.py [large] [small]
+Usage: python benches/speed.py [large] [exact] [small]
 
-Times are of fitting alone, on one thread unless a row says otherwise. The large table is synthetic.
+Times are of fitting alone, on one thread unless a row says otherwise. Each is the best of three
+runs, for us and for the peers. The tables of `large` and `exact` are synthetic.
 """
 
 import json
@@ -17,18 +18,18 @@ import numpy as np
 import pandas as pd
 import ydf
 from lightgbm import LGBMClassifier
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_classification, make_friedman1
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from common import heading, program, row, run, trainer
 from tables import load
 
 PLAIN = ["--prune", "none", "--folds", "0"]
 
 
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+def seconds(work: Callable[[], object]) -> float:
     times = []
-    for _ in range(repeats):
+    for _ in range(3):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -67,7 +68,7 @@ def large(folder: Path) -> None:
         start = time.perf_counter()
         fitting = trainer("build", path, *stump)["fit_seconds"]
         loads.append(time.perf_counter() - start - fitting)
-    versus("load the CSV, all cores", min(loads), "pandas", seconds(lambda: pd.read_csv(path), 3))
+    versus("load the CSV, all cores", min(loads), "pandas", seconds(lambda: pd.read_csv(path)))
     # `eval` holds the table and little else.
     model = folder / "model.bin"
     trainer("build", tenth, *stump, "-o", model)
@@ -95,7 +96,7 @@ def large(folder: Path) -> None:
         if depth:
             one = LGBMClassifier(n_estimators=1, max_depth=depth, num_leaves=2**depth, n_jobs=1)
             one.set_params(min_child_samples=1, verbose=-1)
-            versus(name, ours, "LightGBM", seconds(partial(one.fit, x, y), 2))
+            versus(name, ours, "LightGBM", seconds(partial(one.fit, x, y)))
         versus(f"{name}, two threads", fit(path, *flags, threads=2), "one thread", ours)
         versus(f"{name}, 100,000 rows", fit(tenth, *flags), "1,000,000", ours)
         small = peak("build", tenth, *flags)
@@ -109,6 +110,22 @@ def large(folder: Path) -> None:
         )
     default = seconds(lambda: trainer("build", path, "--threads", 1))
     versus("one plain fit", ours, "a whole default `build`", default)
+
+
+def exact(folder: Path) -> None:
+    heading("An unlimited tree on 200,000 x 20", ["measure", "ours", "against", "ratio"])
+    for classes in [2, 3, 5, 10, None]:
+        if classes is None:
+            x, y = make_friedman1(200_000, 20, noise=1.0, random_state=0)
+        else:
+            shape = {"n_informative": 10, "n_classes": classes, "flip_y": 0.05}
+            x, y = make_classification(200_000, 20, **shape, random_state=0)
+        x = x.astype(np.float32)
+        path = folder / "table.csv"
+        pd.DataFrame(x).add_prefix("x").assign(target=y).to_csv(path, index=False)
+        tree = (DecisionTreeClassifier if classes else DecisionTreeRegressor)(random_state=0)
+        name = f"{classes} classes" if classes else "regression"
+        versus(name, fit(path, *PLAIN), "scikit-learn", seconds(partial(tree.fit, x, y)))
 
 
 def small(folder: Path) -> None:
@@ -125,10 +142,11 @@ def small(folder: Path) -> None:
             x, y = table.one_hot(), table.answers()
             path = table.write(np.arange(len(y)), folder / "table.csv")
             ours = fit(path, "--folds", 0, *table.flags(), *flags)
-            versus(f"{title}, {name}", ours, peer, seconds(partial(model.fit, x, y), 3))
+            versus(f"{title}, {name}", ours, peer, seconds(partial(model.fit, x, y)))
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["large", "small"]:
+    parts = {"large": large, "exact": exact, "small": small}
+    for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
-            {"large": large, "small": small}[part](Path(scratch))
+            parts[part](Path(scratch))

@@ -62,11 +62,11 @@ impl Outputs {
         &self,
         inputs: impl Iterator<Item = &'a Path> + Clone,
     ) -> crate::Result<()> {
+        self.paths.iter().try_for_each(|path| files::check_output(path, inputs.clone()))?;
         let all = self.languages()?;
-        self.paths.iter().zip(&all).try_for_each(|(path, &language)| {
-            files::check_output(path, inputs.clone())?;
-            self.options(language, &all).check_may_replace(path)
-        })
+        let mut outputs = self.paths.iter().zip(&all);
+        outputs
+            .try_for_each(|(path, &language)| self.options(language, &all).check_may_replace(path))
     }
 
     /// Refuses what can be refused before any work, and says what the figures are for: the first source

@@ -31,9 +31,9 @@ pub fn given<'a>(command: &'a Command, matches: &ArgMatches) -> Vec<(&'a Arg, Ve
     }));
     given.sort_by_key(|argument| matches.index_of(id(argument)));
     let with_values = |argument: &'a Arg| {
-        let text = |value: &std::ffi::OsStr| match argument.get_value_hint() {
-            ValueHint::AnyPath => portable(value.as_ref()),
-            _ => value.to_string_lossy().into_owned(),
+        let text = |value: &std::ffi::OsStr| match argument.get_value_hint() == ValueHint::AnyPath {
+            true => portable(value.as_ref()),
+            false => value.to_string_lossy().into_owned(),
         };
         let uses = matches.get_raw_occurrences(id(argument)).into_iter().flatten();
         let uses = uses.map(|values| Vec::from_iter(values.map(text)));
