@@ -94,99 +94,183 @@ pub fn score<const N: usize>(
     number: impl Fn(usize, i8) -> Option<i32>,
     code: impl Fn(usize) -> Option<u32>,
 ) -> Score {
+    scores::<N, 1>(
+        section,
+        #[inline(always)]
+        |_, input, exponent| number(input, exponent),
+        #[inline(always)]
+        |_, input| code(input),
+    )[0]
+}
+
+/// Runs `$body` for each of the `ROWS`. A build for size would keep a loop, even for one row.
+macro_rules! for_each {
+    ($row:ident, $body:expr) => {
+        if ROWS == 1 {
+            let $row = 0;
+            $body;
+        } else {
+            for $row in 0..ROWS {
+                $body;
+            }
+        }
+    };
+}
+
+/// The [`score`] of several rows side by side, for a host's vector instructions. `number` and `code` get
+/// the row's place first.
+#[inline(always)]
+pub fn scores<const N: usize, const ROWS: usize>(
+    section: &[u8],
+    number: impl Fn(usize, usize, i8) -> Option<i32>,
+    code: impl Fn(usize, usize) -> Option<u32>,
+) -> [Score; ROWS] {
     // If the compiler knew that this is 0, it would link `memclr`.
-    let mut terms = [core::hint::black_box(0); N];
-    let mut rest = [core::hint::black_box(0); N];
+    let mut terms = [[core::hint::black_box(0); ROWS]; N];
+    let mut rest = [[core::hint::black_box(0); ROWS]; N];
     let count = byte(section, 0) as usize;
     let count = if count < N { count } else { N };
     let mut at = HEADER_SIZE;
-    let mut sizes = 0;
+    let mut sizes = [0; ROWS];
     let mut place = 0;
     while place < count {
         let input = short(section, at) as usize;
         let [exponent, gain] = (short(section, at + 2) as u16).to_le_bytes();
         let offset = short(section, at + 4);
-        let term = match gain {
-            0 if matches!(code(input), Some(code) if code == offset) => PRESENT,
-            0 => 0,
-            _ => match number(input, exponent as i8) {
-                Some(fixed) => term(fixed, gain, offset as i16),
-                None => 0,
-            },
-        };
-        terms[place] = term;
-        sizes |= term.unsigned_abs();
+        for_each!(row, {
+            let term = match gain {
+                0 if matches!(code(row, input), Some(code) if code == offset) => PRESENT,
+                0 => 0,
+                _ => match number(row, input, exponent as i8) {
+                    Some(fixed) => term(fixed, gain, offset as i16),
+                    None => 0,
+                },
+            };
+            terms[place][row] = term;
+            sizes[row] |= term.unsigned_abs();
+        });
         place += 1;
         at += TERM_SIZE;
     }
     // Far outside the training range, everything is scaled down so that no product overflows.
-    let mut shift = 0;
-    while sizes >> 11 >> shift != 0 {
-        shift += 1;
-    }
+    let mut shifts = [0; ROWS];
+    for_each!(
+        row,
+        while sizes[row] >> 11 >> shifts[row] != 0 {
+            shifts[row] += 1;
+        }
+    );
 
-    let mut least = u32::MAX;
-    let mut most_off = 0;
+    let mut least = [u32::MAX; ROWS];
+    let mut most_off = [0; ROWS];
     let mut regions_left = byte(section, 2);
     while regions_left > 0 {
         regions_left -= 1;
         let gain = short(section, at) as u8 as i32;
-        let mut sum = short(section, at + 1) << 4 >> shift;
+        let offset = short(section, at + 1) << 4;
+        let mut sums = [0; ROWS];
+        for_each!(row, sums[row] = offset >> shifts[row]);
         at += 3;
         place = 0;
         while place < count {
             let centre = (byte(section, at) as i8 as i32) << 3;
-            rest[place] =
-                (terms[place].wrapping_sub(centre) >> shift).wrapping_mul(gain) >> UNIT_BITS;
+            for_each!(row, {
+                let difference = terms[place][row].wrapping_sub(centre) >> shifts[row];
+                rest[place][row] = difference.wrapping_mul(gain) >> UNIT_BITS;
+            });
             place += 1;
             at += 1;
         }
         let mut directions_left = byte(section, 1);
         while directions_left > 0 {
             directions_left -= 1;
-            shrink(&mut rest, count, section, at);
+            if ROWS == 1 {
+                shrink_in_a_call(&mut rest, count, section, at);
+            } else {
+                shrink(&mut rest, count, section, at);
+            }
             at += 2 + count.div_ceil(2);
         }
-        let mut largest = (0, 0);
+        let mut largest = [0; ROWS];
+        let mut place_of_largest = [0; ROWS];
         place = 0;
         while place < count {
-            let size = rest[place].unsigned_abs();
-            if size > largest.0 {
-                largest = (size, place);
-            }
-            let slope = if size << shift < KNEE { size << shift } else { KNEE };
-            sum = sum.wrapping_add(slope.wrapping_mul((size << 1).wrapping_sub(slope >> shift)));
+            for_each!(row, {
+                let size = rest[place][row].unsigned_abs();
+                let shift: u32 = shifts[row];
+                if size > largest[row] {
+                    largest[row] = size;
+                    place_of_largest[row] = place as u32;
+                }
+                let slope = if size << shift < KNEE { size << shift } else { KNEE };
+                let cost = slope.wrapping_mul((size << 1).wrapping_sub(slope >> shift));
+                sums[row] = cost.wrapping_add(sums[row]);
+            });
             place += 1;
         }
-        if sum < least {
-            least = sum;
-            most_off = largest.1;
-        }
+        for_each!(
+            row,
+            if sums[row] < least[row] {
+                least[row] = sums[row];
+                most_off[row] = place_of_largest[row];
+            }
+        );
     }
-    let input = short(section, HEADER_SIZE + TERM_SIZE * most_off) as usize;
-    Score { value: if least > u32::MAX >> shift { u32::MAX } else { least << shift }, input }
+    let mut scores = [Score { value: 0, input: 0 }; ROWS];
+    for_each!(row, {
+        let input = short(section, HEADER_SIZE + TERM_SIZE * most_off[row] as usize) as usize;
+        let is_too_far = least[row] > u32::MAX >> shifts[row];
+        let value = if is_too_far { u32::MAX } else { least[row] << shifts[row] };
+        scores[row] = Score { value, input };
+    });
+    scores
+}
+
+/// A small processor has too few registers to have [`shrink`] inlined.
+#[inline(never)]
+fn shrink_in_a_call<const N: usize, const ROWS: usize>(
+    rest: &mut [[i32; ROWS]; N],
+    count: usize,
+    section: &[u8],
+    at: usize,
+) {
+    shrink(rest, count, section, at);
 }
 
 /// Takes off most of what lies along the direction at this offset. Each of its bytes holds two weights, so
 /// with an odd `count`, one more place is read. That holds 0, as its weight does.
-#[inline(never)]
-fn shrink<const N: usize>(rest: &mut [i32; N], count: usize, section: &[u8], at: usize) {
+#[inline(always)]
+fn shrink<const N: usize, const ROWS: usize>(
+    rest: &mut [[i32; ROWS]; N],
+    count: usize,
+    section: &[u8],
+    at: usize,
+) {
     let Some(weights) = section.get(at + 2..at + 2 + count.div_ceil(2)) else { return };
     let low = |pair: u8| (pair as i32) << 28 >> 28;
     let high = |pair: u8| pair as i8 as i32 >> 4;
-    let mut along = 0i32;
+    let mut along = [0i32; ROWS];
     let mut pair = 0;
     while pair < weights.len() && pair < N / 2 {
-        along = along.wrapping_add(rest[2 * pair].wrapping_mul(low(weights[pair])));
-        along = along.wrapping_add(rest[2 * pair + 1].wrapping_mul(high(weights[pair])));
+        for_each!(row, {
+            along[row] =
+                along[row].wrapping_add(rest[2 * pair][row].wrapping_mul(low(weights[pair])));
+            along[row] =
+                along[row].wrapping_add(rest[2 * pair + 1][row].wrapping_mul(high(weights[pair])));
+        });
         pair += 1;
     }
-    let step = along.wrapping_mul(short(section, at) as i32) >> 12;
+    let shrinkage = short(section, at) as i32;
+    let mut steps = [0; ROWS];
+    for_each!(row, steps[row] = along[row].wrapping_mul(shrinkage) >> 12);
     pair = 0;
     while pair < weights.len() && pair < N / 2 {
-        rest[2 * pair] = rest[2 * pair].wrapping_sub((step * low(weights[pair]) + 32) >> 6);
-        rest[2 * pair + 1] =
-            rest[2 * pair + 1].wrapping_sub((step * high(weights[pair]) + 32) >> 6);
+        for_each!(row, {
+            rest[2 * pair][row] =
+                rest[2 * pair][row].wrapping_sub((steps[row] * low(weights[pair]) + 32) >> 6);
+            rest[2 * pair + 1][row] =
+                rest[2 * pair + 1][row].wrapping_sub((steps[row] * high(weights[pair]) + 32) >> 6);
+        });
         pair += 1;
     }
 }

@@ -3,6 +3,7 @@
 use super::math::{FIXED_MAX, rarely};
 use super::{float, integer};
 use crate::wire::InputType;
+use crate::wire::numbers::IS_HOST;
 
 /// The largest magnitude of one channel's level in a window.
 const LEVEL_MAX: u32 = (1 << 29) - 1;
@@ -61,22 +62,34 @@ impl sealed::Sealed for f32 {
     }
 }
 
+#[inline(always)]
+fn key_on_a_device(value: f32) -> Option<i32> {
+    let bits = value.to_bits();
+    if bits <= float::INFINITY {
+        return Some(bits as i32);
+    }
+    // Negative numbers are not rare, but without this hint the compiler computes both cases.
+    rarely();
+    if bits ^ float::SIGN <= float::INFINITY {
+        Some(float::SIGN.wrapping_sub(bits) as i32)
+    } else {
+        None
+    }
+}
+
+/// The same, with no branch on the sign.
+#[inline(always)]
+fn key_on_a_host(value: f32) -> Option<i32> {
+    let sign = value.to_bits() as i32 >> 31;
+    float::is_known(value).then_some(((value.to_bits() & !float::SIGN) as i32 ^ sign) - sign)
+}
+
 impl Input for f32 {
     const TYPE: InputType = InputType::F32;
 
     #[inline(always)]
     fn key(self) -> Option<i32> {
-        let bits = self.to_bits();
-        if bits <= float::INFINITY {
-            return Some(bits as i32);
-        }
-        // Negative numbers are not rare, but without this hint the compiler computes both cases.
-        rarely();
-        if bits ^ float::SIGN <= float::INFINITY {
-            Some(float::SIGN.wrapping_sub(bits) as i32)
-        } else {
-            None
-        }
+        if IS_HOST { key_on_a_host(self) } else { key_on_a_device(self) }
     }
 
     #[inline]
@@ -142,6 +155,7 @@ mod tests {
     #[test]
     fn keys_order_as_floats_do() {
         for a in floats() {
+            assert_eq!(key_on_a_device(a), key_on_a_host(a), "{a}");
             for b in floats() {
                 assert_eq!(a.key().zip(b.key()).map(|(a, b)| a.cmp(&b)), a.partial_cmp(&b));
             }

@@ -12,15 +12,37 @@ pub fn score<I: Input, const N: usize, const CATEGORIES: bool>(
     markers: &[u8],
     row: &[I],
 ) -> Score {
-    let number = |input: usize, exponent: i8| {
-        let value = *row.get(input)?;
-        if !markers.is_empty() && is_marker(markers, value.key()?) {
-            return None;
-        }
-        value.fixed_within(exponent, INPUT_MAX)
-    };
-    let code = |input: usize| if CATEGORIES { Some(row.get(input)?.code()?.into()) } else { None };
-    distance::score::<N>(section, number, code)
+    let code = |input: usize| if CATEGORIES { code(row, input) } else { None };
+    distance::score::<N>(section, |input, exponent| number(markers, row, input, exponent), code)
+}
+
+/// The same for several rows side by side.
+#[cfg(feature = "tools")]
+#[inline(always)]
+pub fn scores<I: Input, const ROWS: usize>(
+    section: &[u8],
+    markers: &[u8],
+    rows: &[&[I]; ROWS],
+) -> [Score; ROWS] {
+    distance::scores::<{ distance::MAX_TERMS }, ROWS>(
+        section,
+        |row, input, exponent| number(markers, rows[row], input, exponent),
+        |row, input| code(rows[row], input),
+    )
+}
+
+#[inline(always)]
+fn number<I: Input>(markers: &[u8], row: &[I], input: usize, exponent: i8) -> Option<i32> {
+    let value = *row.get(input)?;
+    if !markers.is_empty() && is_marker(markers, value.key()?) {
+        return None;
+    }
+    value.fixed_within(exponent, INPUT_MAX)
+}
+
+#[inline(always)]
+fn code<I: Input>(row: &[I], input: usize) -> Option<u32> {
+    Some(row.get(input)?.code()?.into())
 }
 
 #[cfg(test)]
@@ -54,6 +76,14 @@ mod tests {
     fn the_score_keeps_growing_far_outside() {
         let scores: [u32; 16] = core::array::from_fn(|power| of([(1 << power) as f32, 0.0]).value);
         assert!(scores.windows(2).all(|pair| pair[1] > pair[0] * 19 / 10), "{scores:?}");
+    }
+
+    #[test]
+    fn rows_side_by_side_get_the_scores_that_each_gets_alone() {
+        let rows = [[1, -1], [0, 0], [90, 300], [-7, 5_000_000], [40_000, 3]];
+        let alone = rows.map(|row| distance::score::<2>(SECTION, |at, _| Some(row[at]), |_| None));
+        let number = |row: usize, at: usize, _| Some(rows[row][at]);
+        assert_eq!(distance::scores::<2, 5>(SECTION, number, |_, _| None), alone);
     }
 
     #[test]

@@ -31,6 +31,7 @@ pub mod distance {
         HEADER_SIZE, INPUT_MAX, MAX_TERMS, PRESENT, TERM_SIZE, UNIT_BITS, is_valid, period, term,
         threshold,
     };
+    pub use crate::eval::novelty::scores;
 }
 
 /// The text of the runtimes' source files, for generated source that must stand alone.

@@ -6,6 +6,9 @@
 //! Only indexing and arithmetic are used here. A build for size would leave `core`'s slice methods
 //! as calls, which cost more than the reading itself.
 
+/// Whether this is a large processor, where a branch that is guessed wrong costs more than a few instructions.
+pub(crate) const IS_HOST: bool = usize::BITS >= 64;
+
 #[inline(always)]
 pub(crate) const fn byte(bytes: &[u8], at: usize) -> u32 {
     if at < bytes.len() { bytes[at] as u32 } else { 0 }
@@ -25,6 +28,12 @@ const fn read_any(bytes: &[u8], at: usize, width: usize) -> u32 {
 #[inline(always)]
 pub(crate) const fn read<const CONSTANT: bool>(bytes: &[u8], at: usize, width: usize) -> u32 {
     if !CONSTANT {
+        if IS_HOST {
+            if let Some((_, &[a, b, c, d, ..])) = bytes.split_at_checked(at) {
+                return u32::from_le_bytes([a, b, c, d])
+                    & !u64::MAX.wrapping_shl(8 * width as u32) as u32;
+            }
+        }
         return read_any(bytes, at, width);
     }
     if bytes.len() < width || at > bytes.len() - width {
@@ -77,4 +86,19 @@ pub(crate) fn is_marker(markers: &[u8], key: i32) -> bool {
         false
     }
     !markers.is_empty() && is_listed(markers, key)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_of_reading_gives_the_same_number() {
+        let bytes = [0x81, 2, 0xf3, 4, 0xa5, 6, 0xff];
+        for (at, width) in (0..10).flat_map(|at| (0..=4).map(move |width| (at, width))) {
+            let on_a_device = read_any(&bytes, at, width);
+            assert_eq!(read::<false>(&bytes, at, width), on_a_device);
+            assert_eq!(read::<true>(&bytes, at, width), on_a_device);
+        }
+    }
 }

@@ -68,8 +68,9 @@ impl Runner<'_> {
     fn times_most_off(&self) -> Vec<f64> {
         let mut counts = vec![0.0; self.compiled.schema().inputs()];
         let threshold = self.compiled.threshold().map_or(0, |it| it.0);
-        let rows = (0..self.data.rows()).step_by(self.data.rows().div_ceil(WORK / 8).max(1));
-        let alarms = rows.filter_map(|row| self.score(row)).filter(|score| score.value > threshold);
+        let step = self.data.rows().div_ceil(WORK / 8).max(1);
+        let scores = self.scores_of(&Vec::from_iter((0..self.data.rows() as u32).step_by(step)));
+        let alarms = scores.into_iter().flatten().filter(|score| score.value > threshold);
         alarms.for_each(|score| counts[score.input] += 1.0);
         counts
     }

@@ -1,8 +1,9 @@
 //! Runs a model on rows that already are what firmware would pass, with no table in between.
 
-use infer::{InputType, Prediction, Score};
+use infer::{CLASSES_PER_PASS, InputType, Prediction, Score};
 use rayon::prelude::*;
 
+use super::novelty;
 use crate::compile::Compiled;
 use crate::dataset::Dataset;
 use crate::model::key::key_of;
@@ -64,14 +65,19 @@ impl MatrixRunner<'_> {
     /// The answer for every row.
     pub fn predict(&self) -> Result<Vec<Prediction>> {
         let model = self.compiled.model();
-        let is_scored = model.threshold().is_some();
-        self.for_each_row(Prediction::Class(0), 1, |row, out| {
-            out[0] = match is_scored {
-                true => Prediction::Class(model.predict_with_score(row)?.0),
-                false => model.predict(row)?,
-            };
-            Ok(())
-        })
+        let Some((threshold, scores)) = model.threshold().and_then(|it| Some((it, self.scores()?)))
+        else {
+            return self.for_each_row(Prediction::Class(0), 1, |row, out| {
+                out[0] = model.predict(row)?;
+                Ok(())
+            });
+        };
+        let rows = self.values.par_chunks(self.compiled.schema().inputs()).zip(scores);
+        let answer = |(row, score): (&[f32], Score)| match score.value > threshold {
+            true => model.classes(),
+            false => model.tables().winner::<_, CLASSES_PER_PASS, false>(row).0,
+        };
+        Ok(rows.with_min_len(BATCH).map(answer).map(Prediction::Class).collect())
     }
 
     /// Each class's probability, row after row.
@@ -82,13 +88,13 @@ impl MatrixRunner<'_> {
         })
     }
 
-    /// How far each row is from the training rows.
-    pub fn scores(&self) -> Result<Vec<Score>> {
-        let model = self.compiled.model();
-        self.for_each_row(Score { value: 0, input: 0 }, 1, |row, out| {
-            out[0] = model.predict_with_score(row)?.1;
-            Ok(())
-        })
+    /// How far each row is from the training rows, if the model can tell.
+    pub fn scores(&self) -> Option<Vec<Score>> {
+        let file = self.compiled.model().file();
+        let inputs = self.compiled.schema().inputs();
+        let batches = self.values.par_chunks(BATCH * inputs);
+        let of_batch = |rows| novelty::scores(&file, rows, inputs);
+        (!file.distances.is_empty()).then(|| batches.flat_map_iter(of_batch).collect())
     }
 
     /// Says so if some inputs lie far outside their training ranges.

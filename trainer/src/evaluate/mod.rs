@@ -6,6 +6,7 @@ mod importance;
 mod interval;
 mod leaks;
 mod matrix;
+mod novelty;
 mod profile;
 mod response;
 mod runner;

@@ -2,12 +2,13 @@
 
 use std::sync::OnceLock;
 
-use infer::tools::distance::{self, MAX_TERMS};
+use infer::tools::distance;
 use infer::tools::{File, Tables};
 use infer::window::Votes;
 use infer::{CLASSES_PER_PASS, InputType, Prediction, Score, Step};
 use rayon::prelude::*;
 
+use super::novelty;
 use crate::compile::Compiled;
 use crate::dataset::Dataset;
 use crate::model::Task;
@@ -60,12 +61,17 @@ pub struct Runner<'a> {
     pub(super) scores: OnceLock<Option<Vec<Score>>>,
 }
 
-/// Evaluates `$body` with `$values` as the row that firmware would pass. Every integer type
-/// reads alike, so `i32` stands for them all.
+/// Evaluates `$body` with `$values` as the row that firmware would pass.
 macro_rules! with_row {
-    ($runner:expr, $row:expr, |$values:ident| $body:expr) => {{
-        let keys =
-            $runner.columns.iter().map(|&column| (column, $runner.data.columns[column][$row]));
+    ($runner:expr, $row:expr, |$values:ident| $body:expr) => {
+        with_keys!($runner, $runner.keys($row), |$values| $body)
+    };
+}
+
+/// The same for any keys, each with its column. Every integer type reads alike, so `i32` stands for them all.
+macro_rules! with_keys {
+    ($runner:expr, $keys:expr, |$values:ident| $body:expr) => {{
+        let keys = $keys;
         if $runner.trees.input() == InputType::F32 {
             let $values: Vec<f32> = keys
                 .map(|(column, key)| match key {
@@ -94,19 +100,32 @@ impl Runner<'_> {
         &self.columns
     }
 
+    /// A row's key for each of the trees' inputs, after its column.
+    fn keys(&self, row: usize) -> impl Iterator<Item = (usize, i32)> {
+        self.columns.iter().map(move |&column| (column, self.data.columns[column][row]))
+    }
+
     /// How far a row is from the training rows, if the model can tell.
     pub fn score(&self, row: usize) -> Option<Score> {
         if let Some(scores) = self.scores.get() {
             return Some(scores.as_ref()?[row]);
         }
-        let File { distances, trees, .. } = self.file;
-        (!distances.is_empty()).then(|| {
-            with_row!(self, row, |values| infer::generated::score::<_, MAX_TERMS, true>(
-                distances,
-                trees.markers,
-                &values
+        let has_scores = !self.file.distances.is_empty();
+        has_scores.then(|| with_row!(self, row, |values| novelty::score(&self.file, &values)))
+    }
+
+    /// The same for many rows, in far less time.
+    pub(crate) fn scores_of(&self, rows: &[u32]) -> Option<Vec<Score>> {
+        let of_batch = |rows: &[u32]| {
+            let keys = rows.iter().flat_map(|&row| self.keys(row as usize));
+            with_keys!(self, keys, |values| novelty::scores(
+                &self.file,
+                &values,
+                self.columns.len()
             ))
-        })
+        };
+        let has_scores = !self.file.distances.is_empty();
+        has_scores.then(|| rows.par_chunks(256).flat_map_iter(of_batch).collect())
     }
 
     /// How far a class is ahead of the others for a row. It wins if that is above 0.
@@ -163,6 +182,10 @@ impl Runner<'_> {
     }
 
     fn vote(&self, rows: &[u32], votes: &mut Votes) -> Vec<Prediction> {
+        if rows.len() >= self.data.rows() / 8 {
+            // All scores together take less time than these one by one.
+            self.all_scores();
+        }
         let mut answers: Vec<Prediction> =
             rows.par_iter().with_min_len(256).map(|&row| self.predict_row(row as usize)).collect();
         let voters = self.compiled.schema().window.as_ref().map_or(1, |window| window.vote);
@@ -211,9 +234,8 @@ impl Runner<'_> {
     /// The [`score`](Self::score) of every row. They are kept, so that no later call works one out again.
     pub fn all_scores(&self) -> Option<&[Score]> {
         if self.scores.get().is_none() {
-            let rows = (0..self.data.rows()).into_par_iter().with_min_len(256);
             // Another thread may have set the same scores meanwhile.
-            let _ = self.scores.set(rows.map(|row| self.score(row)).collect());
+            let _ = self.scores.set(self.scores_of(&self.data.all_rows()));
         }
         self.scores.get()?.as_deref()
     }

@@ -213,6 +213,16 @@ impl Evaluation {
         }
     }
 
+    /// Like [`has_score`](Self::has_score), but also false if the model has several classes, and only one was tested.
+    pub(crate) fn tells_quality(&self) -> bool {
+        let has_one_class = match &self.detail {
+            _ if self.is_of_anomalies || self.events.is_some() => false,
+            Detail::Classes { classes, .. } => classes.iter().filter(|it| it.rows > 0).count() < 2,
+            Detail::Values { .. } => false,
+        };
+        self.has_score() && !has_one_class
+    }
+
     /// False if the score means nothing: without rows, with one class alone, which no model can get
     /// wrong, and with one value alone, which leaves nothing to explain.
     pub fn has_score(&self) -> bool {
@@ -421,8 +431,6 @@ impl Runner<'_> {
                 "these rows were not read for scoring; read them with Purpose::Score"
             ));
         }
-        // Both the answer and the AUC need a row's score.
-        self.all_scores();
         Ok(self.evaluate_rows(&self.data.all_rows()))
     }
 }

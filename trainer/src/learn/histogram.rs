@@ -9,10 +9,10 @@ use std::mem::take;
 use super::bins::{Binned, Column};
 use super::grow::{Choice, Grown, Region, Stopping, Summary};
 use super::subset::{Group, SubsetSearch, add};
-use super::vectorised;
 use crate::dataset::route::{key_goes_right, partition};
 use crate::model::key::MISSING;
 use crate::model::tree::{Split, Test};
+use crate::support::simd::vectorised;
 
 /// Rounds to a multiple of `2^-24`.
 #[inline]

@@ -22,10 +22,3 @@ mod subset;
 
 pub use settings::{Algorithm, ClassWeight, Criterion, Prune};
 pub use single::{DepthScore, SizeScore};
-
-/// Runs work that is compiled for the widest vectors that this machine has. That covers only what is
-/// inlined into it. Rust never reorders or fuses floating-point operations, so the result is the same.
-#[inline(always)]
-fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(work)
-}

@@ -158,13 +158,8 @@ impl Search<'_> {
     fn costs(&self, mixture: &Mixture, rows: &[u32]) -> Result<Vec<f64>> {
         let model = Ensemble { detector: Some(self.detector(mixture, 0)), ..self.trees.clone() };
         let model = Compiled::of(&model, Precision::Usual, false)?;
-        let runner = model.on(self.data)?;
-        Ok(self
-            .data
-            .resampled(rows)
-            .iter()
-            .filter_map(|&row| Some(mixture.cost(runner.score(row as usize)?.value)))
-            .collect())
+        let scores = model.on(self.data)?.scores_of(&self.data.resampled(rows));
+        Ok(scores.into_iter().flatten().map(|score| mixture.cost(score.value)).collect())
     }
 
     /// The cost of each row under regions that have not seen it, in descending order.

@@ -1,4 +1,4 @@
-//! What every layer needs: errors, remarks, limits, random numbers, files and progress.
+//! What every layer needs: errors, remarks, limits, random numbers, files, progress and vector instructions.
 
 pub mod error;
 pub mod files;
@@ -11,4 +11,5 @@ pub mod names;
 pub mod progress;
 pub mod random;
 pub mod remark;
+pub(crate) mod simd;
 pub mod text;

@@ -1,7 +1,7 @@
 //! Ridge logistic regression by Newton's method, with backward elimination of terms.
 
 use super::plane::{CareRow, FixedRows};
-use crate::learn::vectorised;
+use crate::support::simd::vectorised;
 
 const RIDGE: f64 = 1.0;
 

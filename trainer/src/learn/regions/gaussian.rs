@@ -1,6 +1,7 @@
 //! Fits one region to its rows: a centre, and the few directions in which they spread most.
 
-use super::{RIDGE, dot};
+use super::blocks::{Lanes, dots, lanes, squares};
+use super::{RIDGE, dot, mean};
 use crate::model::detector::{Direction, Region};
 
 /// A direction needs so many rows.
@@ -69,9 +70,7 @@ impl Spread {
     pub fn of(points: &[&[f32]], most_directions: usize) -> Self {
         let rows = points.len();
         let width = points[0].len();
-        let mean =
-            |place: usize| points.iter().map(|point| point[place]).sum::<f32>() / rows as f32;
-        let centre = Vec::from_iter((0..width).map(|place| (16.0 * mean(place)).round() as i8));
+        let centre = Vec::from_iter(mean(points).iter().map(|mean| (16.0 * mean).round() as i8));
         let mut covariance = vec![0.0; width * width];
         let mut difference = vec![0.0; width];
         for point in points {
@@ -132,16 +131,21 @@ impl Spread {
 }
 
 impl Gaussian {
-    /// Twice a point's negative log-likelihood, but for a constant. `rest` is room for a point.
-    pub fn cost_of(&self, point: &[f32], rest: &mut [f32]) -> f32 {
-        for (own, (value, centre)) in rest.iter_mut().zip(point.iter().zip(&self.centre)) {
-            *own = value - centre;
+    /// Twice each point's negative log-likelihood, but for a constant. `rest` is room for a block.
+    #[inline(always)]
+    pub fn costs(&self, block: &[Lanes], rest: &mut [Lanes]) -> Lanes {
+        for (own, (values, centre)) in rest.iter_mut().zip(block.iter().zip(&self.centre)) {
+            *own = lanes(|lane| values[lane] - centre);
         }
         for (weights, factor) in &self.directions {
-            let step = factor * dot(weights, rest);
-            rest.iter_mut().zip(weights).for_each(|(own, weight)| *own -= step * weight);
+            let along = dots(weights, rest);
+            let steps = lanes(|lane| factor * along[lane]);
+            for (own, weight) in rest.iter_mut().zip(weights) {
+                *own = lanes(|lane| own[lane] - steps[lane] * weight);
+            }
         }
         let gain = f32::from(self.region.gain) / 128.0;
-        self.cost + dot(rest, rest) * gain * gain / RIDGE
+        let squares = squares(rest);
+        lanes(|lane| self.cost + squares[lane] * gain * gain / RIDGE)
     }
 }

@@ -1,8 +1,10 @@
 //! Learns where rows lie, as a mixture of Gaussians. `docs/alarms.md` describes the method.
 
+mod blocks;
 pub(crate) mod coordinates;
 mod gaussian;
 
+use self::blocks::Blocks;
 use self::coordinates::REACH;
 use self::gaussian::{Gaussian, Spread};
 use crate::dataset::Dataset;
@@ -33,19 +35,29 @@ fn dot(a: &[f32], b: &[f32]) -> f32 {
     sums.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
 }
 
-fn cheapest(costs: impl Iterator<Item = f32>) -> usize {
-    costs.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(place, _)| place)
+fn mean(points: &[&[f32]]) -> Vec<f32> {
+    let mut sums = vec![0.0; points[0].len()];
+    for point in points {
+        sums.iter_mut().zip(*point).for_each(|(sum, value)| *sum += value);
+    }
+    sums.iter().map(|sum| sum / points.len() as f32).collect()
 }
 
 /// Each point's cluster, by k-means. Each start is a point that is likely to be far from the earlier ones.
-fn k_means(points: &[&[f32]], count: usize, random: &mut Random) -> Vec<usize> {
+fn k_means(points: &[&[f32]], blocks: &Blocks, count: usize, random: &mut Random) -> Vec<u32> {
     let mut centres: Vec<Vec<f32>> = Vec::new();
+    let squares = blocks.map(blocks::squares);
     let mut gaps = vec![f32::MAX; points.len()];
     let mut next = Some(random.below(points.len()));
     while let Some(centre) = next.filter(|_| centres.len() < count).map(|it| points[it]) {
         centres.push(centre.to_vec());
-        for (gap, point) in gaps.iter_mut().zip(points) {
-            let square = dot(point, point) + dot(centre, centre) - 2.0 * dot(point, centre);
+        let centre_square = dot(centre, centre);
+        let products = blocks.map(
+            #[inline(always)]
+            |block| blocks::dots(centre, block),
+        );
+        for (gap, (square, product)) in gaps.iter_mut().zip(squares.iter().zip(products)) {
+            let square = square + centre_square - 2.0 * product;
             // The distance, and not its square, which would spend regions on lone rows.
             *gap = gap.min(square.max(0.0).sqrt());
         }
@@ -57,29 +69,32 @@ fn k_means(points: &[&[f32]], count: usize, random: &mut Random) -> Vec<usize> {
     }
     let mut clusters = Vec::new();
     for _ in 0..CENTRE_ROUNDS {
-        let squares = Vec::from_iter(centres.iter().map(|centre| dot(centre, centre)));
-        let nearest = |point: &&[f32]| {
-            cheapest(centres.iter().zip(&squares).map(|(it, square)| square - 2.0 * dot(it, point)))
-        };
-        clusters = points.iter().map(nearest).collect();
-        let mean = |own: &Vec<&[f32]>| {
-            let sum = |place: usize| own.iter().map(|point| point[place]).sum::<f32>();
-            (0..own[0].len()).map(|place| sum(place) / own.len() as f32).collect()
-        };
-        centres = members(points, &clusters, 1).iter().map(mean).collect();
+        let choices = Vec::from_iter(centres.iter().map(|centre| (centre, dot(centre, centre))));
+        clusters = blocks.cheapest(
+            &choices,
+            #[inline(always)]
+            |(centre, square), block| {
+                let products = blocks::dots(centre, block);
+                blocks::lanes(|lane| square - 2.0 * products[lane])
+            },
+        );
+        centres = members(points, &clusters, 1).iter().map(|own| mean(own)).collect();
     }
     clusters
 }
 
 /// The points of each cluster that has at least `fewest`. If none has, all the points are one.
-fn members<'a>(points: &[&'a [f32]], clusters: &[usize], fewest: usize) -> Vec<Vec<&'a [f32]>> {
-    let mut members = vec![Vec::new(); clusters.iter().max().map_or(0, |last| last + 1)];
-    points.iter().zip(clusters).for_each(|(&point, &cluster)| members[cluster].push(point));
+fn members<'a>(points: &[&'a [f32]], clusters: &[u32], fewest: usize) -> Vec<Vec<&'a [f32]>> {
+    let mut members = vec![Vec::new(); clusters.iter().max().map_or(0, |&last| last as usize + 1)];
+    points
+        .iter()
+        .zip(clusters)
+        .for_each(|(&point, &cluster)| members[cluster as usize].push(point));
     members.retain(|own| own.len() >= fewest);
     if members.is_empty() { vec![points.to_vec()] } else { members }
 }
 
-fn gaussians(points: &[&[f32]], clusters: &[usize], directions: usize) -> Vec<Gaussian> {
+fn gaussians(points: &[&[f32]], clusters: &[u32], directions: usize) -> Vec<Gaussian> {
     interrupt::check();
     let members = members(points, clusters, FEWEST_ROWS);
     let spreads = Vec::from_iter(members.iter().map(|own| Spread::of(own, directions)));
@@ -124,15 +139,18 @@ impl Mixture {
             |&row: &u32| coordinates.iter().map(move |it| it.value(data, row).clamp(-REACH, REACH));
         let values = Vec::from_iter(rows.iter().flat_map(point));
         let points = Vec::from_iter(values.chunks(coordinates.len()));
+        let blocks = Blocks::of(&points);
 
-        let mut fitted =
-            gaussians(&points, &k_means(&points, size.regions, &mut random), size.directions);
-        let mut room = vec![0.0; coordinates.len()];
+        let clusters = k_means(&points, &blocks, size.regions, &mut random);
+        let mut fitted = gaussians(&points, &clusters, size.directions);
+        let mut room = vec![Default::default(); coordinates.len()];
         for _ in 1..GAUSSIAN_ROUNDS {
-            let likeliest =
-                |point: &&[f32]| cheapest(fitted.iter().map(|it| it.cost_of(point, &mut room)));
-            fitted =
-                gaussians(&points, &Vec::from_iter(points.iter().map(likeliest)), size.directions);
+            let likeliest = blocks.cheapest(
+                &fitted,
+                #[inline(always)]
+                |it, block| it.costs(block, &mut room),
+            );
+            fitted = gaussians(&points, &likeliest, size.directions);
         }
         let least_cost = f64::from(fitted.iter().map(|it| it.cost).fold(f32::MAX, f32::min));
         let region = |gaussian: Gaussian| {
