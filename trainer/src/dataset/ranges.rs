@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::Dataset;
 use crate::model::key::{MISSING, nearest_key};
 use crate::support::remark::{Outlier, Remark};
+use crate::support::simd;
 
 impl Dataset {
     /// A column's finite values, before any windows are cut.
@@ -17,15 +18,8 @@ impl Dataset {
     fn range(&self, input: usize) -> Option<[f32; 2]> {
         let keys = self.schema.columns[input].labels.is_empty().then(|| &self.columns[input])?;
         let [lowest, highest] = [f64::MIN, f64::MAX].map(|it| nearest_key(it, self.schema.input));
-        let widened = |[least, most]: [i32; 2], &key: &i32| {
-            let is_finite = (lowest..=highest).contains(&key);
-            [
-                least.min(if is_finite { key } else { least }),
-                most.max(if is_finite { key } else { most }),
-            ]
-        };
-        let ends = keys.iter().fold([i32::MAX, i32::MIN], widened);
-        (ends[0] <= ends[1]).then(|| ends.map(|key| self.schema.value_of_sample(key) as f32))
+        let ends = simd::ends(keys.iter().copied(), lowest..=highest)?;
+        Some(ends.map(|key| self.schema.value_of_sample(key) as f32))
     }
 
     /// The least and the greatest value of each column of numbers.

@@ -5,8 +5,8 @@ use std::path::Path;
 use super::formats::{Signal, Source, Text};
 use super::layout::ColumnLayout;
 use super::record::Record;
-use super::storer::{Storer, read_batch};
-use super::{Column, Declared, Expected, File, ReadOptions, Table};
+use super::storer::{Storer, parse_batch, read_batch};
+use super::{Column, Declared, Expected, File, ReadOptions, Table, relay};
 use crate::support::error::{Error, Result, error};
 use crate::support::limits;
 use crate::support::remark::Remark;
@@ -49,31 +49,22 @@ impl Table {
         let in_file = |error: Error| error.in_file(path);
         let first_row = self.rows;
         let first_stray = self.strays.len();
-        let (mut storer, mut records, mut batch) =
+        let (mut storer, mut records, mut sample) =
             Storer::new(self, text, options, expected).map_err(in_file)?;
-        let mut next = Vec::new();
+        let columns = storer.columns().to_vec();
+        let parse = |batch: &mut [Record]| parse_batch(&columns, batch);
         let mut next_check = first_stray + MANY_STRAYS;
-        loop {
-            // One batch is stored while the next is read.
-            let (read, stored) = rayon::join(
-                || read_batch(&mut *records, &mut next),
-                || storer.store(self, &mut batch),
-            );
-            stored.and(read).map_err(in_file)?;
-            if next.is_empty() {
-                break;
-            }
-            if self.strays.len() > next_check {
+        let mut store = |batch: &mut Vec<Record>| {
+            if self.strays.len() > next_check && !batch.is_empty() {
                 next_check = 2 * self.strays.len();
-                storer.check_strays(
-                    self,
-                    first_stray,
-                    Some(first_row..self.rows),
-                    options.strict,
-                )?;
+                let rows = Some(first_row..self.rows);
+                storer.check_strays(self, first_stray, rows, options.strict)?;
             }
-            std::mem::swap(&mut batch, &mut next);
-        }
+            storer.store(self, batch).map_err(in_file)
+        };
+        parse(&mut sample);
+        store(&mut sample)?;
+        relay::run(|batch| read_batch(&mut *records, batch).map_err(in_file), parse, store)?;
         storer.drop_cut_label(self, expected);
         let rows = (!expected.is_live).then_some(first_row..self.rows);
         storer.check_strays(self, first_stray, rows, options.strict)?;

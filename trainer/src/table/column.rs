@@ -11,6 +11,8 @@ use crate::support::limits;
 /// How many payloads a quiet NaN has. A column with more words than this is free text, so the
 /// rest may all count as the last.
 const WORDS: u32 = 1 << 22;
+/// An `f32` holds every whole number up to this.
+const EXACT_IN_F32: f64 = 16_777_216.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Cell {
@@ -165,7 +167,7 @@ impl Column {
         } else if missing.contains(&number) {
             self.word("")?
         } else {
-            if number.abs() > 16_777_216.0
+            if number.abs() > EXACT_IN_F32
                 && number.fract() == 0.0
                 && f64::from(number as f32) != number
             {
@@ -175,6 +177,16 @@ impl Column {
         };
         self.store(cell);
         Ok(())
+    }
+
+    /// Adds a number that needs none of the care of [`push`](Self::push), and says whether it was one.
+    #[inline(always)]
+    pub(super) fn push_small(&mut self, number: f64) -> bool {
+        let is_small = number.abs() <= EXACT_IN_F32;
+        if is_small {
+            self.store(Cell::Number(number));
+        }
+        is_small
     }
 
     /// Adds `count` cells with this text.

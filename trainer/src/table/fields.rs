@@ -13,6 +13,25 @@ fn unclosed(record: &Record) -> Error {
     error!(Data, "line {line}, column {column}: a quote opens and never closes; close or remove it")
 }
 
+/// Finds a byte that comes every few places. `memchr` would start anew for each.
+#[inline(always)]
+fn for_each_place(wanted: u8, bytes: &[u8], mut found: impl FnMut(usize)) {
+    let (blocks, rest) = bytes.as_chunks::<64>();
+    let mut last = [!wanted; 64];
+    last[..rest.len()].copy_from_slice(rest);
+    for (number, block) in blocks.iter().chain([&last]).enumerate() {
+        let matches = block.map(|byte| u8::from(byte == wanted));
+        // The product gathers the low bits of eight bytes in its top byte.
+        let gathered = |eight| u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        let eights = matches.as_chunks::<8>().0.iter();
+        let mut bits = eights.rev().fold(0, |bits, &eight| bits << 8 | gathered(eight));
+        while bits != 0 {
+            found(64 * number + bits.trailing_zeros() as usize);
+            bits &= bits - 1;
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Splitter(pub Delimiter);
 
@@ -30,10 +49,11 @@ impl Splitter {
         match self.0 {
             Delimiter::Byte(delimiter) if memchr::memchr(b'"', bytes).is_none() => {
                 let mut from = start;
-                for end in memchr::memchr_iter(delimiter, bytes).chain([bytes.len()]) {
+                for_each_place(delimiter, bytes, |end| {
                     record.cells.push(trimmed(&record.text, from..start + end));
                     from = start + end + 1;
-                }
+                });
+                record.cells.push(trimmed(&record.text, from..record.text.len()));
                 Ok(())
             }
             Delimiter::Byte(_) | Delimiter::Spaces => {

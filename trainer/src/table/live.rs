@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::formats::Source;
 use super::load::STANDARD_INPUT;
 use super::record::{Record, Records};
-use super::storer::{Storer, read_batch};
+use super::storer::{Storer, parse_batch, read_batch};
 use super::{Expected, ReadOptions, Table};
 use crate::support::error::{Error, Result};
 
@@ -161,6 +161,7 @@ impl LiveTable {
             return Ok(None);
         }
         let mut part = self.empty.clone();
+        parse_batch(self.storer.columns(), &mut self.batch);
         self.storer.store(&mut part, &mut self.batch).map_err(in_file)?;
         self.batch.clear();
         self.storer.check_strays(&part, 0, None, self.strict)?;

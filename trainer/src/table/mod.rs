@@ -21,6 +21,7 @@ mod path_labels;
 mod paths;
 pub(crate) mod reading;
 mod record;
+mod relay;
 mod storer;
 mod strays;
 

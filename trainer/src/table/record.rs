@@ -49,7 +49,7 @@ pub(super) fn is_padding(c: char) -> bool {
 }
 
 /// The part of `text[range]` inside its padding.
-#[inline]
+#[inline(always)]
 pub(super) fn trimmed(text: &str, range: Range<usize>) -> Range<usize> {
     let bytes = &text.as_bytes()[range.clone()];
     if bytes.first().is_some_and(u8::is_ascii_graphic)
@@ -57,6 +57,11 @@ pub(super) fn trimmed(text: &str, range: Range<usize>) -> Range<usize> {
     {
         return range;
     }
+    without_padding(text, range)
+}
+
+#[inline(never)]
+fn without_padding(text: &str, range: Range<usize>) -> Range<usize> {
     let rest = text[range.clone()].trim_start_matches(is_padding);
     let start = range.end - rest.len();
     start..start + rest.trim_end_matches(is_padding).len()

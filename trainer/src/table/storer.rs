@@ -1,7 +1,5 @@
 //! Stores a text file's records in a table, one batch after another.
 
-use rayon::prelude::*;
-
 use super::formats::Text;
 use super::layout::{ColumnLayout, Layout, Line, RowFilter};
 use super::lines::undecodable;
@@ -27,6 +25,17 @@ pub(super) fn read_batch(records: &mut dyn Records, batch: &mut Vec<Record>) -> 
     }
     batch.truncate(count);
     Ok(())
+}
+
+/// Fills in each record's numbers.
+pub(super) fn parse_batch(columns: &[ColumnLayout], batch: &mut [Record]) {
+    for Record { text, cells, numbers, .. } in batch {
+        let parse = |(column, cell): (&ColumnLayout, &std::ops::Range<usize>)| {
+            column.parse(&text[cell.clone()])
+        };
+        numbers.clear();
+        numbers.extend(columns.iter().zip(&*cells).map(parse));
+    }
 }
 
 /// What is needed to store a text file's records, one batch after another.
@@ -71,16 +80,13 @@ impl Storer {
         Ok((storer, records, sample))
     }
 
-    /// Stores a batch's rows and notes its stray lines. The records stay in `batch`, to be reused.
+    /// How each of a record's cells is [parsed](parse_batch).
+    pub fn columns(&self) -> &[ColumnLayout] {
+        &self.layout.columns
+    }
+
+    /// Stores a parsed batch's rows and notes its stray lines. The records stay in `batch`, to be reused.
     pub fn store(&mut self, table: &mut Table, batch: &mut Vec<Record>) -> Result<()> {
-        batch.par_iter_mut().with_min_len(64).for_each(|record| {
-            let Record { text, cells, numbers, .. } = record;
-            let parse = |(column, cell): (&ColumnLayout, &std::ops::Range<usize>)| {
-                column.parse(&text[cell.clone()])
-            };
-            numbers.clear();
-            numbers.extend(self.layout.columns.iter().zip(&*cells).map(parse));
-        });
         let mut lines = self.filter.lines(batch, &self.layout);
         self.find_cut_labels(table, &mut lines);
         let mut rows = Vec::with_capacity(lines.len());
@@ -99,6 +105,9 @@ impl Storer {
         let fill = |(column, &cell): (&mut Column, &usize)| {
             rows.iter().try_for_each(|record| {
                 let number = record.numbers[cell];
+                if self.missing.is_empty() && column.push_small(number) {
+                    return Ok(());
+                }
                 let pushed = column.push(
                     number,
                     if number.is_nan() { record.get(cell) } else { "" },
@@ -109,13 +118,7 @@ impl Storer {
                 })
             })
         };
-        table
-            .columns
-            .par_iter_mut()
-            .zip(&self.cell_of)
-            .map(fill)
-            .find_first(Result::is_err)
-            .unwrap_or(Ok(()))?;
+        table.columns.iter_mut().zip(&self.cell_of).try_for_each(fill)?;
         if let Some(&last) = rows.last() {
             self.last_row.clone_from(last);
         }

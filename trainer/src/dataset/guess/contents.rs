@@ -2,6 +2,8 @@
 
 use crate::dataset::labels::Missing;
 use crate::dataset::numbers::{Notation, notation};
+use crate::model::key::{float_of, key_of};
+use crate::support::simd;
 use crate::table::date::is_date;
 use crate::table::reading::quantity;
 use crate::table::{Cell, Column, Declared};
@@ -51,7 +53,12 @@ impl ColumnStats {
             word_counts: vec![0; column.words.len()],
         };
         let mut distinct = Vec::new();
-        for cell in column.iter() {
+        for (row, cell) in column.iter().enumerate() {
+            let only_ends_are_open = !stats.all_whole && distinct.len() == MOST_DISTINCT;
+            if let Some(floats) = column.plain_floats().filter(|_| only_ends_are_open) {
+                stats.add_ends(&floats[row..]);
+                break;
+            }
             match cell {
                 Cell::Word(word) => stats.word_counts[word] += 1,
                 Cell::Number(number) => {
@@ -69,6 +76,16 @@ impl ColumnStats {
         }
         stats.distinct_numbers = distinct.len();
         stats
+    }
+
+    /// Counts more numbers, and takes in only their least and their greatest.
+    fn add_ends(&mut self, numbers: &[f32]) {
+        let ends = simd::ends(numbers.iter().copied().map(key_of), i32::MIN..=i32::MAX);
+        for end in ends.into_iter().flatten().map(float_of) {
+            self.least = self.least.min(end.into());
+            self.most = self.most.max(end.into());
+        }
+        self.numbers += numbers.len();
     }
 
     /// What the cells suggest.
