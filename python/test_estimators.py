@@ -76,16 +76,47 @@ def test_a_frame_gives_the_programs_model_and_answers(kind, task, arguments, fla
 
 @pytest.mark.parametrize(
     "labels",
-    [[10, 9, -1], ["b", "NA", "C"], ["10", "9", "None"], [2.0, 0.0, 1.0], [True, False, True]],
+    [
+        [10, 9, -1],
+        ["b", "NA", "C"],
+        ["10", "9", "None"],
+        [2.0, 0.0, 1.0],
+        [True, False, True],
+        ["1.10", "1.1", "007"],
+        [2**59 + 1, 2**59, 3],
+    ],
 )
 @pytest.mark.parametrize("wrap", [np.array, pd.Series, pd.Categorical])
-def test_answers_are_the_callers_own_labels(labels, wrap):
+def test_answers_are_the_callers_own_labels(labels, wrap, tmp_path):
     x = np.repeat([[0.0], [1.0], [2.0]], 20, axis=0)
     y = np.repeat(labels, 20)
     fitted = treelet.Classifier().fit(x, wrap(y))
     assert fitted.predict(x).tolist() == y.tolist()
     assert fitted.classes_.tolist() == sorted(set(labels))
     assert fitted.classes_[fitted.predict_proba(x).argmax(axis=1)].tolist() == y.tolist()
+    fitted.save(tmp_path / "m.bin")
+    assert treelet.load(tmp_path / "m.bin").predict(x).tolist() == y.tolist()
+    assert treelet.Classifier(unknown="5%").fit(x, wrap(y)).score(x, wrap(y)) == 1
+
+
+def test_categories_that_spell_one_number_stay_apart():
+    x = pd.DataFrame({"firmware": ["1.1", "1.10", "01", "1"] * 20})
+    y = np.tile([0, 1, 2, 3], 20)
+    fitted = treelet.Classifier().fit(x, y)
+    assert [fitted.predict(x[row : row + 1])[0] for row in range(4)] == [0, 1, 2, 3]
+    # Where the spelling tells nothing apart, any will do.
+    fitted = treelet.Classifier().fit(x[y % 3 == 0], y[y % 3 == 0])
+    assert fitted.predict(x).tolist() == [0, 0, 3, 3] * 20
+
+
+@pytest.mark.filterwarnings("ignore::treelet.DataWarning")
+def test_a_columns_position_counts_from_zero():
+    x, y = make("two", gaps=False)
+    assert treelet.Classifier(features=[1]).fit(x, y).report_["features"] == [x.columns[1]]
+    for table in (x.to_numpy(), pd.DataFrame(x.to_numpy())):
+        assert "column_1" not in treelet.Classifier(ignore=0).fit(table, y).report_["features"]
+    with pytest.raises(ValueError, match="no column 99"):
+        treelet.Classifier(ignore=[99]).fit(x, y)
 
 
 @pytest.mark.parametrize(
@@ -152,6 +183,9 @@ def test_a_detector_takes_light_rows_as_rare():
     answers = treelet.AnomalyDetector().fit(x, sample_weight=weights).predict(x)
     assert (answers[:500] == 1).mean() > 0.95
     assert (answers[500:] == -1).all()
+    detector = treelet.AnomalyDetector().fit(x[:500])
+    with pytest.warns(treelet.DataWarning, match="far outside"):
+        assert detector.model_.score(x, np.repeat([1, -1], 500)) == 1
 
 
 def test_groups_stay_on_one_side_of_the_estimate():
@@ -217,10 +251,7 @@ def test_saving_writes_every_form_and_records_the_call(tmp_path):
     pickle.loads(pickle.dumps(fitted)).save(*paths, name="door", self_test=True)
     assert paths[0].stat().st_size <= 300
     header = paths[1].read_text()
-    assert (
-        'treelet.Classifier(task="classify", algorithm="cart", budget=300, min_score="60%")'
-        in header
-    )
+    assert 'treelet.Classifier(algorithm="cart", budget=300, min_score="60%")' in header
     assert "door_self_test" in header
     assert "% accuracy, from" in paths[2].read_text()
     (tmp_path / "mine.h").write_text("int mine;")

@@ -69,6 +69,8 @@ fn a_recorded_command_stays_a_comment_and_names_no_other_folder() {
     let mut build = scratch.command(crate::support::TRAINER, "build -o m.h --missing");
     crate::support::succeed(build.arg("*/\nint x;\\").arg(elsewhere.path("data.csv")));
     assert_has(&scratch.text("m.h"), &["--missing '*/\\nint x;\\' data.csv`\n"]);
+    scratch.shell("trainer build data.csv --missing '' -o m.h");
+    assert_has(&scratch.text("m.h"), &["--missing '' -o m.h"]);
 }
 
 #[test]
@@ -183,12 +185,15 @@ fn what_cannot_replace_the_model_is_refused_with_its_cause() {
         &["the inputs `a`, `b`", "the inputs `b`, `a`"],
     );
     assert_has(&usage("--unknown 2%"), &["could not replace"]);
+    assert_has(&usage("--scale 10"), &["passes `a` times 1, but this one would need it times 10"]);
+    scratch.write("one.csv", without(&mixed(200, 2, false, 1), &[",c1"]));
+    scratch.refuses("build one.csv --like m.bin --min-score 90%", &["all of one class"]);
+    scratch.ok("build one.csv --like m.bin -o one.h");
+    assert!(!scratch.text("one.h").contains("Score:"));
 
     scratch.write("data.csv", recordings(6, 100, false));
     scratch.build("--window 16 --rate 50");
     assert_has(&usage("--window 20"), &["a window of 16 samples every 8", "20 samples"]);
-    scratch.refuses(
-        "build data.csv --like m.bin --window auto --rate 100",
-        &["at 100 Hz", "at 50 Hz"],
-    );
+    scratch.refuses("build data.csv --like m.bin --rate 100", &["at 100 Hz", "at 50 Hz"]);
+    assert_eq!(scratch.json("build data.csv --like m.bin --feature-set sums")["window"]["hop"], 8);
 }

@@ -25,15 +25,22 @@ def _is_missing(value: Any) -> bool:
     return value is None or not (is_equal is True or is_equal is np.True_)
 
 
+def label(value: Any) -> str:
+    """A class or a category as text. A whole float is spelled as in a file, with no fraction."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return "" if _is_missing(value) else str(value)
+
+
 def categories(values: Any) -> Cells:
     """A column as categories or classes, whatever it holds."""
     if is_pandas(values):
         codes, labels = values.factorize()
-        return codes.astype(np.int64), [str(label) for label in labels]
+        return codes.astype(np.int64), [label(it) for it in labels]
     if values.dtype.kind == "O":
-        values = np.array(["" if _is_missing(value) else str(value) for value in values])
+        values = np.array([label(value) for value in values])
     labels, codes = np.unique(values, return_inverse=True)
-    return codes.astype(np.int64), ["" if _is_missing(it) else str(it) for it in labels.tolist()]
+    return codes.astype(np.int64), [label(it) for it in labels.tolist()]
 
 
 def distinct(labels: NDArray[Any]) -> NDArray[Any]:
@@ -99,6 +106,20 @@ def further(values: Any, usual_name: str, is_value: bool = False) -> Column | No
         values = np.asarray(values).ravel()
     cells = _cells(values) if is_value else categories(values)
     return (name if isinstance(name, str) else usual_name), cells
+
+
+def by_name(given: Any, table: Any) -> Any:
+    """A setting that lists columns, with each position from 0 replaced by that column's name."""
+    if isinstance(given, int | np.integer):
+        if not 0 <= given < table.shape[1]:
+            raise ValueError(f"X has no column {given}; its {table.shape[1]} columns count from 0")
+        name = table.columns[given] if is_pandas(table) else None
+        return name if isinstance(name, str) else f"column_{given + 1}"
+    if isinstance(given, Mapping):
+        return {by_name(key, table): value for key, value in given.items()}
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return [by_name(entry, table) for entry in given]
+    return given
 
 
 def _text(value: Any) -> str:

@@ -162,7 +162,7 @@ def _check(model: Any, converted: Model, X: Any) -> Any:
         raise ValueError(
             f"the converted model differs on {differs.sum()} of {len(ours)} rows: row {row} gets "
             f"{ours[row]}, and not {theirs[row]}. The device compares float32 values, so check for "
-            "a column whose values need more than seven digits"
+            "a column whose values need more than seven digits, or for an empty category"
         )
     return theirs
 
@@ -215,7 +215,7 @@ def convert(
     source = {
         "file": file,
         "names": None if own_names is None else list(own_names),
-        "classes": None if labels is None else [str(label) for label in labels.tolist()],
+        "classes": None if labels is None else list(map(_columns.label, labels.tolist())),
         "scaler": _scaler(found.scalers, inner, X) if found.scalers else None,
         "threshold": None if found.thresholder is None else _threshold_of(found.thresholder, inner),
         "knows_missing": own_missing is not None,

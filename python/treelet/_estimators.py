@@ -18,7 +18,10 @@ from treelet._model import Model, Path, warned
 Amount = int | str | None
 # A share such as 0.01, or text such as "1%".
 Share = float | str | None
-Names = str | Sequence[str] | None
+# A column's name, or its position from 0.
+Name = str | int
+Names = Name | Sequence[Name] | None
+NAMING_COLUMNS = ("features", "ignore", "categorical", "group", "time", "magnitude")
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -33,18 +36,18 @@ class _Estimator(BaseEstimator):
     form: Literal["bin", "rs", "h", "zip"] | None = None
     # Columns
     input: Literal["f32", "u8", "i16", "i32"] | None = None
-    scale: float | Mapping[str, float] | None = None
+    scale: float | Mapping[str, float] | Mapping[int, float] | None = None
     missing: float | Sequence[float | str] | None = None
     features: Names = None
     ignore: Names = None
     categorical: Names = None
-    group: str | None = None
-    time: str | None = None
+    group: Name | None = None
+    time: Name | None = None
     # Windows
     window: Amount = None
     hop: Amount = None
     rate: float | str | None = None
-    magnitude: Sequence[str] | Sequence[Sequence[str]] | None = None
+    magnitude: Sequence[Name] | Sequence[Sequence[Name]] | None = None
     feature_set: Literal["sums", "basic", "shape", "spectral"] | None = None
     # Scoring and retraining
     folds: int | Literal["auto"] | None = None
@@ -70,9 +73,13 @@ class _Estimator(BaseEstimator):
         table = np.asarray(X, object) if isinstance(X, list) or not hasattr(X, "shape") else X
         return validate_data(self, table, reset=reset, skip_check_array=True)
 
-    def _settings(self, task: str) -> list[tuple[str, str | None]]:
+    def _settings(self, task: str, X: Any) -> list[tuple[str, str | None]]:
         given = {"task": task} | self.get_params(deep=False)
         del given["form"], given["threads"]
+        for name in NAMING_COLUMNS + ("scale",) * isinstance(self.scale, Mapping):
+            given[name] = _columns.by_name(given[name], X)
+        if isinstance(self.like, Model | BaseEstimator):
+            raise TypeError('like= takes the path of a saved model, such as "model.bin"')
         # scikit-learn has its own tools to score a model, so `fit` does that only when asked.
         if all(given.get(name) is None for name in ("folds", "test_size", "min_score")):
             given["folds"] = 0
@@ -90,8 +97,9 @@ class _Estimator(BaseEstimator):
             raise ValueError("sample_weight needs one number for each row")
         if self.threads is not None and self.threads < 1:
             raise ValueError("threads= takes 1 or more, or None for all")
+        X = self._checked(X, reset=True)
         data = {
-            "inputs": _columns.inputs(self._checked(X, reset=True)),
+            "inputs": _columns.inputs(X),
             "target": _columns.further(y, "target", is_value=task == "regress"),
             "groups": _columns.further(groups, "group"),
             "weights": weights,
@@ -99,7 +107,7 @@ class _Estimator(BaseEstimator):
         caller = f"treelet.{type(self).__name__}"
         threads = self.threads or 0
         compiled, self.summary_, report, remarks = _native.fit(
-            caller, data, self._settings(task), self.form, threads
+            caller, data, self._settings(task, X), self.form, threads
         )
         self.report_: dict[str, Any] = json.loads(report)
         self.model_ = warned(Model(compiled, labels), remarks)
@@ -179,6 +187,10 @@ class _Trees(_Estimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> float:
         """Accuracy or R squared. For windows, `y` has a target for each sample."""
         if not self._has_windows():
+            if self.report_["regions"]:
+                # scikit-learn cannot sort "unknown" among labels of another type.
+                are_right = self.predict(X) == column_or_1d(y).astype(object)
+                return float(np.average(are_right, weights=sample_weight))
             mixin = ClassifierMixin if isinstance(self, ClassifierMixin) else RegressorMixin
             return float(mixin.score(self, X, y, sample_weight))
         if sample_weight is not None:
@@ -240,7 +252,7 @@ class Classifier(ClassifierMixin, _Trees):
         return self
 
     @available_if(_has_probabilities)
-    def predict_proba(self, X: Any, groups: Any = None) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any, groups: Any = None) -> NDArray[np.float32]:
         """The device's probability of each of `classes_`."""
         model, X = self._on(X)
         return model.predict_proba(X, groups)[:, self._order]

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 import warnings
 from os import PathLike
 from typing import Any, TypeVar
@@ -28,8 +29,10 @@ def warned(result: T, remarks: list[str]) -> T:
 
 
 def _plain_labels(names: list[str]) -> NDArray[Any]:
-    """Whole numbers if all the names are, and otherwise the names."""
-    are_numbers = all(name.removeprefix("-").isdecimal() and len(name) < 19 for name in names)
+    """Booleans or whole numbers if all the names are spelled as Python's, or else the names."""
+    if names and set(names) <= {"False", "True"}:
+        return np.array([name == "True" for name in names])
+    are_numbers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names)
     return np.array([int(name) for name in names] if are_numbers else names)
 
 
@@ -64,7 +67,7 @@ class Model:
         known = names[:-1] if has_unknown else names
         labels = _plain_labels(known)
         if self._labels is not None:
-            numbers = self._compiled.class_numbers([str(it) for it in self._labels.tolist()])
+            numbers = self._compiled.class_numbers(list(map(_columns.label, self._labels.tolist())))
             # Of two spellings of one class, the first is kept.
             given = dict(reversed(list(zip(numbers, self._labels, strict=True))))
             merged = [given.get(number, label) for number, label in enumerate(labels.tolist())]
@@ -113,7 +116,7 @@ class Model:
         answers = self._run(self._compiled.predict, X, groups)
         return self.classes[answers.astype(np.intp)] if len(self.classes) else answers
 
-    def predict_proba(self, X: Any, groups: Any = None) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any, groups: Any = None) -> NDArray[np.float32]:
         """The probability of each of `classes`, but for `unknown`."""
         count = len(self.classes) - (self.info["threshold"] is not None)
         return self._run(self._compiled.probabilities, X, groups).reshape(-1, count)
@@ -128,7 +131,12 @@ class Model:
         return ends.reshape(-1, 2)
 
     def score(self, X: Any, y: Any, groups: Any = None) -> float:
-        """What `trainer eval` gives: accuracy, R squared, an AUC or the share of events hit."""
+        """What `trainer eval` gives: accuracy, R squared, an AUC or the share of events hit.
+
+        For anomalies, `y` is 1 for a normal row and -1 for an anomaly.
+        """
+        if self.info["task"] == "anomaly" and np.isin(y, [1, -1]).all():
+            y = np.where(np.asarray(y) == 1, "normal", "anomaly")
         return warned(*self._compiled.evaluate(self._rows(X, y, groups), self.threads))
 
     def save(

@@ -208,7 +208,7 @@ impl Compiled {
         python: Python<'py>,
         input: Input,
         threads: usize,
-    ) -> Answers<'py, f64> {
+    ) -> Answers<'py, f32> {
         let shares = self.answers(
             python,
             input,
@@ -216,7 +216,7 @@ impl Compiled {
             |it| it.all_probabilities(),
             |it| it.probabilities().ok(),
         )?;
-        array(python, shares, "probabilities", f64::from)
+        array(python, shares, "probabilities", std::convert::identity)
     }
 
     fn scores<'py>(&self, python: Python<'py>, input: Input, threads: usize) -> Answers<'py, i64> {
@@ -225,7 +225,7 @@ impl Compiled {
             input,
             threads,
             |it| it.all_scores().map(Vec::from),
-            |it| it.scores().ok(),
+            |it| it.scores(),
         )?;
         array(python, scores, "scores for anomalies", |score| score.value.into())
     }

@@ -67,7 +67,8 @@ fn parse<T: Args>(more: &[OsString], settings: &Settings) -> Result<(T, String)>
     let mut keywords = Vec::new();
     for (argument, values) in record::given(&command, &matches) {
         let name = argument.get_long().unwrap_or_default().replace('-', "_");
-        if settings.iter().any(|setting| setting.0 == name) {
+        // In Python, the estimator's class gives the task.
+        if name != "task" && settings.iter().any(|setting| setting.0 == name) {
             keywords.extend(values.iter().map(|value| match value.as_str() {
                 _ if !argument.get_action().takes_values() => format!("{name}=True"),
                 number if number.parse::<f64>().is_ok() => format!("{name}={number}"),

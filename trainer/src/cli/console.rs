@@ -77,7 +77,7 @@ pub fn facts(lines: &[Fact]) -> String {
 /// A word as a shell must be given it.
 pub fn shell_word(text: &str) -> String {
     let plain = text.chars().all(|c| c.is_alphanumeric() || "_-./,%".contains(c));
-    if plain { text.to_owned() } else { single_quoted(text) }
+    if plain && !text.is_empty() { text.to_owned() } else { single_quoted(text) }
 }
 
 pub fn single_quoted(text: &str) -> String {

@@ -94,18 +94,26 @@ pub struct Windows {
 impl Windows {
     pub fn options(&self) -> Option<WindowOptions> {
         let names = |list: &String| list.split(',').map(str::to_owned).collect();
-        self.window.or(self.events.then_some(Length::Auto)).map(|length| WindowOptions {
-            length: length.samples().unwrap_or(0),
-            duration: length.seconds(),
-            is_automatic: length == Length::Auto,
-            hop: self.hop.and_then(Length::samples),
-            hop_duration: self.hop.and_then(Length::seconds),
-            feature_set: self.feature_set,
-            magnitudes: self.magnitude.iter().map(names).collect(),
-            vote: self.vote,
-            rate: self.rate,
-            events: self.events,
-            background: self.background.clone(),
+        // With `--like`, the other flags may come without `--window`.
+        let has_settings = self.hop.is_some()
+            || self.vote.is_some()
+            || self.rate.is_some()
+            || self.feature_set.is_some()
+            || !self.magnitude.is_empty();
+        self.window.or((self.events || has_settings).then_some(Length::Auto)).map(|length| {
+            WindowOptions {
+                length: length.samples().unwrap_or(0),
+                duration: length.seconds(),
+                is_automatic: length == Length::Auto,
+                hop: self.hop.and_then(Length::samples),
+                hop_duration: self.hop.and_then(Length::seconds),
+                feature_set: self.feature_set,
+                magnitudes: self.magnitude.iter().map(names).collect(),
+                vote: self.vote,
+                rate: self.rate,
+                events: self.events,
+                background: self.background.clone(),
+            }
         })
     }
 }

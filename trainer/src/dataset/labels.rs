@@ -144,7 +144,7 @@ impl Spellings {
             .counts
             .iter()
             .map(|(spelling, &count)| {
-                let code = lookup.find(spelling);
+                let code = lookup.find_label(spelling);
                 if code.is_none() && !missing.among_words(spelling) {
                     unknown.push((spelling.as_str(), count));
                 }

@@ -1,7 +1,7 @@
 //! Makes rows to learn from as an earlier model took them, so that a new model can replace that one.
 
 use super::bind::{self, Places};
-use super::guess::{Encoding, Plan};
+use super::guess::{Encoding, Plan, Reason};
 use super::labels::{Missing, Spellings};
 use super::{DataOptions, Dataset, WindowOptions, timing};
 use crate::model::{Column, InputScale, Novelty, Schema};
@@ -94,6 +94,9 @@ pub(super) fn plan(
         options.group = options.group.or(group);
         options.time = options.time.or(time);
         plan = Plan::guess(table, &options)?;
+    }
+    for column in plan.columns.iter_mut().filter(|it| it.reason == Reason::NotListed) {
+        column.reason = Reason::NotInEarlierModel;
     }
     for ((_, encoding), column) in plan.inputs.iter_mut().zip(&earlier.columns) {
         *encoding = match *encoding {

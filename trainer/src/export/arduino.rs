@@ -31,7 +31,7 @@ pub(super) fn name_of(path: &Path) -> Result<&str> {
     match stem.filter(is_name) {
         Some(name) if TAKEN_NAMES.contains(&name.to_snake_case().as_str()) => Err(error!(
             Usage,
-            "{path}: the file names the Arduino library, and every sketch already has a {name}; choose another name"
+            "{path}: the file names the Arduino library, and every sketch already uses {name}; choose another name"
         )),
         Some(name) => Ok(name),
         None => Err(error!(

@@ -138,8 +138,7 @@ impl Schema {
     /// The class that a label in a table stands for.
     pub fn class_numbers(&self, labels: &[impl AsRef<str>]) -> Vec<Option<usize>> {
         let lookup = Lookup::new(self.classes());
-        let number = |label: &str| lookup.find(&names::of_number(label.parse().ok()?));
-        labels.iter().map(|it| lookup.find(it.as_ref()).or_else(|| number(it.as_ref()))).collect()
+        labels.iter().map(|it| lookup.find_label(it.as_ref())).collect()
     }
 
     /// The class that the user means by a name, which was given to this setting.

@@ -7,7 +7,7 @@ use crate::dataset::{DataOptions, Dataset};
 use crate::model::{Novelty, Schema, Task};
 use crate::support::error::{Result, error};
 use crate::support::remark::Remark;
-use crate::support::text::{counted, listed, listed_quoted, percent, rounded};
+use crate::support::text::{counted, listed, listed_quoted, percent, quoted, rounded};
 
 /// What the fingerprint covers, in words.
 fn interface(schema: &Schema) -> [String; 5] {
@@ -76,7 +76,7 @@ impl BuildOptions {
             Some((old, new)) => Err(error!(Usage,
                 "the model of " [Like] " has {old}, but this one would have {new}; leave out the setting that asks for that, or " [Like]
             )),
-            None => Ok(()),
+            None => check_scales(earlier.schema(), data.schema()),
         }
     }
 
@@ -108,8 +108,22 @@ impl BuildOptions {
     }
 }
 
+/// The fingerprint does not cover the scale, so firmware would take a model with another, and answer wrongly.
+/// A factor of 1 says that the files hold counts already.
+fn check_scales(old: &Schema, new: &Schema) -> Result<()> {
+    let factors = |input: usize| [old, new].map(|it| it.scales.get(input).copied().unwrap_or(1.0));
+    let mut inputs = old.columns.iter().zip((0..).map(factors));
+    match inputs.find(|&(_, [old, new])| new != old && new != 1.0) {
+        Some((input, [old, new])) => Err(error!(Usage,
+            "firmware for the model of " [Like] " passes " (quoted(&input.name)) " times {old}, but this one would need it times {new}; leave out " [Scale] ", or " [Like]
+        )),
+        None => Ok(()),
+    }
+}
+
 fn check_score(least: f64, estimate: Option<&Estimate>, task: Task) -> Result<()> {
-    let Some(Estimate { evaluation, method, .. }) = estimate.filter(|it| it.evaluation.has_score())
+    let Some(Estimate { evaluation, method, .. }) =
+        estimate.filter(|it| it.evaluation.tells_quality())
     else {
         return Err(error!(Data,
             [MinScore] " needs a score, and these rows give none: they are too few, or all of one class"

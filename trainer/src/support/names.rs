@@ -70,14 +70,17 @@ pub fn unique_names<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
 }
 
 /// Finds the name that is spelled exactly so, or else the only one with the same canonical form.
+#[derive(Default)]
 pub struct Lookup {
     exact: foldhash::HashMap<String, usize>,
     canonical: foldhash::HashMap<String, Option<usize>>,
+    /// Whether two names spell one number, as `1.1` and `1.10` do.
+    has_twin_numbers: bool,
 }
 
 impl Lookup {
     pub fn new(names: &[String]) -> Self {
-        let mut lookup = Self { exact: Default::default(), canonical: Default::default() };
+        let mut lookup = Self::default();
         for (index, name) in names.iter().enumerate() {
             lookup.exact.insert(normal(name), index);
             lookup
@@ -89,10 +92,17 @@ impl Lookup {
         // An imported model may spell a number another way, as `1.0` or `01`.
         for (index, name) in names.iter().enumerate() {
             if let Ok(number) = name.parse() {
-                lookup.exact.entry(of_number(number)).or_insert(index);
+                let first = lookup.exact.entry(of_number(number)).or_insert(index);
+                lookup.has_twin_numbers |= *first != index;
             }
         }
         lookup
+    }
+
+    /// Like [`find`](Self::find), where a number may also be spelled another way, unless that tells names apart.
+    pub fn find_label(&self, wanted: &str) -> Option<usize> {
+        let number = || wanted.parse().ok().filter(|_| !self.has_twin_numbers);
+        self.find(wanted).or_else(|| self.find(&of_number(number()?)))
     }
 
     pub fn find(&self, wanted: &str) -> Option<usize> {

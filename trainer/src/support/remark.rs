@@ -431,7 +431,7 @@ impl Remark {
                 counted(*cells, "cell")
             ),
             Self::ClassesWithoutRows { classes } => message!(
-                "no row is of the class {}; it keeps its number, but the model will not learn it",
+                "no row is of the class {}; such a class keeps its number, but the model will not learn it",
                 listed_quoted(classes, 5)
             ),
             Self::NewerFormat => message!(

@@ -24,6 +24,13 @@ pub enum Values<'a> {
     },
 }
 
+/// A label's number and its text. It is a number only in that number's one spelling, so that `1.1` and `1.10` stay apart.
+fn label(text: &str) -> (f64, &str) {
+    let text = text.trim();
+    let number = text.parse().ok().filter(|&number| names::of_number(number) == text);
+    (number.unwrap_or(f64::NAN), text)
+}
+
 impl Values<'_> {
     fn column(self) -> Result<Column> {
         let mut column = Column::default();
@@ -33,13 +40,18 @@ impl Values<'_> {
             Self::Numbers(numbers) => {
                 numbers.iter().try_for_each(|&number| column.push(number, "", &[]))?;
             }
-            Self::Text(cells) | Self::Categories(cells) => {
-                cells.iter().try_for_each(|cell| column.push_text(cell.trim(), 1))?;
+            Self::Text(cells) => cells.iter().try_for_each(|it| column.push_text(it.trim(), 1))?,
+            Self::Categories(cells) => {
+                let mut cells = cells.iter().map(|it| label(it));
+                cells.try_for_each(|(number, word)| column.push(number, word, &[]))?;
             }
             Self::Codes { codes, labels } => {
-                let label = |&code| usize::try_from(code).ok().and_then(|it| labels.get(it));
-                let mut cells = codes.iter().map(|code| label(code).map_or("", |it| it.trim()));
-                cells.try_for_each(|cell| column.push_text(cell, 1))?;
+                let labels = Vec::from_iter(labels.iter().map(|it| label(it)));
+                for &code in codes {
+                    let known = usize::try_from(code).ok().and_then(|it| labels.get(it));
+                    let (number, word) = known.copied().unwrap_or((f64::NAN, ""));
+                    column.push(number, word, &[])?;
+                }
             }
         }
         if let Self::Categories(_) | Self::Codes { .. } = self {

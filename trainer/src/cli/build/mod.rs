@@ -50,11 +50,11 @@ pub struct Build {
     training: Training,
     #[command(flatten)]
     learning: Learning,
-    /// Fail, and write nothing, if the score is below this, such as 95% or 0.8
+    /// Fail, and write nothing, if the summary's score is below this, such as 95% or 0.8
     #[arg(long, value_name = "X", value_parser = score, allow_negative_numbers = true, help_heading = "Retraining")]
     min_score: Option<f64>,
     /// Keep this model's inputs, category codes, classes and window, so that the new one can replace it
-    #[arg(long, value_name = "OLD.bin", help_heading = "Retraining")]
+    #[arg(long, value_name = "OLD.bin", group = "stream", help_heading = "Retraining")]
     like: Option<PathBuf>,
 }
 

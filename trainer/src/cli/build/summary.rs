@@ -39,7 +39,7 @@ impl Summary {
     }
 
     pub fn origin(&self, command: Option<String>) -> Origin {
-        let estimate = self.build.estimate.as_ref().filter(|it| it.evaluation.has_score());
+        let estimate = self.build.estimate.as_ref().filter(|it| it.evaluation.tells_quality());
         let score = estimate.map(|it| scores::record(&it.evaluation, &it.method));
         Origin { command, input: Some(self.data.hash()), score }
     }

@@ -36,6 +36,8 @@ pub enum Reason {
     Given(Setting),
     /// The user listed the inputs, and it is not among them.
     NotListed,
+    /// The earlier model, which this one is to replace, does not have it as an input.
+    NotInEarlierModel,
     /// It is named class, label or target, or else it is the last column.
     UsualTarget,
     /// Nothing speaks against it as an input.
@@ -66,6 +68,7 @@ impl Reason {
         match self {
             Self::Given(setting) => Message::setting(setting, None),
             Self::NotListed => message!("not in "[Features]),
+            Self::NotInEarlierModel => message!("not an input of the model of "[Like]),
             Self::UsualTarget => "named as a target, or the last column".into(),
             Self::Measurement => "a measurement".into(),
             Self::FromPaths => "from the files' paths".into(),
