@@ -164,6 +164,22 @@ fn sorted_tables_grids_and_rows_that_are_equal_by_chance_are_still_shuffled() {
 }
 
 #[test]
+fn a_table_that_is_sorted_by_a_category_is_shuffled_unless_its_rows_drift() {
+    let validation = |drift: f64| {
+        let mut random = Random::new(1);
+        let text = table("kind,length,mass", 300, |row| {
+            let (kind, size) = [("b", 3.0), ("c", 9.0), ("a", 6.0)][row / 100];
+            let size = size + drift * (row as f64 / 40.0).sin();
+            let [length, mass] = [0; 2].map(|_| size + 0.1 * random.signed());
+            format!("{kind},{length:.3},{mass:.3}")
+        });
+        Scratch::with(text).build("")["validation"].to_string()
+    };
+    assert_eq!(validation(0.0), r#""5-fold cross-validation""#);
+    assert_has(&validation(1.0), &["stretches of time"]);
+}
+
+#[test]
 fn a_row_id_that_restarts_is_no_group_but_devices_that_take_turns_are() {
     let rows = recordings(40, 2);
     let mut id = 0;

@@ -16,6 +16,8 @@ const MOST_COLUMNS: usize = 32;
 const PROBES: usize = 100;
 /// The most rows among which a match of any class is looked for.
 const MOST_MATCHES: usize = 20_000;
+/// An input with more categories, each in one run, is more likely to name recordings than to sort the table.
+const MOST_CATEGORIES: usize = 10;
 /// A distance is "much" smaller than another if it is below this share of it.
 const MUCH_CLOSER: f64 = 0.6;
 /// The same for "a little" smaller, which is still more than chance gives.
@@ -214,6 +216,31 @@ impl<'a> Likeness<'a> {
 }
 
 impl Dataset {
+    /// The runs of a categorical input that the table is sorted by, in any order of its few categories.
+    fn runs_of_a_category(&self) -> Option<Vec<&[i32]>> {
+        (0..self.columns.len()).filter(|&input| self.is_categorical(input)).find_map(|input| {
+            let runs = self.columns[input].chunk_by(|a, b| a == b).take(MOST_CATEGORIES + 1);
+            let runs = Vec::from_iter(runs);
+            let categories = foldhash::HashSet::from_iter(runs.iter().map(|run| run[0])).len();
+            (categories == runs.len() && (2..=MOST_CATEGORIES).contains(&categories))
+                .then_some(runs)
+        })
+    }
+
+    /// Each row's value, less its category's mean if the table is sorted by one. Neighbours that share only
+    /// that mean give nothing away, since the model gets the category as an input.
+    fn targets_within_categories(&self) -> Vec<f64> {
+        let mut targets = Vec::from_iter((0..self.rows() as u32).map(|row| self.target.value(row)));
+        let mut start = 0;
+        for run in self.runs_of_a_category().unwrap_or_default() {
+            let own = &mut targets[start..][..run.len()];
+            let mean = own.iter().sum::<f64>() / own.len() as f64;
+            own.iter_mut().for_each(|target| *target -= mean);
+            start += run.len();
+        }
+        targets
+    }
+
     /// Whether a row's neighbours in the file give its answer away, as in a recording.
     pub(super) fn has_dependent_neighbours(&self) -> bool {
         let rows = 0..self.rows() as u32;
@@ -221,9 +248,7 @@ impl Dataset {
             Task::Classify => {
                 agreement(&rows.map(|row| self.target.class(row) as u32).collect::<Vec<_>>())
             }
-            Task::Regress => {
-                autocorrelation(&rows.map(|row| self.target.value(row)).collect::<Vec<_>>())
-            }
+            Task::Regress => autocorrelation(&self.targets_within_categories()),
         };
         let likeness =
             |share| Some(Likeness::within(self, share)).filter(|it| !it.columns.is_empty());
