@@ -295,7 +295,9 @@ def test_errors_name_the_keyword(arguments, text):
 
 
 ENDLESS = """
-import numpy as np, threading, time, treelet
+import numpy as np, signal, threading, treelet
+# A background job starts with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 x = np.random.default_rng(0).normal(size=(20_000, 20))
 estimator = treelet.Regressor(algorithm="boost", trees=100_000, threads=1)
 # This thread runs only if the GIL is free.
