@@ -1,4 +1,4 @@
-//! Learns decision trees from a table, and compiles them for microcontrollers.
+//! Learns decision trees from sensor recordings or a table, and compiles them for microcontrollers.
 //!
 //! This is the library behind the `trainer` program. A build script can train with it:
 //!

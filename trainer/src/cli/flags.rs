@@ -278,7 +278,7 @@ pub struct Input {
 #[derive(Args)]
 #[command(next_help_heading = "Learning")]
 pub struct Learning {
-    /// [default: cart, or with a budget the best]
+    /// The kind of model [default: cart; under a limit, the most accurate]
     #[arg(long, value_name = "NAME", value_parser = choice(Algorithm::ALL.map(|algorithm| (algorithm.name(), algorithm))))]
     algorithm: Option<Algorithm>,
     /// Find the most accurate model within this size, such as 512 or 2KiB
@@ -298,7 +298,7 @@ pub struct Learning {
     max_instructions: Option<usize>,
     #[command(flatten)]
     pub processor: Processor,
-    /// [default: gini]
+    /// How a split of classes is scored [default: gini]
     #[arg(long, value_name = "NAME", value_parser = choice([("gini", Criterion::Gini), ("entropy", Criterion::Entropy)]))]
     criterion: Option<Criterion>,
     /// How much a row of each class counts, such as ok=1,fail=20; with balanced, all classes count alike
@@ -314,7 +314,7 @@ pub struct Learning {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
 
-    /// [default: cost-complexity for cart, pessimistic for c45, none for id3]
+    /// How a grown tree is cut back [default: cost-complexity for cart, pessimistic for c45, none for id3]
     #[arg(long, value_name = "HOW", help_heading = "Tree size", value_parser = choice([("cost-complexity", Prune::CostComplexity), ("pessimistic", Prune::Pessimistic), ("reduced-error", Prune::ReducedError), ("none", Prune::None)]))]
     prune: Option<Prune>,
     /// The most splits on a path; auto chooses by cross-validation

@@ -32,6 +32,7 @@ const EXAMPLES: &str = "\
 Examples:
   trainer build data.csv -o model.bin                 learn a small tree, and score it
   trainer build data.csv --budget 2KiB -o model.rs    the best model that fits, as Rust
+  trainer build logs/ --window auto -o model.h        from a folder of recordings, as C
   trainer predict model.bin new.csv                   a prediction for each row
   trainer plot model.bin --data data.csv -o tree.svg  draw it
   trainer export model.bin -o model.h                 a C header";
@@ -39,7 +40,7 @@ Examples:
 /// Puts a command's examples before its flags.
 const LAYOUT: &str = "{about}\n\n{before-help}{usage-heading} {usage}\n\n{all-args}";
 
-/// Learns decision trees from a table, and compiles them for microcontrollers.
+/// Learns decision trees from sensor recordings or a table, and compiles them for microcontrollers.
 #[derive(Parser)]
 #[command(name = "trainer", version, before_help = EXAMPLES, help_template = LAYOUT, max_term_width = 100)]
 struct Cli {
