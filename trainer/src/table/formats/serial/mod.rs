@@ -170,13 +170,18 @@ impl Wrapper {
     pub fn unwrap(&self, line: &str, out: &mut String) -> Unwrapped {
         let line = if self.colours { without_colours(line) } else { line.into() };
         let line = line.trim_matches(|c| c != '\t' && is_padding(c));
-        let (rest, Unwrapped { mut matched, stamp }) = self.prefix.strip(line);
+        let (mut rest, Unwrapped { mut matched, stamp }) = self.prefix.strip(line);
         let mut or_whole = |stripped: Option<_>, whole| {
             matched &= stripped.is_some();
             stripped.unwrap_or(whole)
         };
-        let rest = or_whole(rest.strip_prefix(self.opening), rest);
-        let rest = or_whole(rest.strip_suffix(self.closing), rest);
+        // Comparing with empty text is slow in some C libraries.
+        if !self.opening.is_empty() {
+            rest = or_whole(rest.strip_prefix(self.opening), rest);
+        }
+        if !self.closing.is_empty() {
+            rest = or_whole(rest.strip_suffix(self.closing), rest);
+        }
         matched &= match &self.body {
             Body::Cells => {
                 out.push_str(rest);
