@@ -194,6 +194,9 @@ fn what_cannot_replace_the_model_is_refused_with_its_cause() {
     scratch.write("data.csv", recordings(6, 100, false));
     scratch.build("--window 16 --rate 50");
     assert_has(&usage("--window 20"), &["a window of 16 samples every 8", "20 samples"]);
-    scratch.refuses("build data.csv --like m.bin --rate 100", &["at 100 Hz", "at 50 Hz"]);
+    for flags in ["--window auto --rate 100", "--rate 100"] {
+        scratch
+            .refuses(&format!("build data.csv --like m.bin {flags}"), &["at 100 Hz", "at 50 Hz"]);
+    }
     assert_eq!(scratch.json("build data.csv --like m.bin --feature-set sums")["window"]["hop"], 8);
 }

@@ -76,8 +76,10 @@ class _Estimator(BaseEstimator):
     def _settings(self, task: str, X: Any) -> list[tuple[str, str | None]]:
         given = {"task": task} | self.get_params(deep=False)
         del given["form"], given["threads"]
-        for name in NAMING_COLUMNS + ("scale",) * isinstance(self.scale, Mapping):
+        for name in NAMING_COLUMNS:
             given[name] = _columns.by_name(given[name], X)
+        if isinstance(self.scale, Mapping):
+            given["scale"] = _columns.by_name(self.scale, X)
         if isinstance(self.like, Model | BaseEstimator):
             raise TypeError('like= takes the path of a saved model, such as "model.bin"')
         # scikit-learn has its own tools to score a model, so `fit` does that only when asked.

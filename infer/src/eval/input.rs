@@ -153,9 +153,17 @@ mod tests {
     }
 
     #[test]
+    fn a_hosts_key_is_the_devices() {
+        let edges = [-f32::NAN, f32::NAN, f32::MIN];
+        for value in (0..=u32::MAX).step_by(65_521).map(f32::from_bits).chain(floats()).chain(edges)
+        {
+            assert_eq!(key_on_a_host(value), key_on_a_device(value), "{value}");
+        }
+    }
+
+    #[test]
     fn keys_order_as_floats_do() {
         for a in floats() {
-            assert_eq!(key_on_a_device(a), key_on_a_host(a), "{a}");
             for b in floats() {
                 assert_eq!(a.key().zip(b.key()).map(|(a, b)| a.cmp(&b)), a.partial_cmp(&b));
             }

@@ -166,8 +166,6 @@ impl Predict {
         votes: &mut Votes,
         width: usize,
     ) -> impl Iterator<Item = Vec<Cell>> {
-        // Both the answer and its line need a row's score.
-        runner.all_scores();
         let background = data.schema().background();
         let is_said = move |(_, answer): &(usize, Prediction)| {
             Some(*answer) != background.map(Prediction::Class)

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use infer::InputType;
+use infer::{Input, InputType};
 
 /// The key of a missing value.
 pub(crate) const MISSING: i32 = i32::MIN;
@@ -44,26 +44,8 @@ pub(crate) fn nearest_key(number: f64, input: InputType) -> i32 {
     }
 }
 
-/// The key of a float; [`MISSING`] for NaN. Unlike the device's routine, it has no branch on the sign, which a
-/// column of measurements would mispredict.
+/// The key of a float; [`MISSING`] for NaN.
 #[inline]
 pub(crate) fn key_of(value: f32) -> i32 {
-    let sign = value.to_bits() as i32 >> 31;
-    let key = (value.abs().to_bits() as i32 ^ sign) - sign;
-    if value.is_nan() { MISSING } else { key }
-}
-
-#[cfg(test)]
-mod tests {
-    use infer::Input;
-
-    use super::*;
-
-    #[test]
-    fn a_key_is_the_devices() {
-        let edges = [0.0, -0.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN, -f32::NAN, f32::MIN];
-        for value in (0..=u32::MAX).step_by(65_521).map(f32::from_bits).chain(edges) {
-            assert_eq!(key_of(value), value.key().unwrap_or(MISSING));
-        }
-    }
+    value.key().unwrap_or(MISSING)
 }

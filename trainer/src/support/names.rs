@@ -75,7 +75,7 @@ pub struct Lookup {
     exact: foldhash::HashMap<String, usize>,
     canonical: foldhash::HashMap<String, Option<usize>>,
     /// Whether two names spell one number, as `1.1` and `1.10` do.
-    has_twin_numbers: bool,
+    pub(crate) has_twin_numbers: bool,
 }
 
 impl Lookup {

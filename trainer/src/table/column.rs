@@ -160,8 +160,18 @@ impl Column {
 
     /// Adds a cell: `number`, or if that is NaN, `word`. `missing` lists numbers that stand for a
     /// missing value.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, number: f64, word: &str, missing: &[f64]) -> Result<()> {
+        if number.abs() <= EXACT_IN_F32 && missing.is_empty() {
+            self.store(Cell::Number(number));
+            return Ok(());
+        }
+        self.push_any(number, word, missing)
+    }
+
+    /// The rest of [`push`](Self::push), which would slow the loop over a column if it were inlined.
+    #[inline(never)]
+    fn push_any(&mut self, number: f64, word: &str, missing: &[f64]) -> Result<()> {
         let cell = if number.is_nan() {
             self.word(word)?
         } else if missing.contains(&number) {
@@ -177,16 +187,6 @@ impl Column {
         };
         self.store(cell);
         Ok(())
-    }
-
-    /// Adds a number that needs none of the care of [`push`](Self::push), and says whether it was one.
-    #[inline(always)]
-    pub(super) fn push_small(&mut self, number: f64) -> bool {
-        let is_small = number.abs() <= EXACT_IN_F32;
-        if is_small {
-            self.store(Cell::Number(number));
-        }
-        is_small
     }
 
     /// Adds `count` cells with this text.

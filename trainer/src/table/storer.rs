@@ -105,9 +105,6 @@ impl Storer {
         let fill = |(column, &cell): (&mut Column, &usize)| {
             rows.iter().try_for_each(|record| {
                 let number = record.numbers[cell];
-                if self.missing.is_empty() && column.push_small(number) {
-                    return Ok(());
-                }
                 let pushed = column.push(
                     number,
                     if number.is_nan() { record.get(cell) } else { "" },

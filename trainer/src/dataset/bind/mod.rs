@@ -19,7 +19,7 @@ use crate::model::{Column, MissingValues, Novelty, Schema, TargetKind, TimeColum
 use crate::support::error::{Result, error};
 use crate::support::limits;
 use crate::support::message::{Message, message};
-use crate::support::names::{canonical, normal, of_number};
+use crate::support::names::{Lookup, canonical, normal, of_number};
 use crate::support::remark::Remark;
 use crate::support::text::{listed_quoted, quoted};
 use crate::table::date::is_date;
@@ -137,10 +137,10 @@ pub(super) fn remark_on_unseen(input: &Column, unseen: &[(&str, usize)]) -> Opti
     })
 }
 
-/// Whether two of an input's categories are the same once `plain` has been applied to them.
-fn has_twin_labels(column: &Column, plain: fn(&str) -> String) -> bool {
+/// Whether two of an input's categories are the same but for spaces and Unicode form.
+fn has_twin_labels(column: &Column) -> bool {
     let mut seen = foldhash::HashSet::default();
-    column.labels.iter().any(|label| !seen.insert(plain(label)))
+    column.labels.iter().any(|label| !seen.insert(normal(label)))
 }
 
 /// What a model says of a table before it is read.
@@ -160,9 +160,7 @@ pub(super) fn expected(schema: &Schema, options: &DataOptions, purpose: Purpose)
             .collect(),
         // Another library may have told `1.1` from `1.10`.
         as_words: categorical()
-            .filter(|column| {
-                has_twin_labels(column, |label| label.parse().map_or(label.to_owned(), of_number))
-            })
+            .filter(|column| Lookup::new(&column.labels).has_twin_numbers)
             .map(|column| column.name.clone())
             .collect(),
         wants: match purpose {
@@ -206,7 +204,7 @@ impl<'a> Binding<'a> {
         purpose: Purpose,
     ) -> Result<Self> {
         options.check_split_at_labels(schema.window.is_some())?;
-        if let Some(column) = schema.columns.iter().find(|column| has_twin_labels(column, normal)) {
+        if let Some(column) = schema.columns.iter().find(|column| has_twin_labels(column)) {
             return Err(error!(
                 Unsupported,
                 "some categories of {} differ only in spaces or Unicode form, which a file's cells do not keep; \
